@@ -25,6 +25,7 @@ from symest.errors import NotCovered, NotUnique, SymestError, TooLarge, Undecide
 from symest.evaluate.citing import citing, once
 from symest.evaluate.left_out import missed_solutions, with_missed_solutions
 from symest.evaluate.methods import is_spread_of_a_fit, methods_for
+from symest.evaluate.routes.quotients import as_a_quotient
 from symest.evaluate.routes.textbook import by_the_textbook
 from symest.model.context import Context, Fact
 from symest.model.definedness import needed_by_truncations
@@ -123,7 +124,8 @@ def work_out(expr: Basic, setting: Setting, kept: frozenset[str] = frozenset()) 
         for part in parts:
             yield from part.explain()
         if not alone and isinstance(value, Expr) and length(value) <= MAX_RESTATED:
-            yield from equations(expr, (value, "substituting" if parts else "by definition"))
+            ratio = as_a_quotient(expr, parts, replaced)
+            yield from equations(expr, *ratio, (value, "" if ratio else "substituting" if parts else "by definition"))
 
     return Result.resting_on([*parts, Result(value, inverses)], value, lambda: citing(steps))
 

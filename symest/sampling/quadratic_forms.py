@@ -151,20 +151,26 @@ class _Scaled:
     squares: list[_Square]
 
     def steps(self, question: Question) -> Iterator[Step]:
-        yield Remark("By Cochran's theorem, a sum of squares of normal errors over their variance is chi-squared.", "")
+        from symest.sampling.routes.mean_squares import why_it_is_chi_squared  # only the steps need the routes
+
+        yield Remark("The errors are normal, so by Cochran's theorem each sum of squares below is chi-squared.", "")
         standard = [as_written(square.form, question) / square.scale for square in self.squares]
         for shown, square in zip(standard, self.squares, strict=True):
-            reason: Text = say("with {} degrees of freedom", square.degrees)
-            if square.noncentrality != 0:
-                reason = say("{}; the noncentrality is its value when each draw is at its mean", reason)
-            yield Equation(shown, square.law, reason, relation="~", role="supposition")
+            counted = why_it_is_chi_squared(as_written(square.form, question), square.scale, square.law, question)
+            yield from counted or [Equation(shown, square.law, _by_its_matrix(square), "~", "supposition")]
         if standard[1:]:
-            reason = "they are independent, and this is their ratio when each is divided by its degrees of freedom"
+            reason = "by that theorem they are independent; this is their ratio, each over its degrees of freedom"
             yield Equation(self.standardised(question), self.law, reason, relation="~", role="supposition")
 
     def standardised(self, question: Question) -> Expr:
         """The multiple of the statistic that has the law, in the reader's names."""
         return as_written(self.statistic, question) / self.scale
+
+
+def _by_its_matrix(square: _Square) -> Text:
+    reason = say("its matrix has rank {}", square.degrees)
+    shift = "; the noncentrality is its value when each draw is at its mean"
+    return say("{}{}", reason, shift if square.noncentrality != 0 else "")
 
 
 def _scaled_law(statistic: Expr, domain: Domain) -> _Scaled:

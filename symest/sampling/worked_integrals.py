@@ -6,6 +6,7 @@ from sympy import (
     Abs,
     AccumBounds,
     Add,
+    And,
     Expr,
     Integral,
     Max,
@@ -28,6 +29,7 @@ from sympy import (
 
 from symest.algebra.calculus import add_up, differentiate, integrate
 from symest.algebra.calculus.branching import Case, Fork
+from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.integrals import POWER_RULE, IntegrationRule
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -35,6 +37,7 @@ from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.forms import Undefined
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.polynomials.coefficients import coefficients, linear
+from symest.algebra.present.products import with_factorials
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
@@ -48,6 +51,7 @@ MAX_LENGTH, MAX_PARTS = 60, 3
 def worked_integral(integrand: Expr, x: Symbol, low: Expr, high: Expr, how: Text, domain: Domain) -> Lines:
     """The integral for the reason `how`, then its antiderivative or the rule that gives it, and last its value."""
     integral = bind(Integral, tidy(integrand, Case(domain).within(x, low, high).domain), (x, low, high))
+    integral = with_factorials(integral, domain)
     total = integrate(integral.args[0], x, low, high, domain)
     trail = total.trails[0] if total.trails else ()
     rules = dict.fromkeys(entry.name for entry in trail if isinstance(entry, IntegrationRule))
@@ -58,7 +62,12 @@ def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], dom
     """The lines from an integral or a sum to its known value, which the integration `rules` gave."""
     integrand, (x, low, high) = total.args
     if value in INFINITIES:
-        return [(value, f"the {'series' if isinstance(total, Sum) else 'integral'} diverges")]
+        return [(value, why_it_diverges(total, domain))]
+    if isinstance(total, Sum) and (high - low).is_Integer and high - low < MAX_TERMS:
+        return [
+            (Terms(*(at_a_value(integrand, x, low + k) for k in range(high - low + 1))), "term by term"),
+            (value, ""),
+        ]
     is_finite = not value.has(*INFINITIES)
     with suppress(Undecided, Undefined, Fork):
         if lines := _in_full(total, value, domain) if is_finite else _where_it_converges(total, value, domain):
@@ -69,6 +78,37 @@ def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], dom
     return [(value, rule if is_finite else f"{rule}, where it converges")]
 
 
+def why_it_diverges(total: Sum | Integral, domain: Domain) -> Text:
+    """The comparison with a power at an end of the range, if one shows that the integral or the series diverges."""
+    body, (x, low, high) = total.args
+    what, kind = ("the terms are", "series") if isinstance(total, Sum) else ("the integrand is", "integral")
+    for point, side in ((high, -1), (low, 1)):
+        with suppress(Undecided, Undefined, Fork):
+            end = End(x, point, side, Case(domain))
+            if not (end.infinite or kind == "integral") or not end.divergence(body):
+                continue
+            if (leading := end.leading(body)).exponent == 0 and leading.logs == 0:
+                order = (-side * x if end.infinite else 1 / (side * (x - point))) ** leading.power
+                like = tidy(leading.coefficient, domain) * order
+                where = say("for large {}", x) if point is S.Infinity else say("as {} tends to {}", x, point)
+                return say("{}, {} about {}, so the {} diverges", where, what, like, kind)
+    return _at_a_pole(total, domain) or f"the {kind} diverges"
+
+
+def _at_a_pole(total: Sum | Integral, domain: Domain) -> Text:
+    """The reason for an integral with a factor 1/(x − a)^k, k ≥ 1, where a lies within the range; else nothing."""
+    body, (x, low, high) = total.args
+    for base, power in (factor.as_base_exp() for factor in Mul.make_args(body) if isinstance(total, Integral)):
+        if not (power.is_Integer and power < 0 and (line := linear(base, x)) and line[1].is_nonzero):
+            continue
+        pole = -line[0] / line[1]
+        height = tidy(substitute(body / base**power, {x: pole}), domain) * line[1] ** power
+        if height.is_finite and domain.is_nonzero(height) and domain.holds(And(low < pole, pole < high)):
+            like = Over(height, x - pole if power == -1 else Raised(x - pole, -power))
+            return say("near {} the integrand is about {}, so the integral diverges", pole, like)
+    return ""
+
+
 def _in_full(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None:
     """The lines to a finite value: by an antiderivative, by a standard form, or piece by piece; else None."""
     if total.has(Indicator, Piecewise):
@@ -76,7 +116,8 @@ def _in_full(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None
     is_integral = isinstance(total, Integral)
     if is_integral and (lines := _by_an_antiderivative(total, value, domain, by_parts=False)):
         return lines
-    for lines in standard_forms(total, domain):
+    for forms in standard_forms(total, domain):
+        lines = [(with_factorials(form, domain) if total.has(factorial) else form, why) for form, why in forms]
         if lines[-1][0] == value:
             return lines
         if is_zero(plain(lines[-1][0]).doit() - value, domain):
@@ -143,7 +184,8 @@ def _integration_rule(integrand: Expr, x: Symbol, low: Expr, rules: tuple[str, .
     is_shifted = rules == ("the gamma integral",) and low != 0 and not low.is_infinite
     if (is_shifted or rules == (POWER_RULE,)) and (varying[1:] or integrand.has(log)) and not integrand.has(Indicator):
         return "integrating by parts"
-    return f"by {' and '.join(rules)}" if rules else "working out the integral"
+    *others, last = [rule for rule in rules if rule != POWER_RULE] or rules or [""]
+    return f"by {', '.join(others)}{' and ' * bool(others)}{last}" if last else "working out the integral"
 
 
 def _summation_rule(term: Expr, x: Symbol, high: Expr) -> str:
@@ -205,7 +247,7 @@ def at_a_value(term: Expr, x: Symbol, value: Expr) -> Expr:
 def _antiderivative(integrand: Expr, x: Symbol, domain: Domain, by_parts: bool) -> Expr | None:
     """An antiderivative of a few powers or exponentials, or `by_parts` of their products with logarithms; else None."""
     of_term = _by_parts if by_parts else _of_term
-    for terms in ([integrand], Add.make_args(expand(integrand))):
+    for terms in ([integrand], _by_powers(integrand, x, domain)):
         try:
             parts = [of_term(powsimp(term), x, domain) for term in terms[:MAX_TERMS]]
         except Undecided:
@@ -214,6 +256,22 @@ def _antiderivative(integrand: Expr, x: Symbol, domain: Domain, by_parts: bool) 
             primitive = Add(*parts)
             return primitive if length(primitive) <= MAX_LENGTH else None
     return None
+
+
+def _by_powers(integrand: Expr, x: Symbol, domain: Domain) -> list[Expr]:
+    """The terms of the integrand multiplied out, with one term for each function of x."""
+    constant, varying = integrand.as_independent(x, as_Add=False)
+    apart = (
+        Mul(*(base ** (power * factor.exp) for base, power in factor.base.as_powers_dict().items()))
+        if factor.is_Pow and factor.base.is_Mul and all(map(domain.is_positive, factor.base.as_powers_dict()))
+        else factor
+        for factor in Mul.make_args(varying)
+    )
+    groups: dict[Expr, Expr] = {}
+    for term in Add.make_args(expand(Mul(*apart))):
+        own, function = term.as_independent(x, as_Add=False)
+        groups[function] = groups.get(function, S.Zero) + own
+    return [Mul(tidy(constant * own, domain), function) for function, own in groups.items()]
 
 
 def _of_term(term: Expr, x: Symbol, domain: Domain) -> Expr | None:

@@ -2,7 +2,24 @@
 
 from collections.abc import Callable, Iterator
 
-from sympy import Abs, Add, Expr, Integral, Mul, S, Sum, Symbol, exp, expand, factorial, gamma, pi, sqrt
+from sympy import (
+    Abs,
+    Add,
+    Expr,
+    Integral,
+    Mul,
+    S,
+    Sum,
+    Symbol,
+    apart,
+    exp,
+    expand,
+    factorial,
+    fraction,
+    gamma,
+    pi,
+    sqrt,
+)
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
@@ -23,7 +40,11 @@ def standard_forms(total: Sum | Integral, domain: Domain) -> Iterator[Lines]:
     body, (x, low, high) = total.args
     ways: tuple[Callable[[Expr, Symbol, Expr, Expr, Domain], Lines | None], ...]
     if isinstance(total, Sum):
-        ways = (_exponential_series, _geometric_series) if high is S.Infinity and not low.is_infinite else ()
+        ways = (
+            (_exponential_series, _geometric_series, _telescoping_series)
+            if high is S.Infinity and not low.is_infinite
+            else ()
+        )
     elif low.is_infinite:
         ways = (_normal_integral,) if high.is_infinite else ()
     else:
@@ -99,8 +120,12 @@ def _gamma_term(term: Expr, x: Symbol, domain: Domain) -> tuple[Expr, Text] | No
         return None
     constant, rate = (tidy(substitute(part, {x: S.One}), domain) for part in (rest * exp(fixed), decay))
     shape = tidy((power[0] + 1) / order[0], domain)
-    below = _times(order[0], _raised(rate, shape))
-    form = _times(constant, _gamma(shape) if below == 1 else Over(_gamma(shape), below))
+    is_a_scale = rate.as_numer_denom()[0] == 1
+    scaling = _raised(1 / rate if is_a_scale else rate, shape)
+    top, bottom = fraction(constant)
+    above = _times(top, scaling if is_a_scale else S.One, _gamma(shape))
+    below = _times(bottom * order[0], S.One if is_a_scale else scaling)
+    form = above if below == 1 else Over(above, below)
     if order[0] == 1:
         return form, say("the gamma integral, with shape {} and rate {}", shape, rate)
     return form, say("in the variable {} it is the gamma integral with shape {}", decay, shape)
@@ -196,3 +221,16 @@ def _geometric_series(term: Expr, x: Symbol, low: Expr, _: Expr, domain: Domain)
     parts = [_times(c, form) for c, form in ((terms[2], twice), (terms[1] + terms[2], once)) if c != 0]
     story = "{} = {}; these give the first two derivatives of the geometric series with ratio {}"
     return [(_times(constant, _added(parts)), say(story, x**2, Terms(Factors(x, x - 1), x), ratio))]
+
+
+def _telescoping_series(term: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For a rational function whose partial fractions are c/(x + a) with whole numbers a, and cancel in the end."""
+    if free_names(term) != {x} or not term.is_rational_function(x):
+        return None
+    fractions = [(linear(1 / part, x), part) for part in Add.make_args(apart(term, x))]
+    poles = sorted((line[0] / line[1], 1 / line[1]) for line, _ in fractions if line and line[1] != 0)
+    if len(poles) < len(fractions) or not all(a.is_Integer for a, _ in poles) or poles[-1][0] - poles[0][0] > MAX_TERMS:
+        return None
+    left = [c / (low + k) for a, c in poles for k in range(a, poles[-1][0])]
+    split = sum_over(Terms(*(c / (x + a) for a, c in poles)), x, low, high)
+    return [(split, "partial fractions"), (_added(left), "the series telescopes: all the later terms cancel")]

@@ -1,6 +1,9 @@
 """Products as a textbook groups them, where the normal form has factored them further."""
 
-from sympy import Add, Expr, Mul, Pow, exp, powsimp
+from sympy import Add, Basic, Expr, Mul, Pow, exp, factorial, gamma, powsimp
+
+from symest.algebra.expr.binders import rewrite
+from symest.algebra.signs.domain import Domain
 
 MAX_MULTIPLE = 10
 
@@ -27,6 +30,21 @@ def with_differences_of_squares(product: Expr) -> Expr:
             rest = [factor for factor in product.args if factor.as_base_exp()[0] not in (base, 1 + x)]
             return Mul(*rest, (1 - x**2) ** power)
     return product
+
+
+def with_factorials(formula: Basic, domain: Domain) -> Basic:
+    """The formula with k! for Γ(k + 1), where k is known to be whole.
+
+    >>> from symest.algebra.expr.conditions import Whole
+    >>> with_factorials(gamma(n + 1) * gamma(p + 1), Domain([Whole(n)]))
+    factorial(n)*gamma(p + 1)
+    """
+
+    def rule(node: Basic) -> Basic:
+        is_whole = isinstance(node, gamma) and domain.is_integer(node.args[0])
+        return factorial(node.args[0] - 1) if is_whole else node
+
+    return rewrite(formula, rule) if formula.has(gamma) else formula
 
 
 def is_power_of_a_number(factor: Expr) -> bool:

@@ -30,6 +30,7 @@ from symest.algebra.expr.exact import from_fmpq
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.normal_form.forms import Form, Undefined
 from symest.algebra.normal_form.ring import Ring, is_finite_scalar
+from symest.algebra.present.cases import with_common_cases
 from symest.algebra.present.shifts import with_best_shifts
 from symest.algebra.signs import sign_sets
 from symest.algebra.signs.domain import Domain
@@ -59,7 +60,10 @@ def tidy(expr: Basic, domain: Domain) -> Basic:
         return Tuple(*(tidy(part, domain) for part in expr))
     if not is_finite_scalar(expr):
         return expr.applyfunc(lambda part: tidy(part, domain)) if hasattr(expr, "tolist") else expr
-    return _tidy_scalar(expr, domain)
+    found = _tidy_scalar(expr, domain)
+    if found.is_Add and found.has(Piecewise) and isinstance(folded := with_common_cases(found), Piecewise):
+        return tidy(folded, domain)
+    return found
 
 
 @lru_cache(maxsize=1 << 10)

@@ -43,11 +43,17 @@ def by_the_textbook(question: Question, result: Result) -> Iterable[Step]:
 
 
 def _closed(steps: list[Step], is_answered: bool) -> list[Step]:
-    """The steps, with a sentence for a last line that collects the cases, if the answer is about to show them."""
-    last = steps[-1] if steps[1:] and is_answered else None
-    if isinstance(last, Equation) and last.left is not None and isinstance(last.reason, OtherCases):
-        return [*steps[:-1], Remark(say("{}.", str(last.reason.parts[0]).capitalize()))]
-    return steps
+    """The steps, with a sentence before each line that collects cases. A last such line is left to the answer."""
+    kept: list[Step] = []
+    for step in steps:
+        if not (kept and isinstance(step, Equation) and isinstance(step.reason, OtherCases)):
+            kept.append(step)
+        elif step.left is None:
+            kept.append(replace(step, reason="with the other cases"))
+        else:
+            kept.append(Remark(say("{}.", str(step.reason.parts[0]).capitalize())))
+            kept += [] if is_answered and step is steps[-1] else [replace(step, reason="")]
+    return kept
 
 
 def _compact(steps: Iterable[Step]) -> list[Step]:

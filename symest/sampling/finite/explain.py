@@ -233,8 +233,14 @@ def _covariance(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
     yield from _counted(question, rows, [left, right], named.given)
     means = [Expectation(part, given=named.given) for part in (left * right, left, right)]
     values = rows.mean(0, 1), rows.mean(0), rows.mean(1)
-    for mean, found in dict(zip(means, values, strict=True)).items():
-        yield Equation(mean, found, "summing over the samples")
+    pairs = [(point, part.mean_over(rows)) for point, part in islice(rows.split(0, 1), MAX_TERMS + 1)]
+    chances = _over_one_denominator([chance for _, chance in pairs])
+    for mean, (found, places) in dict(zip(means, zip(values, ((0, 1), (0,), (1,)), strict=True), strict=True)).items():
+        terms = (Factors(*(point[k] for k in places), p) for (point, _), p in zip(pairs, chances, strict=True))
+        if len(pairs) <= MAX_TERMS and all(length(chance) <= SHORT for chance in chances):
+            yield from equations(mean, (Terms(*terms), "each value times its probability"), (found, ""))
+        else:
+            yield Equation(mean, found, "summing over the joint table")
     yield from equations(
         question.written,
         (Terms(means[0], -Factors(*means[1:])), "the shortcut formula"),
@@ -263,6 +269,9 @@ def _probability(question: Question, rows: Joint, value: Expr) -> Iterator[Step]
     reason = yield from _counted(question, rows, [*sides, event], given)
     if rows.whole:
         yield Equation(question.written, value, reason)
+        return
+    if isinstance(reason, str) and reason.startswith("counting"):
+        yield Equation(question.written, value, f"{reason} that meet the condition")
         return
     ratio = Over(Probability(event & given), Probability(given))
     yield from equations(

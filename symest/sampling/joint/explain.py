@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sympy import And, Basic, Expr, Integral, Mul, Not, Piecewise, Sum, Tuple, factorial, gamma
+from sympy import And, Basic, Expr, Integral, Mul, Not, Piecewise, Sum, Tuple
 
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.multiple import Iterated
 from symest.algebra.calculus.splitting import Total
-from symest.algebra.expr.binders import bind, rewrite, substitute
+from symest.algebra.expr.binders import bind, substitute
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.reductions import Reduction
+from symest.algebra.present.products import with_factorials
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
@@ -104,7 +105,7 @@ def _last_chain(
     if divided is None:
         lines.pop()
     else:
-        bottom = _with_factorials(tidy(divided.bottom, case.domain), case)
+        bottom = with_factorials(tidy(divided.bottom, case.domain), case.domain)
         first, last = (Over(line, bottom) for line, _ in (lines[0], lines[-1]))
         lines = [(first, "the conditional law is the joint law divided by this"), (last, lines[-1][1])]
     is_general = divided is None and not has_cases
@@ -113,16 +114,6 @@ def _last_chain(
         yield line if is_general else replace(line, role="supposition")
     if not closing:
         yield Equation(question.written, value, other_cases(question, value))
-
-
-def _with_factorials(formula: Basic, case: Case) -> Basic:
-    """The formula with k! for Γ(k + 1), where k is whole or is summed over."""
-
-    def rule(node: Basic) -> Basic:
-        is_shifted = isinstance(node, gamma) and node.args[0].as_coeff_Add()[0] == 1
-        return factorial(node.args[0] - 1) if is_shifted and case.domain.is_integer(node.args[0]) else node
-
-    return rewrite(formula, rule)
 
 
 def _given_the_parents(trail: list[Any], question: Question, case: Case) -> Iterator[Step]:
@@ -158,7 +149,7 @@ def _the_law(pieces: tuple[Piece, ...], question: Question, case: Case) -> Itera
             say(", for {}", And(*strongest(piece.region.conditions, case.domain))) if piece.region.conditions else ""
         )
         density = _neat(piece.density, piece.region.inside(case))
-        yield Remark(say(template, start, kind, density, Tuple(*names) if names[1:] else names[0], where))
+        yield Remark(say(template, start, kind, density, Tuple(*names) if names[1:] else names[0], where), again="")
 
 
 def _the_change(change: Changed, changes: list[Changed]) -> Iterator[Step]:
@@ -183,7 +174,7 @@ def _the_change(change: Changed, changes: list[Changed]) -> Iterator[Step]:
 
 def _lines(entry: Averaged, question: Question, case: Case) -> list[tuple[Basic, Text]]:
     """The chain from the integral as it is first written to its value, with a reason for each link."""
-    total = _with_factorials(tidy(entry.total, case.domain), case)
+    total = with_factorials(tidy(entry.total, case.domain), case.domain)
     if len(entry.parts) != 1:
         first = [_neat(part.stages[0], case) if part.stages else tidy(part.value, case.domain) for part in entry.parts]
         shown = [(Terms(*first), "adding over the parts of the law")] if 0 < len(first) <= MAX_SHOWN else []
@@ -242,7 +233,7 @@ def _chance(event: Basic, chain: Words) -> Words:
 
 def _neat(stage: Basic, case: Case) -> Basic:
     if not isinstance(stage, Integral | Sum):
-        return _with_factorials(tidy(stage, case.domain), case)
+        return with_factorials(tidy(stage, case.domain), case.domain)
     x, low, high = stage.args[1]
     inside = case.within(x, low, high) if isinstance(stage, Integral) else case.given(Whole(x), x >= low, x <= high)
     return bind(type(stage), _neat(stage.args[0], inside), stage.args[1])

@@ -73,6 +73,11 @@ def by_joint_density(question: Question) -> Result | None:
     is_new = isinstance(quantity.statistic, Tuple) or bool(given.statistics)
     if is_plain(quantity) and not is_new:
         return None
+    return over_the_joint_law(question, given, samples)
+
+
+def over_the_joint_law(question: Question, given: Given, samples: list[Any]) -> Result:
+    """The result from the joint density, where the whole `samples` or else the statistics of `given` are known."""
     calculation = Calculation(question, Given() if samples else given, samples)
     total = calculation.given_statistics() if given.is_open and not samples else calculation.total(calculation.value)
     value = readable_indices(total.value) if isinstance(total.value, Expr) else total.value

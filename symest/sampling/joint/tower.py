@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Basic, Dummy, Expr, IndexedBase, Mul, Tuple
+from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, Mul, Sum, Tuple
 
 from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import Variable, label_of, stated_law, variables_in, with_ancestors
+from symest.model.variables import Variable, label_of, stated_law, variable_of, variables_in, with_ancestors
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step, Words, equations, listing, say
+from symest.results.steps import Equation, Step, Text, Words, equations, listing, say
 from symest.results.unevaluated import Terms, plain
 from symest.sampling.joint.normal import degree_in_draws
 from symest.sampling.moments import by_algebra
@@ -54,21 +56,42 @@ def _steps(question: Question, parents: list[Variable], value: Expr) -> Iterator
     own = (
         stated_law(statistics[0]) if isinstance(label_of(statistics[0]), Variable) and kind is not Covariance else None
     )
+    reasons = (say("the mean of {}", own), "its variance") if own else _of_independent_terms(statistics, reason)
     for moment, mean in zip(inner, means, strict=True):
-        yield from equations(moment, (mean, reason if own is None else say("the mean of {}", own)))
+        yield from equations(moment, (mean, reasons[0]))
     if kind is Expectation:
         law, general, parts = "expectation", Expectation(*inner), [Expectation(*means)]
     else:
         spread = with_parents_fixed(kind, *statistics)
-        yield Equation(kind(*written, given), spread, reason if own is None else "its variance")
+        yield Equation(kind(*written, given), spread, reasons[1])
         law = "variance" if kind is Variance else "covariance"
         general, parts = Terms(Expectation(kind(*written, given)), kind(*inner)), [Expectation(spread), kind(*means)]
         parts = parts[1:] if spread == 0 else parts
+    for part in parts:
+        if isinstance(part, Expectation) and degree_in_draws(part.statistic) not in (0, 1):
+            yield from question.ask(part).explain()
     values = Terms(*(question.ask(part).value for part in parts))
     if is_random(values) or not is_zero(plain(values) - value, question.domain):
         raise SymestError("the two routes give different forms")
     lines = (Terms(*parts), "substituting"), (values, _moments_of(parents, parts, question)), (value, "")
     yield from equations(question.written, (general, f"the law of total {law}"), *lines)
+
+
+def _of_independent_terms(statistics: tuple[Expr, ...], reason: Words) -> tuple[Text, Text]:
+    """The reasons for the conditional mean and variance of a multiple of a total of draws; else the `reason` twice."""
+    terms = [factor for factor in Mul.make_args(statistics[0]) if is_random(factor)]
+    if statistics[1:] or terms[1:] or not isinstance(terms[0], Sum) or not isinstance(terms[0].args[0], Indexed):
+        return reason, reason
+    law = stated_law(draw := terms[0].args[0])
+    if not variable_of(draw).replace_draws or law.joint:
+        return reason, reason
+    if (first := law.moment(1)) is None or (second := law.moment(2)) is None:
+        return reason, reason
+    mean, variance = (tidy(moment, Domain()) for moment in (first, second - first**2))
+    return (
+        say("{}, each {} has the mean {}", reason, draw, mean),
+        say("they are then independent, each with the variance {}", variance),
+    )
 
 
 def _moments_of(parents: list[Variable], needed: list[Quantity], question: Question) -> Words:

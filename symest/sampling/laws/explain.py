@@ -27,12 +27,15 @@ from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import Total
 from symest.algebra.expr.binders import bind, free_names, readable_indices, rewrite, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.model import families as f
+from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law
 from symest.model.quantities import Expectation, Probability, is_random
 from symest.model.sequences import Sequence
@@ -45,7 +48,7 @@ from symest.sampling.laws.identify_family import tidied
 from symest.sampling.laws.means import WHOLE, Rewritten, WorkedMean
 from symest.sampling.laws.parts import InnerMean, Introduced, Told
 from symest.sampling.worked_cases import other_cases
-from symest.sampling.worked_integrals import to_its_value
+from symest.sampling.worked_integrals import to_its_value, why_it_diverges
 from symest.sampling.worked_kernels import Lines
 from symest.sampling.worked_ranks import law_of_a_rank
 
@@ -70,8 +73,23 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
             yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
     elif direct:
         yield from _as_one_integral(question, total, value)
+    elif steps and total.where is S.true:
+        yield from equations(question.written, *_as_a_product(trail, value, case), (value, ""))
     elif steps:
-        yield Equation(question.written, value, "" if total.where is S.true else other_cases(question, value))
+        yield Equation(question.written, value, other_cases(question, value))
+
+
+def _as_a_product(trail: Trail, value: Basic, case: Case) -> Lines:
+    """The line that multiplies the means of the factors of a statistic, if that is how its own was found."""
+    means = [entry for entry in dict.fromkeys(trail) if isinstance(entry, WorkedMean)]
+    wholes = [entry.function for entry in trail if isinstance(entry, Rewritten)]
+    if len(means) < 2 or not wholes or any(entry.value is None or entry.stand_in or entry.weighted for entry in means):
+        return []
+    constant = tidy(wholes[0] / Mul(*(entry.function for entry in means)), case.domain)
+    product = Factors(*([] if constant == 1 else [constant]), *(tidy(entry.value, case.domain) for entry in means))
+    is_right = not product.has(*INFINITIES) and is_zero(plain(product) - value, case.domain)
+    symbols = {entry.symbol for entry in trail if isinstance(entry, Introduced)}
+    return [(product, "the means of independent factors multiply")] if is_right and not constant.has(*symbols) else []
 
 
 def _with_subject(trail: Trail, question: Question) -> Trail:
@@ -129,7 +147,7 @@ def told(trail: Trail, case: Case, direct: bool = False) -> Iterator[Step]:
     capitals: dict[Basic, Basic] = {}
     meanings: dict[Basic, Basic] = {}
     cdfs = {entry.symbol for entry in trail if isinstance(entry, ByDistribution)}
-    idle = _idle(trail)
+    idle, laws = _idle(trail), {entry.symbol: entry.law for entry in trail if isinstance(entry, Introduced)}
     is_discrete = any(isinstance(entry, Told) and "mass" in entry.template for entry in trail)
     for entry in dict.fromkeys(trail):
         if isinstance(entry, Introduced):
@@ -141,17 +159,19 @@ def told(trail: Trail, case: Case, direct: bool = False) -> Iterator[Step]:
                 shown = _standardised_mean(in_draws) or min((tidy(way, case.domain) for way in ways), key=length)
                 yield from _introduction(entry, name, shown, entry.symbol in cdfs, direct, case)
         elif not (direct and isinstance(entry, WorkedMean)) and not _is_about(entry, idle):
-            yield from _in_words(entry, capitals, case, is_discrete)
+            yield from _in_words(entry, capitals, laws, case, is_discrete)
 
 
 def _is_about(entry: Any, idle: set[Basic]) -> bool:
     return isinstance(entry, Told) and entry.is_aside and Tuple(*entry.fillers).has(*idle)
 
 
-def _in_words(entry: Any, capitals: dict[Basic, Basic], case: Case, is_discrete: bool) -> Iterator[Step]:
+def _in_words(
+    entry: Any, capitals: dict[Basic, Basic], laws: dict[Basic, Law], case: Case, is_discrete: bool
+) -> Iterator[Step]:
     """The sentence for an entry of the trail that introduces no part."""
     if isinstance(entry, WorkedMean) and (not entry.stand_in or isinstance(entry.written, Sum | Integral)):
-        yield from _worked(entry, capitals, case)
+        yield from _quoted(entry, capitals, laws, case) or _worked(entry, capitals, case)
     elif isinstance(entry, InnerMean):
         yield Remark(_inner_in_words(entry, capitals, case))
     elif isinstance(entry, Rewritten):
@@ -269,6 +289,8 @@ def _neat(expr: Basic, case: Case) -> Basic:
     if not isinstance(expr, Expr):
         return expr
     events = Mul(*(factor for factor in Mul.make_args(expr) if factor.has(Indicator)))
+    # Tidying would take a constant factor into the Γ of a density, which then is hard to recognise.
+    events *= Mul(*(factor for factor in Mul.make_args(expr) if factor.is_Pow and isinstance(factor.base, gamma)))
     return tidy(expr / events, case.domain) * events
 
 
@@ -289,6 +311,20 @@ def _inner_in_words(entry: InnerMean, capitals: dict[Basic, Basic], case: Case) 
     return say("Given {}, {} = {}.", held if held.parts else "the others", mean, tidy(entry.value, case.domain))
 
 
+def _quoted(entry: WorkedMean, capitals: dict[Basic, Basic], laws: dict[Basic, Law], case: Case) -> list[Step]:
+    """The mean of a line or a quadratic in a part, from the mean and the variance of its family; else no steps."""
+    parts = free_names(entry.function) & laws.keys()
+    if len(parts) != 1 or entry.value is None or entry.stand_in or entry.weighted or entry.value.has(*INFINITIES):
+        return []
+    (x,) = parts
+    degree = len(coefficients(entry.function, x) or ()) - 1
+    if degree not in (1, 2) or not isinstance(laws[x], f.Family) or isinstance(laws[x], LawByFormula):
+        return []
+    why = say("from the {} of {}", "mean" if degree == 1 else "mean and the variance", tidied(laws[x], case))
+    mean = Expectation(substitute(entry.function, capitals))
+    return [Equation(mean, tidy(entry.value, case.domain), why, role="supposition")]
+
+
 def _worked(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Iterator[Step]:
     """The chain for one mean on the way. Its letters are those of the trail, so a checker is to take it as given."""
     function = substitute(with_sides(entry.function, set(capitals)), capitals)
@@ -299,10 +335,11 @@ def _worked(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Iter
     lines: Lines = [(written, _why_it_is_that(mean, written))] if is_total else []
     if entry.value is None:
         shown = say("{} = {}", left, written) if is_total and left != written else left
-        yield Remark(say("In {}, the positive and the negative part both diverge.", shown))
+        why = why_it_diverges(written, case.domain) if is_total else ""
+        yield Remark(say("Consider {}{}.", shown, say(": {}", why) if why else ", which diverges"))
         return
     value = tidy(entry.value, case.domain)
-    lines += to_its_value(written, value, entry.rules, case.domain) if is_total else [(value, "from its law")]
+    lines += to_its_value(written, value, entry.rules, case.domain) if is_total else [(value, _from_its_law(function))]
     yield from [Remark("Under that law,")] if entry.weighted else []
     yield from (replace(line, role="supposition") for line in equations(left, *lines))
 
@@ -310,3 +347,8 @@ def _worked(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Iter
 def _why_it_is_that(mean: Basic, total: Basic) -> str:
     kind = "sum" if isinstance(total, Sum) else "integral"
     return f"the {kind} over the event" if isinstance(mean, Probability) else "the definition of expectation"
+
+
+def _from_its_law(function: Basic) -> str:
+    is_a_point = isinstance(function, Indicator) and function.condition.is_Equality
+    return "from its mass function" if is_a_point else "from its law"

@@ -33,7 +33,7 @@ from symest.results.steps import Equation, Remark, Step, equations, listing, say
 from symest.results.table import Table
 from symest.sampling.as_written import as_written
 from symest.sampling.limits.deviations import Deviations, UnknownSign
-from symest.sampling.limits.exact_laws import through_exact_laws
+from symest.sampling.limits.exact_laws import StandIn, through_exact_laws
 from symest.sampling.limits.growth import Growth, as_it_grows, ask_with_signs
 from symest.sampling.limits.parts import LimitParts, Mean, Slot
 from symest.sampling.limits.stochastic import StochasticExpansion, as_formula
@@ -160,8 +160,12 @@ def _is_spread(limit: Expr, growth: Growth) -> bool:
 
 
 def _only_in_law(growth: Growth) -> DoesNotExist:
-    steps = [step for step in dict.fromkeys(growth.case.trail) if isinstance(step, Equation | Remark)]
-    why = "A limit in probability would not depend on the order of the draws, so it would be constant (Hewitt-Savage)."
+    told = (step for step in dict.fromkeys(growth.case.trail) if isinstance(step, Equation | Remark))
+    steps = [step for step in told if not (isinstance(step, Remark) and isinstance(step.text, StandIn))]
+    why = (
+        "That law is not concentrated at one point, so the statistic tends to no constant. Nor has it a random limit, "
+        "since a limit cannot depend on the order of the draws (the Hewitt-Savage law)."
+    )
     message = "it converges in law to a random limit, and has no limit in probability"
     return DoesNotExist(message, lambda: (*steps, Remark(why)))
 
@@ -257,7 +261,7 @@ def _leading(
         expansion, limit = _scaled(function, deviations, first)
     expansion.tell_parts()
     if deviations.varies(limit):
-        words = "Put this in, and drop any terms that vanish as {} grows. Then {} becomes {}."
+        words = "Substitute and expand. Terms that vanish as {} grows drop out (Slutsky's theorem), so {} becomes {}."
         growth.tell(Remark(say(words, growth.n, as_written(subject, growth.question), limit)))
     elif limit in (S.true, S.false) and subject.is_Relational:
         _tell_the_outcome(function, subject, limit, expansion)

@@ -1,17 +1,22 @@
 """Limits through an exact law whose parameters converge, as a Cauchy mean's does, or a count of rare events'."""
 
-from sympy import Basic, Dummy, Expr, S, Sum, Symbol, Tuple
+from sympy import Basic, Dummy, Expr, S, Sum, Symbol, Tuple, exp
 
-from symest.algebra.expr.binders import free_names, outermost, substitute
+from symest.algebra.expr.binders import free_names, fresh_name, outermost, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.errors import InvalidQuestion, Undecided
-from symest.model.families import Binomial, Density, Family, Mass, Moments, Normal, Poisson, StudentT
+from symest.model.families import Binomial, Cauchy, Density, Family, Mass, Moments, Normal, Poisson, StudentT
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Probability, has_quantity, is_random
 from symest.model.variables import Variable, draws_in, label_of, names_within, subscripts_of, variables_in
-from symest.results.steps import Remark, say
+from symest.results.steps import Remark, Words, say
+from symest.results.unevaluated import Factors, Terms
 from symest.sampling.limits.growth import Growth
+
+
+class StandIn(Words):
+    """The sentence that names a variable with the limiting law. It is needed only if something is asked of that."""
 
 
 def through_exact_laws(subject: Basic, growth: Growth) -> Basic | None:
@@ -29,6 +34,10 @@ def through_exact_laws(subject: Basic, growth: Growth) -> Basic | None:
         return None
     if limit is None:
         return None
+    if isinstance(law, Cauchy) and not isinstance(statistic, Variable):
+        t, (centre, scale) = Symbol(fresh_name("tsu", {name.name for name in names_within(statistic)})), law.args
+        words = "The characteristic functions of independent terms multiply, so that of {} is {}."
+        growth.tell(Remark(say(words, statistic, exp(Terms(Factors(S.ImaginaryUnit, centre * t), -scale * abs(t))))))
     if limit == law:
         growth.tell(Remark(say("The law of {} is {}, whatever {} is.", statistic, law, growth.n)))
     else:
@@ -37,7 +46,7 @@ def through_exact_laws(subject: Basic, growth: Growth) -> Basic | None:
     taken = {name.name for name in names_within(subject)}
     name = next(name for name in ("W", "W_0", "W_oo") if name not in taken)
     variable = Variable(name, limit)
-    growth.tell(Remark(say("Let {} have the law {}.", variable, limit)))
+    growth.tell(Remark(StandIn(say("Let {} have the law {}.", variable, limit).parts)))
     return subject.xreplace({statistic: variable})
 
 

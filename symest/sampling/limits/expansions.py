@@ -188,7 +188,7 @@ class _OfMoments(Expansion):
     def _tell(
         self, expansion: StochasticExpansion, moment: q.Quantity, found: TruncatedSeries, functions: list[Basic]
     ) -> None:
-        for part, own in expansion.met.items():
+        for part, own in expansion.in_order():
             if isinstance(part, Mean):
                 name = self.deviations.parts.deviations[part]
                 variance = self.growth.moment(q.Variance(part.term))

@@ -94,6 +94,10 @@ def limit(question: Question) -> Result | None:
     ):
         c = Symbol("c" if n.name != "c" else "a")
         why = say("since {} tends to {}", (1 + c / n) ** n, exp(c))
+    elif any(n in free_names(power.exp) - free_names(power.base) for power in expr.atoms(Pow)):
+        why = (
+            say("the powers of a number between {} and 1 tend to 0", -1) if total.value.is_finite is not False else why
+        )
     lines = (question.quantity, "from the formula above"), (total.value, why)
     return Result(total.value, total.conditions, lambda: equations(question.written, *lines))
 

@@ -101,6 +101,8 @@ class LimitParts:
         if part not in self.deviations:
             self._check_joint_law(part)
             self.slots[Slot(self.n, Integer(len(self.slots)))] = part
+            is_one_of_many = len({node.args[0] for node in unfold(self.growth.question.quantity).atoms(Sum)}) > 1
+            self._taken |= {"Z"} if is_one_of_many else set()
             self.deviations[part] = Dummy(self.name("V" if isinstance(part, Extreme) else "Z"))
         return next(slot for slot, own in self.slots.items() if own == part)
 

@@ -246,9 +246,13 @@ class StochasticExpansion(Expansion):
             found.append((ROOT, Mul(*(f for f in factors if not is_random(f))) * self.parts.deviations[part]))
         return self.do.tidied(found, [])
 
+    def in_order(self) -> list[tuple[Part, TruncatedSeries]]:
+        """The parts that were met with their expansions, in the order of the names of their deviations."""
+        return [(part, self.met[part]) for part in self.parts.deviations if part in self.met]
+
     def tell_parts(self) -> None:
         """Adds to the steps what is known of each part that was met."""
-        for part, series in self.met.items():
+        for part, series in self.in_order():
             scaled = not isinstance(part, DependentMean) and (self.scaled is None or part in self.scaled)
             if scaled and not isinstance(part, LikelihoodRoot):
                 self._tell_deviation(part, series)

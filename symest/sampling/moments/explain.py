@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from sympy import Add, Basic, Expr, IndexedBase, Mul, S, Sum, Tuple
+from sympy import Add, Basic, Expr, IndexedBase, Mul, Piecewise, S, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
@@ -26,7 +26,7 @@ from symest.model.variables import (
 )
 from symest.results.records import Question
 from symest.results.steps import Equation, Step, Text, equations, say
-from symest.results.unevaluated import Raised, Terms
+from symest.results.unevaluated import Factors, Raised, Terms
 from symest.sampling.moments.centring import deviation_names
 from symest.sampling.moments.cumulants import Monomial
 from symest.sampling.moments.linear import LinearSteps
@@ -38,7 +38,7 @@ from symest.sampling.moments.sizes import for_large_sizes, sizes_of
 # More products of sums than this are summarised in a sentence.
 MAX_PRODUCTS = 10
 MAX_LENGTH = 170
-MAX_SORTED = 6
+MAX_SORTED, MAX_SUBSTITUTED = 6, 40
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,17 @@ class MomentWorking:
             # Another method has found this very mean.
             yield from self.ring.asked[0].explain()
             return
+        if alone and len(self.ring.asked) == 1 and self._is_one_atom():
+            yield from self.ring.asked[0].explain()
+            if not isinstance(self.ring.asked[0].value, Piecewise):
+                yield Equation(written, self.value, "simplifying")
+            return
         yield from self._by_rules() or self._multiplied_out()
+
+    def _is_one_atom(self) -> bool:
+        """Whether the statistic is a function of a draw that the algebra leaves whole."""
+        terms, denominator = self.ring.expanded(self.forms[0])
+        return len(terms) == 1 and len(terms[0][0]) == 1 and self._shown(terms[0][1] / denominator) == 1
 
     def _by_rules(self) -> list[Step] | None:
         question, value = self.question, self.value
@@ -115,7 +125,11 @@ class MomentWorking:
         for mean, form in dict(zip(means, forms, strict=True)).items():
             yield from self._mean_steps(mean, form, shown)
         product = Raised(means[0], 2) if isinstance(quantity, Variance) else means[0] * means[1]
-        yield from equations(written, (Terms(means[2], -product), "the shortcut formula"), (self.value, "simplifying"))
+        a, b, both = (self._shown(self.ring.expectation(form)) for form in forms)
+        numbers = Terms(both, -(Raised(a, 2) if isinstance(quantity, Variance) else Factors(a, b)))
+        put_in = [(numbers, "substituting")] if length(numbers) <= MAX_SUBSTITUTED and a != 0 != b else []
+        closing = self.value, "" if put_in else "simplifying"
+        yield from equations(written, (Terms(means[2], -product), "the shortcut formula"), *put_in, closing)
 
     def _mean_steps(self, mean: Expr, form: Form, shown: set[Monomial]) -> Iterator[Step]:
         ring = self.ring

@@ -8,10 +8,12 @@ from sympy import Add, Expr, Indexed, Mul, Pow, S, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, fresh_index, substitute, sum_over
 from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.normal import normalise
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.normal_form.sums import separated
 from symest.algebra.present.indices import with_first_indices
-from symest.algebra.present.tidy import length, textbook
+from symest.algebra.present.tidy import length, textbook, tidy
+from symest.algebra.signs.domain import Domain
 from symest.model import families as f
 from symest.model.dependence import Dependence
 from symest.model.families.formulas import LawByFormula
@@ -226,6 +228,8 @@ def _by_centring(expr: Expr) -> Text:
     facts: dict[Expr, Expr] = {}
     for total in _sums_above_the_line(expr):
         body, limits = total.args[0], total.args[1]
+        if len(total.args) == 2 and (own := body.as_independent(limits[0], as_Add=False)[1]) in _powers_of(limits[0]):
+            facts[sum_over(own, *limits)] = tidy(normalise(sum_over(own, *limits), Domain()), Domain())
         for factor in body.args if body.is_Mul else ():
             term = next((term for term in Add.make_args(factor) if isinstance(term, Indexed)), None)
             if term is None:
@@ -246,6 +250,10 @@ def _by_centring(expr: Expr) -> Text:
         if facts
         else _by_expanding(expr)
     )
+
+
+def _powers_of(index: Expr) -> tuple[Expr, ...]:
+    return index, index**2, index**3
 
 
 def _by_expanding(expr: Expr) -> Text:

@@ -12,7 +12,11 @@ from sympy import (
     Dummy,
     Eq,
     Expr,
+    Ge,
+    Gt,
     Integral,
+    Le,
+    Lt,
     Max,
     Min,
     Mul,
@@ -34,13 +38,14 @@ from symest.algebra.calculus.branching import Case, Fork, NoClosedForm
 from symest.algebra.calculus.regions import pieces, plain_pieces
 from symest.algebra.calculus.series import runs
 from symest.algebra.calculus.splitting import cases_of
-from symest.algebra.expr.binders import bind, free_names, substitute
-from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.binders import bind, free_names, outermost, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.quadrature import Quadrature, certified, series_value
 from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, TooLarge, Undecided
 from symest.model import families as f
@@ -49,6 +54,7 @@ from symest.model.quantities import PDF, Expectation, Probability, has_quantity,
 from symest.model.variables import POSITION, Variable, label_of, names_within
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Step, Text, say
+from symest.results.unevaluated import Factors
 from symest.sampling.laws.atoms import without_medians
 from symest.sampling.laws.closure import merged
 from symest.sampling.laws.explain import told, with_sides
@@ -153,9 +159,32 @@ def _steps(question: Question, value: Expr, case: Case) -> Iterator[Step]:
         how = "the definition of expectation"
     else:
         how = "integrating the density" if written.has(Integral) else "adding the masses"
-    yield Equation(question.written, written, how)
+    if (bounded := _with_limits(written)) != written:
+        how = "by independence, adding the masses of the pairs in the event"
+    yield Equation(question.written, bounded, how)
     if value.has(Quadrature):
         yield Equation(None, value, "by numerical integration" if written.has(Integral) else "summing numerically")
+
+
+def _with_limits(total: Expr) -> Expr:
+    """A double sum with its one indicator as a limit of the inner sum, where it compares the two counts."""
+    if not isinstance(total, Sum) or not isinstance(outermost(total)[0], Sum):
+        return total
+    inner, outer = outermost(total)
+    body, (x, low, high) = outermost(inner)
+    events = [factor for factor in Mul.make_args(body) if isinstance(factor, Indicator)]
+    if len(events) != 1 or not isinstance(event := events[0].condition, Gt | Ge | Lt | Le):
+        return total
+    line = linear(event.gts - event.lts - int(isinstance(event, Gt | Lt)), x)
+    inside = Domain().given(Whole(outer[0]), outer[0] >= outer[1])
+    if line is None or line[1] not in (1, -1) or not inside.is_integer(line[0]):
+        return total
+    end, term = -line[0] * line[1], body / events[0]
+    # An upper limit one below the lower gives an empty sum, as it should.
+    if high is not S.Infinity or not inside.is_nonnegative(end - low + int(line[1] == -1)):
+        return total
+    common, own = term.as_independent(x, as_Add=False)
+    return sum_over(Factors(common, sum_over(own, x, *((end, high) if line[1] == 1 else (low, end)))), *outer)
 
 
 def _mean(expr: Expr, parts: Parts) -> Expr:

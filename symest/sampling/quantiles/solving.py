@@ -9,10 +9,16 @@ from sympy.core.relational import Relational
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.regions import plain_pieces
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, fresh_name, substitute, sum_over
 from symest.algebra.expr.conditions import EVERY
 from symest.algebra.expr.writing import write_out
-from symest.algebra.numeric.distributions import BetaQuantile, ChiSquaredQuantile, StandardQuantile
+from symest.algebra.numeric.distributions import (
+    BetaCDF,
+    BetaQuantile,
+    ChiSquaredCDF,
+    ChiSquaredQuantile,
+    StandardQuantile,
+)
 from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
@@ -25,7 +31,8 @@ from symest.model.quantities import CDF, Probability, Solve, has_quantity, is_ra
 from symest.model.quantities.quantiles import Quantile
 from symest.model.variables import unfold
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, say
+from symest.results.steps import Equation, equations, say
+from symest.results.unevaluated import Terms
 from symest.sampling.quantiles.laws import (
     law_of_statistic,
     without_erf,
@@ -140,11 +147,20 @@ def _for_a_count(tail: _Tail, law: Result) -> Result | None:
     if count < 0 or (isinstance(family, f.Binomial) and not (family.trials.is_number and count < family.trials)):
         return None
     if isinstance(family, f.Poisson):
-        value, function = ChiSquaredQuantile(1 - tail.order, 2 * (count + 1)) / 2, "gamma"
+        value = ChiSquaredQuantile(1 - tail.order, 2 * (count + 1)) / 2
+        above = ChiSquaredCDF(2 * family.args[0], 2 * (count + 1), evaluate=False)
     else:
-        value, function = BetaQuantile(1 - tail.order, count + 1, family.trials - count), "beta"
-    reason = f"the tail is an incomplete {function} function of this parameter"
-    return replace(law, value=Equation(family.args[-1], value, reason, role="supposition"))
+        value = BetaQuantile(1 - tail.order, count + 1, family.trials - count)
+        above = BetaCDF(family.args[1], count + 1, family.trials - count, evaluate=False)
+    k = Symbol(fresh_name("kjx", {name.name for name in free_names(family)}))
+    chain = equations(
+        Probability((Le if tail.inclusive else Lt)(tail.statistic, tail.threshold, evaluate=False)),
+        (sum_over(family.density(k), k, 0, count), say("the mass function of {}", family)),
+        (Terms(1, -above), "the standard identity, which integration by parts gives"),
+    )
+    steps = [replace(line, role="supposition") for line in chain]
+    posed = Equation(family.args[-1], value, say("setting that equal to {}", as_typed(tail.order)), role="supposition")
+    return replace(law, value=posed, explain=lambda: (*law.explain(), *steps))
 
 
 def _where_admissible(root: Expr, unknown: Symbol, domain: Domain) -> Result:

@@ -26,7 +26,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import bind, outermost, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
-from symest.algebra.present.requirements import strongest
+from symest.algebra.present.products import with_factorials
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
@@ -38,7 +38,6 @@ from symest.results.steps import Equation, Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.events import chance_under
 from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
-from symest.sampling.worked_cases import other_cases
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 from symest.sampling.worked_kernels import MAX_TERMS
 
@@ -283,22 +282,35 @@ def through_the_parent(goal: Goal) -> Working | None:
     ):
         return None
     work, kind = (worked_sum, Sum) if law.discrete else (worked_integral, Integral)
+    inner = with_factorials(inner, domain)
     *rest, (found, why) = work(inner * law.density(x), x, *law.support(), "", domain)
     if found != value and (found.has(*INFINITIES) or not goal.agrees(found, value, domain)):
         return None
+    value = with_factorials(value, domain)
     given = quantity.func(written.statistic, Eq(parent, x, evaluate=False))
     average = bind(kind, Factors(inner, law.density(x)), (x, *law.support()))
     steps = [
-        Equation(given, inner, say("treating {} as constant", parent)),
+        Equation(given, inner, _by_the_conditional_law(quantity, parent, x)),
         *equations(written, (average, say("averaging over the law of {}", parent)), *rest[1:], (value, why)),
     ]
-    if where is S.true:
-        return [replace(steps[0], role="supposition"), *steps[1:]]
-    return [
-        Remark(say("For {},", And(*strongest([where], goal.domain)))),
-        *(replace(line, role="supposition") for line in steps),
-        Equation(written, goal.result.value, other_cases(goal.question, goal.result.value)),
-    ]
+    return [replace(steps[0], role="supposition"), *steps[1:]] if where is S.true else goal.only_where(where, steps)
+
+
+def _by_the_conditional_law(quantity: Expr, parent: Variable, x: Symbol) -> Text:
+    """The law that the one statistic in a quantity has where the parent is x, if it belongs to a family."""
+    sides = [side for side in quantity.statistic.args if is_random(side)] if quantity.statistic.is_Relational else []
+    statistic = sides[0] if len(sides) == 1 else quantity.statistic
+    law = None
+    if isinstance(statistic, Sum) and isinstance(statistic.args[0], Indexed):
+        _, low, high = statistic.args[1]
+        law = (
+            stated_law(statistic.args[0]).sum_of(high - low + 1) if not variable_of(statistic.args[0]).varies else None
+        )
+    elif draws_in(statistic) == {statistic}:
+        law = stated_law(statistic)
+    if law is None:
+        return say("treating {} as constant", parent)
+    return say("{} then has the law {}", statistic, substitute(law, {parent: x}))
 
 
 def given_a_poisson_total(goal: Goal) -> Working | None:

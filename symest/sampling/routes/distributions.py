@@ -136,7 +136,7 @@ def _interior(law: f.Family, y: Symbol) -> Expr:
 
 def sum_by_generating_function(goal: Goal) -> Working | None:
     """The law of a combination of independent draws, recognised from the product of their generating functions."""
-    if not goal.is_asked or not _is_a_law(goal):
+    if not goal.is_asked or not _is_a_law(goal) or isinstance(goal.result.value, LawByFormula):
         return None
     statistic, law = goal.question.quantity.statistic, goal.result.value
     terms = _linear_terms(statistic)

@@ -12,7 +12,6 @@ from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric import distributions as d
 from symest.algebra.numeric.numbers import decimal_of, rounded
 from symest.algebra.polynomials.coefficients import linear
-from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge
@@ -23,7 +22,6 @@ from symest.model.variables import Definition, Variable, draws_in, stated_law, u
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
 from symest.sampling.routes.route import Goal, Working, bracketed, cases, main_case, only_draw
-from symest.sampling.worked_cases import other_cases
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 from symest.sampling.worked_kernels import MAX_TERMS, Lines
 
@@ -193,6 +191,7 @@ def _chance(interval: Interval, law: f.Family, goal: Goal, domain: Domain, steps
     if isinstance(law, f.Normal) and interval.low != interval.high:
         return _standardised(interval, law, goal, domain, steps)
     x, (low, high) = goal.letter("xyut", law), _within_the_support(interval.low, interval.high, law, domain)
+    domain = domain.given(*law.conditions())
     is_proper = low.is_infinite or high.is_infinite or domain.holds(low < high)
     return worked_integral(law.density(x), x, low, high, "integrating the density", domain) if is_proper else None
 
@@ -279,12 +278,7 @@ def _in_the_main_case(goal: Goal, steps: Working, lines: Lines, where: Boolean) 
         return [*steps, *chain]
     if sum(formula not in (0, 1) for formula, _ in cases(value)) > 1:
         return None
-    return [
-        *steps,
-        Remark(say("For {},", And(*strongest([where], goal.domain)))),
-        *(replace(line, role="supposition") for line in chain),
-        Equation(written, value, other_cases(goal.question, value)),
-    ]
+    return [*steps, *goal.only_where(where, chain)]
 
 
 def _on_either_side(event: And) -> tuple[Interval, Interval] | None:
@@ -337,6 +331,7 @@ def mean_over_an_interval(goal: Goal) -> Working | None:
     found, interval = only_draw(quantity.statistic), _interval(And(*(event.condition for event in events)), goal.domain)
     if not found or found[1].discrete or interval is None or interval.statistic != found[0]:
         return None
+    goal = replace(goal, result=replace(goal.result, value=tidy(goal.result.value, goal.domain)))
     (draw, law), (value, where) = found, main_case(goal.result.value)
     x, domain = goal.letter("xyut", law), goal.domain.given(where)
     low, high = _within_the_support(interval.low, interval.high, law, domain)
@@ -345,13 +340,7 @@ def mean_over_an_interval(goal: Goal) -> Working | None:
     if lines[-1][0].has(S.Infinity) or not goal.agrees(lines[-1][0], value, domain):
         return None
     chain = equations(written, *lines[:-1], (value, lines[-1][1]))
-    if where is S.true:
-        return [*chain]
-    return [
-        Remark(say("For {},", And(*strongest([where], goal.domain)))),
-        *(replace(line, role="supposition") for line in chain),
-        Equation(written, goal.result.value, "elsewhere the interval is cut to the support"),
-    ]
+    return [*chain] if where is S.true else goal.only_where(where, chain)
 
 
 def of_an_extreme(goal: Goal) -> Working | None:

@@ -8,7 +8,7 @@ from sympy import Add, Basic, Derivative, Dummy, Expr, Function, Ge, Gt, Le, Lt,
 from symest.algebra.calculus import differentiate, integrate
 from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute, sum_over
 from symest.algebra.expr.extended import INFINITIES
-from symest.algebra.expr.reductions import Maximum, Minimum, Reduction
+from symest.algebra.expr.reductions import Maximum, Median, Minimum, Reduction
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import tidy
@@ -26,6 +26,7 @@ from symest.model.quantities import (
     has_quantity,
     is_random,
 )
+from symest.model.quantities.quantiles import Quantile
 from symest.model.variables import draws_in, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, Words, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
@@ -100,17 +101,34 @@ def law_of_large_numbers(goal: Goal) -> Working | None:
     if is_random(function) or any(moment is None for _, moment in limits.values()):
         return None
     function, values = goal.question.ask(Limit(function, n)).value, {}
+    value, where = main_case(value)
+    domain, lines = goal.domain.given(where), []
     for total, (name, moment) in limits.items():
         result = goal.question.ask(moment)
-        values[name] = result.value
-        why = "the law of large numbers"
-        steps += [result, Equation(total / n, result.value, say("{}: the limit is {}", why, moment), "->")]
+        values[name] = domain.refine(result.value)
+        steps.append(result)
+        lines.append(Equation(total / n, values[name], say("the law of large numbers: the limit is {}", moment), "->"))
     numbers = _with_values(function, values)
-    if numbers.has(*INFINITIES) or not goal.agrees(numbers, value):
+    if numbers.has(*INFINITIES) or not goal.agrees(numbers, value, domain):
         return None
-    if function in values:
-        return [*steps, Equation(written, value, "in probability")]
-    return [*steps, *equations(written, (numbers, "in probability, by the continuous mapping theorem"), (value, ""))]
+    mapped = [] if function in values else [(numbers, "in probability, by the continuous mapping theorem")]
+    lines += equations(written, *mapped, (value, "" if mapped else "in probability"))
+    return [*steps, *lines] if where is S.true else [*steps, *goal.only_where(where, lines)]
+
+
+def limit_of_a_median(goal: Goal) -> Working | None:
+    """The limit of a sample median, which is the point where the distribution function is 1/2."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Limit) or not isinstance(median := unfold(quantity.subject), Median):
+        return None
+    found = only_draw(first := substitute(median.term, {median.index: S.One}))
+    if not found or found[1].discrete or not variable_of(found[0]).iid or median.size != quantity.variable:
+        return None
+    middle = goal.question.ask(Quantile(first, S.Half))
+    if not goal.agrees(middle.value, value):
+        return None
+    why = "The sample median tends to the median of the law, since the distribution function rises through 1/2 there."
+    return [middle, Remark(why), Equation(written, value, "in probability")]
 
 
 def _with_values(function: Expr, values: dict[Basic, Expr]) -> Expr:

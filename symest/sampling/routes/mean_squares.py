@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from sympy import Add, Expr, S, Sum, Tuple, factor_terms
 
 from symest.algebra.expr.binders import free_names, outermost, sum_over
+from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.normal import normalise
 from symest.algebra.present.tidy import length, tidy
 from symest.model import families as f
 from symest.model.dependence import is_plain
+from symest.model.law import Law
 from symest.model.quantities import Expectation, Variance, is_random
 from symest.model.variables import Definition, unfold, variables_in
+from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.arrays import (
     as_a_mean,
     at_the_means,
@@ -62,14 +65,18 @@ class WeightedSquares:
         return means if goal.agrees(self.summed(squares), self.summed(self.deviation**2)) else None
 
     def freedom(self, means: list[tuple[int, Expr]], goal: Goal) -> Expr:
-        """The degrees of freedom: the signed count of the different values of each mean."""
+        """The degrees of freedom."""
+        return tidy(Add(*self.counts(means, goal)), goal.domain)
+
+    def counts(self, means: list[tuple[int, Expr]], goal: Goal) -> list[Expr]:
+        """The signed count of the different values of each mean."""
         counts = []
         for sign, mean in means:
             count = S(sign)
             for limits in reversed(self.ranges):
                 count = sum_over(count, *limits) if limits[0] in free_names(mean) else count
-            counts.append(count)
-        return tidy(normalise(Add(*counts), goal.domain), goal.domain)
+            counts.append(normalise(count, goal.domain))
+        return counts
 
 
 def _depth(mean: Expr) -> int:
@@ -151,6 +158,45 @@ def variance_of_mean_squares(goal: Goal) -> Working | None:
         apart = added(*(times(weight**2, Variance(part)) for weight, part in parts))
         lines.insert(0, (apart, "by the same theorem they are independent"))
     return [*steps, *equations(written, *lines)]
+
+
+def why_it_is_chi_squared(statistic: Expr, scale: Expr, law: Law, question: Question) -> list[Equation]:
+    """The lines for a sum of squares that is `scale` times a variable with this law; none if it is no usual one."""
+    goal, degrees = Goal(question, Result(law), is_asked=False), law.args[0]
+    squares = WeightedSquares.of(with_responses(statistic))
+    if squares is None or (means := squares.signed_means(goal)) is None:
+        return []
+    if Add(*(counts := squares.counts(means, goal))) != degrees:
+        return []
+    variances = [
+        *(v.law.args[1] for v in sorted(variables_in(statistic), key=str) if v.law),
+        _variance_of_a_term(means[0][1], goal),
+    ]
+    shown = _over_a_variance(statistic, scale, degrees, variances)
+    freedom = say("{} = {}", added(*counts), degrees) if counts[1:] else degrees
+    lines = [Equation(shown, law, say("it has {} degrees of freedom", freedom), "~", "supposition")]
+    if law.args[1:]:
+        shift = squares.summed(Raised(_shortest_mean(at_the_means(squares.deviation, goal)[0], goal), 2)) / scale
+        if goal.agrees(write_out(plain(shift)), law.args[1]):
+            why = "the noncentrality is its value with each response at its mean"
+            lines.append(Equation(shift, law.args[1], why, role="supposition"))
+    return lines
+
+
+def _over_a_variance(statistic: Expr, scale: Expr, degrees: Expr, variances: list[Expr]) -> Expr:
+    """statistic/scale, as a multiple of the statistic over the one of these variances that it estimates."""
+    factor, core = scaled(statistic)
+    multiples = [(factor * variance / scale, variance) for variance in variances if variance != 1]
+    usual = [pair for pair in multiples if pair[0] in (1, degrees)] or [
+        pair for pair in multiples[-1:] if pair[0].is_Integer
+    ]
+    return Over(times(usual[0][0], core), usual[0][1]) if usual else statistic / scale
+
+
+def _variance_of_a_term(finest: Expr, goal: Goal) -> Expr:
+    """The variance of the first term of a deviation, times the number of responses that it is the mean of."""
+    mean = as_a_mean(finest)
+    return tidy(goal.question.ask(Variance(finest)).value * (mean[1] if mean else 1), goal.domain)
 
 
 def _terms_of(statistic: Expr, factor: Expr = S.One) -> list[tuple[Expr, Expr]]:

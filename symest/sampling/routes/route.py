@@ -1,7 +1,7 @@
 """What a route is given, and what it gives back."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sympy import Add, And, Basic, Expr, Mul, Not, Piecewise, S, Symbol, Tuple
@@ -10,14 +10,16 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.expr.binders import BINDERS, fresh_name, rebuild
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
 from symest.model.families import Family, Moments
 from symest.model.quantities import Expectation, Quantity, Variance, is_random
 from symest.model.variables import Variable, draws_in, label_of, law_of, names_within, unfold, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Step, Text, equations
+from symest.results.steps import Equation, Remark, Step, Text, equations, say
 from symest.results.unevaluated import Factors, Terms, plain
+from symest.sampling.worked_cases import other_cases
 
 # A Result stands for its own steps, which are written only if the route is taken.
 Working = list[Step | Result]
@@ -60,6 +62,15 @@ class Goal:
             return None
         lines = (formula, reason), (numbers, "substituting"), (self.result.value, "")
         return [*parts.values(), *equations(self.question.written, *lines)]
+
+    def only_where(self, where: Boolean, lines: list[Equation]) -> Working:
+        """Lines that hold in the main case of the result, between its condition and a word on the other cases."""
+        value = self.result.value
+        return [
+            Remark(say("For {},", And(*strongest([where], self.domain)))),
+            *(replace(line, role="supposition") for line in lines),
+            Equation(self.question.written, value, other_cases(self.question, value)),
+        ]
 
     def is_tabulated(self) -> bool:
         """Whether some draws are made without replacement from a listed population."""

@@ -2,21 +2,49 @@
 
 from dataclasses import replace
 
-from sympy import Expr, Function, Ge, Gt, Integral, Le, Lt, Max, Min, Piecewise, S, Symbol
+from sympy import (
+    Abs,
+    And,
+    Eq,
+    Expr,
+    Function,
+    Ge,
+    Gt,
+    Integral,
+    Le,
+    Lt,
+    Max,
+    Min,
+    Mul,
+    Piecewise,
+    S,
+    Symbol,
+)
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import BINDERS, bind, substitute
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.numeric.enclosures import Enclosed
+from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.present.cases import with_disjoint_conditions
+from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.inverses import VALUE, branches
+from symest.algebra.univariate.span import Span
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
-from symest.model.quantities import PDF, Distribution, Probability
-from symest.model.variables import draws_in, variable_of
-from symest.results.steps import Equation, Remark, equations, say
-from symest.results.unevaluated import Factors
-from symest.sampling.routes.route import Goal, Working, only_draw
+from symest.model.quantities import PDF, Distribution, Expectation, Probability
+from symest.model.variables import draws_in, stated_law, variable_of
+from symest.results.steps import Equation, Remark, Text, equations, say
+from symest.results.unevaluated import Factors, Terms
+from symest.sampling.routes.route import Goal, Working, added, only_draw
 from symest.sampling.worked_integrals import worked_integral
+
+MAX_VALUES = 6
 
 
 def _two_draws(subject: Expr) -> list[tuple[Expr, f.Family]] | None:
@@ -55,37 +83,117 @@ def by_conditioning_on_one(goal: Goal) -> Working | None:
 
 
 def by_convolution(goal: Goal) -> Working | None:
-    """The density of the sum of two draws, where it belongs to no family."""
+    """The density of a sum, a difference, a product or a ratio of two draws, where it belongs to no family."""
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
     is_density = isinstance(quantity, PDF) and quantity.args[1].is_Symbol
     is_law = isinstance(quantity, Distribution) and quantity.given is None and isinstance(value, LawByFormula)
-    if (
-        not (is_density or is_law)
-        or not isinstance(quantity.args[0], Expr)
-        or not (pair := _two_draws(quantity.args[0]))
-    ):
+    if not (is_density or is_law) or not isinstance(statistic := quantity.args[0], Expr):
         return None
-    (first, own), (second, other) = pair
-    if quantity.args[0] != first + second:
+    if not (pair := _two_draws(statistic)):
         return None
+    (first, own), (second, other) = pair if linear(statistic, pair[0][0]) else pair[::-1]
     t = quantity.args[1] if is_density else goal.letter("tsw")
-    x, (a, b), (c, d) = goal.letter("xyu", t), own.support(), other.support()
-    low = t - d if a.is_infinite and not d.is_infinite else a if d.is_infinite else Max(a, t - d)
-    high = t - c if b.is_infinite and not c.is_infinite else b if c.is_infinite else Min(b, t - c)
-    names = Function("f")(x), Function("g")(t - x)
-    general = bind(Integral, Factors(*names), (x, S.NegativeInfinity, S.Infinity))
-    numbers = bind(Integral, Factors(own.density(x), other.density(t - x)), (x, low, high))
-    story = "Let {} and {} be the densities of {} and {}. By independence, the density of their sum at {} is {}."
+    y = goal.letter("yxu", t)
+    if not (line := linear(substitute(statistic, {second: y}), first)):
+        return None
+    inside = Case(goal.domain).within(y, *other.support()).domain
+    point, jacobian = (t - line[0]) / line[1], inside.refine(Abs(1 / line[1]))
+    integrand = Mul(own.density(point), other.density(y), jacobian)
+    density, support = (value, S.true) if is_density else (value.density(t), value.contains(t))
+    rows = density.args if isinstance(density, Piecewise) else [(density, S.true)]
+    if any(formula == 0 for formula, _ in rows[:-1]):
+        return None
+    ranges = with_disjoint_conditions([(formula, where & support) for formula, where in rows if formula != 0])
+    names = Function("f")(point), Function("g")(y), *([] if jacobian == 1 else [jacobian])
+    story = (
+        "Let {} and {} be the densities of {} and {}. Given {} = {}, we have {} = {} when {} = {}. So by independence,"
+    )
+    general = bind(Integral, Factors(*names), (y, *other.support()))
     steps: Working = [
-        Remark(say(story, Symbol("f"), Symbol("g"), first, second, t, general), again=""),
-        Remark(say("Both factors are positive only from {} to {}, which leaves {}.", low, high, numbers), again=""),
+        Remark(say(story, Symbol("f"), Symbol("g"), first, second, second, y, written.args[0], t, first, point)),
+        Equation(PDF(written.args[0], t), general, _why_that_density(jacobian), role="supposition"),
     ]
-    if is_density:
-        return [*steps, Equation(written, value, "integrating, for each range of the limits")]
-    return [
-        *steps,
-        Remark(say("So {} has the density {}, for {}.", written.args[0], value.density(t), value.contains(t))),
-    ]
+    if own.contains(point) is not S.true:
+        steps.append(Remark(say("The first factor is 0 unless {}.", own.contains(point))))
+    for formula, where in ranges:
+        conditions = strongest([where], goal.domain)
+        domain = goal.domain.given(*(c.replace(Ge, Gt).replace(Le, Lt) for c in conditions))
+        if (ends := _where_both_are_positive(point, Span(y, *other.support()), own, domain)) is None:
+            return None
+        lines = worked_integral(integrand, y, *ends, "", domain)
+        if not goal.agrees(lines[-1][0], formula, domain):
+            return None
+        chain = equations(PDF(written.args[0], t), *lines[:-1], (formula, lines[-1][1]))
+        steps += [Remark(say("For {},", And(*conditions)))] if conditions else []
+        steps += [replace(step, role="supposition") for step in chain]
+    is_everywhere = support is S.true and rows[-1][0] != 0
+    return steps if is_everywhere else [*steps, Remark("Otherwise the density is 0.")]
+
+
+def _why_that_density(jacobian: Expr) -> Text:
+    return "the convolution formula" if jacobian == 1 else say("a change of variable, with the Jacobian {}", jacobian)
+
+
+def _where_both_are_positive(point: Expr, span: Span, law: f.Family, domain: Domain) -> tuple[Expr, Expr] | None:
+    """The part of the span on which a monotone function of its name lies in the support of a law; None if unclear."""
+    found = branches(point, span, case := Case(domain))
+    if len(found) != 1:
+        return None
+    (branch,), (least, most) = found, law.support()
+    cuts = (least, case.less(branch.low, least)), (most, case.less(most, branch.high))
+    low, high = (
+        tidy(substitute(branch.inverse, {VALUE: bound}), domain) if is_cut else end
+        for end, (bound, is_cut) in zip((span.low, span.high), cuts[:: branch.direction], strict=True)
+    )
+    return low, high
+
+
+def over_the_values_of_a_count(goal: Goal) -> Working | None:
+    """The chance of an event about two independent draws, one with few values, by the law of total probability."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Probability) or quantity.given is not None or quantity.has(*BINDERS):
+        return None
+    draws = sorted(draws_in(event := quantity.statistic), key=str)
+    if len(draws) != 2 or not all(variable_of(draw).iid and only_draw(draw) for draw in draws):
+        return None
+    laws = [stated_law(draw) for draw in draws]
+    few = [place for place, law in enumerate(laws) if law.discrete and 0 < len(law.outcomes() or ()) <= MAX_VALUES]
+    # Two short tables are listed in full, and a sum that stays in its family has a mass function.
+    if len(few) != 1 or not event.is_Relational or laws[0].plus(laws[1]) is not None:
+        return None
+    draw, other, general, numbers = draws[few[0]], draws[1 - few[0]], [], []
+    for k, chance in laws[few[0]].outcomes() or ():
+        rest = Probability(_solved_for(substitute(event, {draw: k}), other))
+        if (own := goal.question.ask(rest).value) != 0:
+            general.append(Factors(Probability(Eq(draw, k)), rest))
+            numbers.append(Factors(chance, own))
+    if not numbers or Terms(*numbers).has(Piecewise) or not goal.agrees(Terms(*numbers), value):
+        return None
+    how = say("the law of total probability over the values of {}, and independence", draw)
+    return [*equations(written, (added(*general), how), (added(*numbers), "from the two laws"), (value, ""))]
+
+
+def _solved_for(relation: Relational, draw: Expr) -> Boolean:
+    """The relation with the draw alone on its left, if it is linear in it with a numerical slope."""
+    line = linear(relation.lhs - relation.rhs, draw) if relation.is_Relational else None
+    if line is None or not line[1].is_Rational or line[1] == 0:
+        return relation
+    return (relation if line[1] > 0 else relation.reversed).func(draw, -line[0] / line[1])
+
+
+def over_a_region(goal: Goal) -> Working | None:
+    """A probability, or a mean over an event, for two continuous draws, as a double integral with its limits."""
+    from symest.sampling.joint.givens import Given
+    from symest.sampling.joint.methods import over_the_joint_law  # every solution loads the routes, and few need this
+
+    quantity, value = goal.question.quantity, goal.result.value
+    if not isinstance(quantity, Probability | Expectation) or quantity.given is not None or value.has(Enclosed):
+        return None
+    events = [quantity.statistic] if isinstance(quantity, Probability) else quantity.atoms(Indicator)
+    if not _two_draws(quantity.statistic) or sum(len(event.atoms(Relational)) for event in events) < 2:
+        return None
+    direct = over_the_joint_law(goal.question, Given(), [])
+    return [direct] if not direct.conditions and goal.agrees(direct.value, value) else None
 
 
 def of_the_greater_or_lesser(goal: Goal) -> Working | None:

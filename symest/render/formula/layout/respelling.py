@@ -1,14 +1,9 @@
 """Equal formulas in the functions that a statistics course uses: Φ for erf, and factorials for Γ at whole numbers."""
 
 from sympy import (
-    And,
     Basic,
     Expr,
     Function,
-    Ge,
-    Gt,
-    Le,
-    Lt,
     Mul,
     Piecewise,
     Pow,
@@ -25,7 +20,14 @@ from sympy import (
 )
 
 from symest.algebra.expr.binders import outermost, rewrite, substitute
-from symest.algebra.present.products import is_power_of_a_number, regrouped, with_differences_of_squares
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.present.cases import with_disjoint_conditions
+from symest.algebra.present.products import (
+    is_power_of_a_number,
+    regrouped,
+    with_differences_of_squares,
+    with_factorials,
+)
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
 from symest.model.quantities import is_random
@@ -66,29 +68,16 @@ def as_worked(formula: Basic) -> Basic:
     def rule(node: Basic) -> Basic:
         if isinstance(node, Mul) and not node.is_Matrix:
             return with_differences_of_squares(node)
-        return _with_disjoint_cases(node) if isinstance(node, Piecewise) else node
+        if not isinstance(node, Piecewise):
+            return node
+        if node.has(gamma) and node.has(Whole):
+            respelt = ((with_factorials(value, Domain().given(where)), where) for value, where in node.args)
+            return Piecewise(*respelt, evaluate=False)
+        *rows, last = map(tuple, node.args)
+        is_random_case = any(is_random(condition) for _, condition in rows)
+        return node if is_random_case else Piecewise(*with_disjoint_conditions(rows), last, evaluate=False)
 
     return rewrite(formula, rule)
-
-
-def _with_disjoint_cases(cases: Piecewise) -> Basic:
-    """The cases, each with what sets it apart from the earlier ones, and without the bounds that follow from others."""
-    *rows, last = cases.args
-    clauses = [And.make_args(condition) for _, condition in rows]
-    if not all(isinstance(clause, Gt | Ge | Lt | Le) and not is_random(clause) for own in clauses for clause in own):
-        return cases
-    conditions = []
-    for place, own in enumerate(clauses):
-        kept = list(own)
-        for earlier in clauses[:place]:
-            domain = Domain().given(*kept)
-            unsettled = [clause for clause in earlier if not domain.holds(clause)]
-            kept += [unsettled[0].negated] if len(unsettled) == 1 and domain.holds(unsettled[0]) is None else []
-        for clause in list(kept) if kept[1:] else ():
-            if Domain().given(*(other for other in kept if other != clause)).holds(clause):
-                kept.remove(clause)
-        conditions.append(And(*kept))
-    return Piecewise(*zip((value for value, _ in rows), conditions, strict=True), last, evaluate=False)
 
 
 def _normal_cdf(point: Expr) -> Expr:

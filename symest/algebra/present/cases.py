@@ -1,0 +1,67 @@
+"""A formula in cases as a reader wants it: each case with the whole of its condition, from left to right."""
+
+from itertools import pairwise
+
+from sympy import And, Basic, Expr, Ge, Gt, Le, Lt, Piecewise, S
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.signs.domain import Domain
+
+Rows = list[tuple[Expr, Boolean]]
+
+
+def with_disjoint_conditions(rows: Rows) -> Rows:
+    """The same cases, each with what sets it apart from the earlier ones, and without bounds that follow from others.
+
+    The first condition that holds gives the value, before and after. Only conjunctions of inequalities are changed.
+
+    >>> with_disjoint_conditions([(n, (p > 0) & (p < 1)), (-n, (p > 0) & (p < 2))])
+    [(n, (p > 0) & (p < 1)), (-n, (p >= 1) & (p < 2))]
+    """
+    clauses = [And.make_args(condition) for _, condition in rows]
+    if not all(isinstance(clause, Gt | Ge | Lt | Le) for own in clauses for clause in own):
+        return rows
+    found = []
+    for place, own in enumerate(clauses):
+        kept = list(own)
+        for earlier in clauses[:place]:
+            domain = Domain().given(*kept)
+            unsettled = [clause for clause in earlier if not domain.holds(clause)]
+            kept += [unsettled[0].negated] if len(unsettled) == 1 and domain.holds(unsettled[0]) is None else []
+        for clause in list(kept) if kept[1:] else ():
+            if Domain().given(*(other for other in kept if other != clause)).holds(clause):
+                kept.remove(clause)
+        found.append((rows[place][0], And(*kept)))
+    return _from_left_to_right(found)
+
+
+def _from_left_to_right(rows: Rows) -> Rows:
+    """The cases in order, if they are intervals of one name with numerical ends that do not overlap."""
+    bounds = [[clause.canonical for clause in And.make_args(condition)] for _, condition in rows]
+    every = [clause for own in bounds for clause in own]
+    if len({clause.lhs for clause in every}) != 1 or not all(clause.rhs.is_Rational for clause in every):
+        return rows
+    lows = [max((c.rhs for c in own if isinstance(c, Gt | Ge)), default=S.NegativeInfinity) for own in bounds]
+    ordered = [row for _, row in sorted(zip(lows, rows, strict=True), key=lambda pair: pair[0])]
+    is_apart = all(Domain().given(first).holds(second) is False for (_, first), (_, second) in pairwise(ordered))
+    return ordered if is_apart else rows
+
+
+def with_common_cases(expr: Expr) -> Basic:
+    """The formula as one in cases, if several of its parts have the same two cases and it binds no name.
+
+    >>> with_common_cases(n * Piecewise((p, p > 0), (0, True)) + Piecewise((1, p > 0), (2, True)))
+    Piecewise((n*p + 1, p > 0), (2, True))
+    """
+    parts = expr.atoms(Piecewise)
+    conditions = {tuple(condition for _, condition in part.args) for part in parts}
+    if len(parts) < 2 or len(conditions) != 1 or len(common := conditions.pop()) != 2 or not _is_arithmetic(expr):
+        return expr
+    return Piecewise(*((expr.xreplace({part: part.args[k][0] for part in parts}), common[k]) for k in (0, 1)))
+
+
+def _is_arithmetic(expr: Basic) -> bool:
+    """Whether the cases stand only in sums and products."""
+    if isinstance(expr, Piecewise):
+        return not any(value.has(Piecewise, S.Infinity, S.NegativeInfinity) for value, _ in expr.args)
+    return all(map(_is_arithmetic, expr.args)) if expr.is_Add or expr.is_Mul else not expr.has(Piecewise)
