@@ -233,7 +233,7 @@ class _Reading(NamedTuple):
         if not variable.parents:
             return frozenset([own])
         # One draw does not depend on how many there are, but the whole sample does.
-        parameters = Tuple(variable.joint_law, *(() if written else variable.shape))
+        parameters = Tuple(*filter(None, [variable.joint_law]), *(() if written else variable.shape))
         return self.sources(at_subscripts(parameters, written)) | {own}
 
 

@@ -52,7 +52,7 @@ from symest.documents.verdicts.ladder import Ladder
 from symest.documents.verdicts.run import CheckRun, step_at
 from symest.documents.verdicts.solving import Solving
 from symest.documents.verdicts.step_result import StepResult
-from symest.errors import InputError
+from symest.errors import FAULTS, InputError
 from symest.model.context import Fact
 from symest.notation import Node
 from symest.proof import contradiction
@@ -214,7 +214,7 @@ class Walk:
         disowned = self._is_disowned(text, number)
         for at in sorted(contexts, key=lambda at: not _supports(at)):
             with faults.gathered() as met:
-                self._record(at, {} if at.chain.clause.skipped else framing.as_framed(at, hear(at), disowned))
+                self._record(at, {} if at.chain.clause.skipped else framing.as_framed(at, _heard(at), disowned))
             for description in met:
                 self.run.manuscript.warn(sentence.origin, "internal-error", description, "note")
         sets_context = self.part == "example" and not self.last_words
@@ -285,6 +285,14 @@ class Walk:
             if step and not is_lost and (result := _in_hindsight(at, step, position)):
                 self._write(clause, position, result)
         self.unproved = []
+
+
+def _heard(at: ChainContext) -> dict[int, StepResult]:
+    """The results on a chain. A defect of the checker costs only the chain that meets it."""
+    try:
+        return hear(at)
+    except FAULTS as error:
+        return dict.fromkeys(range(len(at.chain.relations)), StepResult("undecided", faults.note(error)))
 
 
 def _concludes_condition(role: SentenceRole, chains: Sequence[Chain], position: int, text: str) -> bool:
