@@ -27,7 +27,7 @@ from symest.algebra.normal_form.elimination import echelon, keeping_rank
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.normal import Ring, is_zero
 from symest.algebra.present.requirements import strongest
-from symest.algebra.present.tidy import textbook, tidy
+from symest.algebra.present.tidy import length, textbook, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
@@ -40,7 +40,9 @@ from symest.model.variables import Variable, stated_law, unfold
 from symest.results.finite import where_finite
 from symest.results.records import Explanation, Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, listing, say
-from symest.results.unevaluated import Over, Raised
+from symest.results.unevaluated import Factors, Over, Raised
+
+MAX_INVERSE_SHOWN = 250
 
 
 def information(question: Question) -> Result | None:
@@ -150,8 +152,15 @@ class _Information:
             yield from plain.explain()
             slopes = self._tidied(gradient)
             if gradient.shape != (1, 1):
-                yield Remark(say("The gradient of the target is {}.", slopes))
-                yield Equation(written, value, "the gradient, times the inverse information, times its transpose")
+                g, information = Symbol("g"), Symbol("I")
+                inverse = self._tidied(self._inverse(matrix.tolist()))
+                if length(inverse) <= MAX_INVERSE_SHOWN:
+                    yield Equation(Raised(information, -1), inverse, "inverting the matrix", role="supposition")
+                reason = say("the derivatives of {} with respect to {}", listing(self.targets), listing(names))
+                yield Equation(g, slopes, reason, role="supposition")
+                yield Equation(
+                    written, value, say("the bound is {}", Factors(g, Raised(information, -1), Raised(g, Symbol("T"))))
+                )
             elif slopes == 1:
                 yield from equations(written, (Over(1, plain.value), "the reciprocal of the information"), (value, ""))
             else:

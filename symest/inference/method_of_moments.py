@@ -16,7 +16,7 @@ from symest.algebra.univariate.equations import admissible, solutions
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.inference.parameters import eliminated, tied_samples
 from symest.model.definedness import defined_where
-from symest.model.quantities import Expectation, MoM, is_random
+from symest.model.quantities import Expectation, MoM, components, is_random
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, Definition, Variable
 from symest.results.records import Question, Result
@@ -63,6 +63,8 @@ class _Matching:
         self.tied = eliminated(self.space, unknowns, question.quantity.target, question.domain)
         self.solved = dict(self.tied)
         self.equations: list[tuple[Result, Expr, Expr]] = []
+        self.skipped = False  # whether a moment said nothing new of the unknowns
+        self.variance: Expr | None = None  # the sample variance, where the first two moments of a sample are matched
         self._means: dict[Variable | Definition, Symbol] = {}
 
     def add(self, sample: Variable | Definition, order: int, competing: bool) -> None:
@@ -79,6 +81,7 @@ class _Matching:
         if not open_names:
             if competing and free_names(population) & self.unknowns:
                 raise Undecided("two samples give different equations for one parameter")
+            self.skipped = True
             return
         name, root = self._solve(gap, open_names, domain)
         self.solved = {other: substitute(value, {name: root}) for other, value in self.solved.items()} | {name: root}
@@ -99,6 +102,7 @@ class _Matching:
         mean = self._means.get(sample)
         if order == 2 and mean is not None and sample.size is not None and self.equations:
             self.statistics[symbol] = draws.var()
+            self.variance = draws.var() if self.equations[0][2] == self.statistics[mean] else None
             self.typical.append(Gt(symbol, 0))
             return symbol + mean**2
         self.statistics[symbol] = statistic
@@ -143,16 +147,35 @@ class _Matching:
         value = in_draws(question.quantity.target)
 
         def explain() -> Iterator[Step]:
+            quantity, together = question.quantity, [name for name in self.solved if name not in self.tied]
+            if quantity.target in together and together[1:]:
+                # The parameters are found together, so that a solution derives them once.
+                joint = MoM(quantity.samples, *sorted(together, key=str), known=sorted(quantity.known, key=str))
+                yield from question.ask(joint).explain()
+                return
             for name, formula in self.tied.items():
                 yield Remark(say("The parameters are tied by {} = {}.", name, formula))
-            for result, population, statistic in self.equations:
+            if self.skipped:
+                yield Remark("We use the lowest moments that say something new of the unknowns.")
+            for result, _, _ in self.equations:
                 yield from result.explain()
-                yield Equation(population, statistic, "matching it to the sample's moment", role="supposition")
+            several = "s" if self.equations[1:] else ""
+            yield Remark(f"Set the moment{several} of the distribution equal to the sample moment{several}:")
+            for _, population, statistic in self.equations:
+                yield Equation(population, statistic, role="supposition")
+            if self.variance is not None and len(self.equations) == 2:
+                (_, first, _), (_, second, _) = self.equations
+                reason = "taking the square of the first equation from the second"
+                yield Equation(tidy(second - first**2, domain), self.variance, reason, role="supposition")
             matched = [population for _, population, _ in self.equations]
-            for name in (name for name in self.solved if name not in (question.quantity.target, *matched, *self.tied)):
+            for name in (
+                name for name in self.solved if name not in (*components(quantity.target), *matched, *self.tied)
+            ):
                 yield Equation(name, in_draws(name), "solving", role="supposition")
             yield Equation(
-                question.written, value, "solving" if question.quantity.target in self.solved else "putting these in"
+                question.written,
+                value,
+                "solving" if {*components(quantity.target)} <= self.solved.keys() else "putting these in",
             )
 
         needed = [substitute(substitute(condition, self.solved), self.statistics) for condition in self.conditions]

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Add, Expr, Max, Min, S, Symbol, Tuple, default_sort_key
+from sympy import Add, Dummy, Expr, Function, Max, Min, Mul, S, Symbol, Tuple, default_sort_key, exp
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, Fork
-from symest.algebra.expr.binders import free_names, readable_indices, substitute
-from symest.algebra.expr.conditions import EVERY
+from symest.algebra.expr.binders import free_names, fresh_name, mentions, readable_indices, substitute
+from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.reductions import Minimum
 from symest.algebra.normal_form.elimination import coefficient_rows, echelon, holding, keeping_rank
 from symest.algebra.normal_form.forms import Form
@@ -19,14 +19,17 @@ from symest.algebra.present.tidy import textbook
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
 from symest.errors import Undecided
+from symest.inference.bayes.kernels import kernel_of
 from symest.inference.likelihood.model.contribution import Contribution
+from symest.inference.likelihood.model.functions import with_powers_collected
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.parameters import FreeParameters, free_parameters, with_fixed_as_known
 from symest.model.context import implied_conditions
 from symest.model.quantities import Sufficient, is_random
-from symest.model.variables import Variable
+from symest.model.variables import Variable, names_within
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, Text, listing, say
+from symest.results.steps import Equation, Remark, Step, Text, Words, listing, say
+from symest.results.unevaluated import Factors, Terms
 
 
 @dataclass(frozen=True)
@@ -65,16 +68,27 @@ class Factorisation:
         return keeping_rank(pivots, self.record.names) if len(pivots) > 1 else ()
 
     def steps(self) -> Iterator[Step]:
-        record = self.record
-        where = say(", where {}", listing(record.support, " and ")) if record.support else ""
-        yield Remark(say("The log-likelihood is {}{}.", self.free.put(record.log), where), again="")
-        yield Remark(
-            say(
-                "The parameters meet the data only through {}, which is sufficient by the factorisation theorem.",
-                self.statistic,
-            ),
-            say("As before, {} is sufficient.", self.statistic),
+        """The likelihood as g(T, θ) h(x), which shows that the statistic T is sufficient."""
+        record, names = self.record, self.free.names
+        factors = (*Mul.make_args(self.free.put(with_powers_collected(record))), *map(Indicator, record.support))
+        g, h = (Mul(*(part for part in factors if mentions(part, names) == side)) for side in (True, False))
+        likelihood, factor, parameters = Function("L")(*names), Symbol("g"), listing(names, " and ")
+        through_statistics = {readable_indices(each): Dummy() for each in self.statistics}
+        if not is_random(readable_indices(g).xreplace(through_statistics)):
+            yield Equation(likelihood, g if h == 1 else Factors(g, h), record.why_a_product, role="definition")
+            split = "Call the last factor {} = {}, which is free of {}, and the rest {}."
+            words = say("Call this {}.", factor) if h == 1 else say(split, Symbol("h"), h, parameters, factor)
+            yield Remark(words, again="")
+        else:
+            yield Equation(likelihood, Mul(*factors), record.why_a_product, role="definition")
+            log = self.free.put(substitute(record.log, record.totals))
+            g = Mul(kernel_of(log, names, Ring(record.domain)), *map(Indicator, record.support))
+            split = "Multiplied out, this is {} = {} times a factor {} that is free of {}."
+            yield Remark(say(split, factor, g, Symbol("h"), parameters), again="")
+        through = (
+            "The factor {} depends on the data only through {}, which is thus sufficient, by the factorisation theorem."
         )
+        yield Remark(say(through, factor, self.statistic), say("As before, {} is sufficient.", self.statistic))
 
 
 def sufficient(question: Question) -> Result | None:
@@ -124,10 +138,47 @@ def factorise(question: Question) -> Factorisation:
     return found
 
 
+def why_minimal(found: Factorisation) -> Words:
+    """The argument from the ratio of the likelihoods of two samples."""
+    totals, naturals, extremes, names = found.totals, found.naturals, found.extremes, found.free.names
+    parameters, parts = listing(names, " and "), []
+    if extremes:
+        parts.append(
+            say(
+                "their likelihoods are positive for the same {} only if they agree on {}",
+                parameters,
+                listing(extremes, " and "),
+            )
+        )
+    if totals:
+        stem = fresh_name("tsu", {name.name for name in names_within(found.record.written)})
+        marks = [f"_{k + 1}" if totals[1:] else "" for k in range(len(totals))]
+        pairs = [(Symbol(f"{stem}{mark}"), Symbol(f"{stem}'{mark}")) for mark in marks]
+        ratio = exp(Terms(*(Factors(natural, Terms(a, -b)) for natural, (a, b) in zip(naturals, pairs, strict=True))))
+        values = listing(
+            (say("{} is {} and {}", total, *pair) for total, pair in zip(totals, pairs, strict=True)), ", and "
+        )
+        equal = listing((say("{} = {}", *pair) for pair in pairs), " and ")
+        parts.append(
+            say(
+                "if {}, the ratio of their likelihoods is proportional to {}, which is free of {} only if {}",
+                values,
+                ratio,
+                parameters,
+                equal,
+            )
+        )
+    return say("Now take two samples: {}. So the statistic is minimal.", listing(parts, "; and "))
+
+
 def why_complete(found: Factorisation) -> Text | None:
     """Why the statistic is complete, where one of the standard theorems shows it."""
     if not found.extremes:
-        return "The family is exponential and its natural parameters fill an open set, so the statistic is complete."
+        if len(found.naturals) == 1:
+            words = "This is an exponential family whose natural parameter {} fills an interval, so {} is complete."
+            return say(words, found.naturals[0], found.statistic)
+        words = "This is an exponential family whose natural parameters {} fill an open set, so {} is complete."
+        return say(words, Tuple(*found.naturals), found.statistic)
     record = found.record
     moving = free_names(Tuple(*record.support)) & record.names
     one_each = len(moving) == len(found.extremes) and all(len(free_names(c) & moving) == 1 for c in record.support)
@@ -143,8 +194,8 @@ def why_complete(found: Factorisation) -> Text | None:
     if not found.free.continuous and any(not share.law.discrete for share in record.contributions):
         return None
     return (
-        "It is complete: if a function of it has mean 0 wherever the end of the support lies, then moving that end"
-        " shows that the function is 0."
+        "It is complete. For suppose that a function of it has mean 0 at every value of the parameter. That mean is an"
+        " integral or a sum up to the end of the support, and it stays 0 as the end moves, so the function is 0 there."
     )
 
 

@@ -16,7 +16,7 @@ from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law, MultivariateLaw
 from symest.model.populations import Population, UnlistedPopulation, Weighted
 from symest.model.priors import Flat, Jeffreys, Proportional
-from symest.model.variables import Variable, names_within
+from symest.model.variables import POSITION, Variable, names_within
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.results.problem import Problem, Request
 from symest.results.steps import Equation, Remark, Step, Words, listing, say
@@ -125,7 +125,9 @@ def _drawn(variable: Variable, law: Law, taken: set[str]) -> Words:
     density = None if isinstance(law, _NEEDS_NO_DENSITY) else _density(variable, law, taken)
     if density and isinstance(law, LawByFormula):
         return say("{} {} {}", draws, "are independent, each with the" if variable.shape else "has the", density)
-    if variable.shape:
+    if len(variable.shape) == 1 and variable.varies and variable.replace_draws:
+        sentence = say("{} are independent, and {} is drawn from {}", draws, variable.at(POSITION), _described(law))
+    elif variable.shape:
         how = "are independent draws" if variable.replace_draws else "are drawn without replacement"
         sentence = say("{} {} from {}", draws, how, _described(law))
     elif isinstance(law, Moments | Population | Weighted | MultivariateLaw):

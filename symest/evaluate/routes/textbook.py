@@ -15,7 +15,7 @@ from symest.algebra.present.indices import with_first_indices
 from symest.errors import FAULTS, SymestError
 from symest.evaluate.citing import is_asked
 from symest.model.quantities import SamplingQuantity, has_quantity
-from symest.model.variables import Definition, names_within
+from symest.model.variables import Definition, names_within, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
 from symest.results.unevaluated import Factors, Terms, plain
@@ -89,6 +89,7 @@ def _of_inference(question: Question) -> tuple[Any, ...]:
     """The routes of inference, unless it is a question about draws alone, with no estimator and no response in it."""
     written = question.written
     has_responses = any(isinstance(name, Definition) and name.shape for name in names_within(question.named or written))
+    has_responses = has_responses or any(variable.varies for variable in variables_in(written))
     is_of_an_estimator = any(map(has_quantity, written.args))
     if isinstance(written, SamplingQuantity) and not (has_responses or is_of_an_estimator):
         return ()

@@ -1,13 +1,14 @@
 """Means, quantiles and laws of a function of the parameters under the posterior."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from sympy import Add, Basic, Dummy, Eq, Expr, S, Symbol, sqrt
+from sympy import Add, Basic, Dummy, Eq, Expr, Integral, Mul, S, Symbol, Tuple, gamma, sqrt
+from sympy.core.symbol import Str
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names, mentions, rebuild, substitute
+from symest.algebra.expr.binders import bind, free_names, mentions, rebuild, substitute
 from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
 from symest.inference.bayes.kernels import ParameterLaw, Unnormalised
@@ -18,7 +19,8 @@ from symest.model.quantities import Expectation, Posterior, Prior, Quantity, is_
 from symest.model.quantities.quantiles import Quantile
 from symest.model.variables import Variable
 from symest.results.records import Question, Result
-from symest.results.steps import Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, say
+from symest.results.unevaluated import Factors, Over
 from symest.sampling.optimise.suprema import is_continuous
 from symest.sampling.quantiles.laws import quantile_of
 
@@ -35,26 +37,37 @@ def under_the_posterior(update: Update, target: Basic, compute: Callable[[Factor
         except Undecided as reason:
             obstacle = reason
             continue
-        result = replace(resting_on(chain, found), certain=update.record.admissible)
-        if (posterior := _conjugate_posterior(update, chain)) is None:
-            return result
-        return replace(result, explain=partial(_after, update.question, posterior, found))
+        return replace(after_the_posterior(update, chain, found), certain=update.record.admissible)
     raise obstacle
+
+
+def after_the_posterior(update: Update, chain: FactoredLaw, found: Result) -> Result:
+    """The result with the conditions and the steps of the posterior, which a solution derives only once."""
+    result = resting_on(chain, found)
+    if (posterior := _conjugate_posterior(update, chain)) is None:
+        return result
+    return replace(result, explain=partial(_after, update.question, posterior, found))
 
 
 def _conjugate_posterior(update: Update, chain: FactoredLaw) -> Posterior | None:
     """The posterior as a quantity of its own, if it is a conjugate one. Its steps show both of its factors."""
     quantity, (name, *others) = update.question.quantity, update.names
-    if others or update.weight != 1 or isinstance(quantity, Posterior) or update.record.is_observed:
+    is_asked = isinstance(quantity, Posterior) and quantity.target in update.prior.laws
+    if others or update.weight != 1 or is_asked or update.record.is_observed:
         return None
-    if not isinstance(quantity.priors.get(name), Family) or not isinstance(chain.laws[-1].law, Family):
+    own = chain.laws[-1]
+    if not isinstance(own.law, Family) or not (
+        isinstance(quantity.priors.get(name), Family) or own.standardised == name
+    ):
         return None
     priors = (arg for arg in quantity.args if isinstance(arg, Prior))
     return Posterior(quantity.args[0], name, quantity.args[2], *priors)
 
 
 def _after(question: Question, posterior: Posterior, found: Result) -> tuple[Step, ...]:
-    return *question.ask(posterior).explain(), *found.explain()
+    result = question.ask(posterior)
+    recalled = Remark(say("As found above, the posterior of {} is {}.", posterior.target, result.value))
+    return *(tuple(result.explain()) or (recalled,)), *found.explain()
 
 
 def resting_on(chain: FactoredLaw, found: Result) -> Result:
@@ -72,8 +85,34 @@ def mean(update: Update, chain: FactoredLaw, target: Expr) -> Result:
         return _mean_over_a_table(update, chain.kernel, span.x, target)
     if chain.kernel is not None and not mentions(target, set(update.names) - {span.x}):
         total = update.integral(target * chain.kernel, span)
-        return replace(total, value=update.finished(total.value / update.integral(chain.kernel, span).value))
-    return asked_of(update, chain, target, Expectation)
+        top, bottom = (bind(Integral, part, tuple(span)) for part in (Factors(target, chain.kernel), chain.kernel))
+        told = Equation(
+            Str("posterior mean"), Over(top, bottom), "integrating against the posterior", role="supposition"
+        )
+        value = update.finished(total.value / update.integral(chain.kernel, span).value)
+        return replace(total, value=value, explain=lambda: [told])
+    return replace(asked_of(update, chain, target, Expectation), explain=partial(_moments_used, chain, target))
+
+
+def _moments_used(chain: FactoredLaw, target: Expr) -> Iterator[Step]:
+    """The formula for the moments of a gamma variable, where the target holds a power of one other than the first."""
+    powers = dict(factor.as_base_exp() for factor in Mul.make_args(target))
+    names = [own.span.x for own in chain.laws]
+    are_apart = not any(mentions(Tuple(own.law, own.shift, own.scale), names) for own in chain.laws)
+    if are_apart and len(powers.keys() & names) > 1:
+        yield Remark("The posterior is a product, so the parameters are independent and their means multiply.")
+    for own in chain.laws:
+        if isinstance(own.law, Gamma) and (order := powers.get(own.span.x, S.Zero) * own.power) not in (0, 1):
+            k, w = Symbol("k"), Symbol("W")
+            shape, rate = Symbol("r"), Symbol("s")
+            moment = Over(gamma(shape + k), Factors(gamma(shape), rate**k))
+            words = (
+                "A gamma variable {} with shape {} and rate {} has {} = {} if {}, and otherwise it is infinite. "
+                "Here {} is {} and {} = {}."
+            )
+            yield Remark(
+                say(words, w, shape, rate, Expectation(w**k), moment, shape + k > 0, w, own.standardised, k, order)
+            )
 
 
 def _mean_over_a_table(update: Update, weights: tuple[tuple[Expr, Expr], ...], name: Symbol, target: Expr) -> Result:

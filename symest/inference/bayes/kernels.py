@@ -70,8 +70,8 @@ class ParameterLaw:
 
     def in_words(self) -> Words:
         if self.standardised == self.span.x:
-            return say("{} has the law {}", self.span.x, self.law)
-        return say("{} has the law {}", self.standardised, self.law)
+            return say("{} has the distribution {}", self.span.x, self.law)
+        return say("{} has the distribution {}", self.standardised, self.law)
 
 
 @dataclass(frozen=True)

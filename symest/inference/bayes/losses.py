@@ -22,8 +22,9 @@ from symest.model.quantities import Bayes, Expectation, components, is_random
 from symest.model.variables import Variable
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, listing, say
-from symest.results.unevaluated import Factors
+from symest.results.unevaluated import Factors, Terms
 from symest.sampling.optimise.suprema import only_minimum
+from symest.sampling.routes.route import times
 
 
 @from_own_samples
@@ -38,7 +39,7 @@ def bayes(question: Question) -> Result:
         for part in components(quantity.target)
     ]
     value = Tuple(*(part.value for part in parts)) if isinstance(quantity.target, Tuple) else parts[0].value
-    closing = Equation(question.written, value, "the mean under the posterior")
+    closing = Equation(question.written, value, "the posterior mean")
     return Result.resting_on(parts, value, lambda: (*dict.fromkeys(s for p in parts for s in p.explain()), closing))
 
 
@@ -92,12 +93,15 @@ def _by_a_quantile(update: Update, loss: Expr, d: Symbol) -> Result | None:
             if not domain.is_nonzero(reached - order):
                 raise Undecided("every decision between two values of the parameter may be equally good")
         text = (
-            "The loss is {} a unit where {} is too low, and {} where it is too high. So the derivative of the posterior"
-            " mean loss turns from negative to positive at the {}."
+            "The loss is {} for each unit by which {} is too low, and {} for each unit by which it is too high. So the"
+            " posterior expected loss has the derivative {} in {}, where {} is the posterior distribution function."
+            " This turns from negative to positive at the {}."
         )
         place = "median" if order == S.Half else say("quantile of order {}", order)
+        low, high, cdf = tidy(under / weight, domain), tidy(over / weight, domain), Function("F")(d)
+        slope = Terms(times(high, cdf), times(-low, Terms(1, -cdf)))
         steps = (
-            Remark(say(text, tidy(under / weight, domain), d, tidy(over / weight, domain), place)),
+            Remark(say(text, low, d, high, slope, d, Symbol("F"), place)),
             *found.explain(),
             Equation(update.question.written, found.value, say("the posterior {}", place)),
         )
@@ -129,12 +133,17 @@ def _by_a_derivative(update: Update, loss: Expr, d: Symbol) -> Result:
 
         def explain() -> Iterator[Step]:
             named = {symbol: Function("E")(part) for part, symbol in symbols.items() if part != symbol}
-            yield Remark(say("With E for the posterior mean, the mean loss is {}.", substitute(risk, named)))
+            yield Remark(
+                say(
+                    "Taking expectations under the posterior, the expected loss of a decision is {}.",
+                    substitute(risk, named),
+                )
+            )
             turning = "Its derivative in {} turns from negative to positive at {} = {}, and nowhere else."
             yield Remark(say(turning, d, d, substitute(best, named)))
             used = (part for part in terms if symbols[part] in named and mentions(best, [symbols[part]]))
             yield Remark(say("Here {}.", listing(say("{} = {}", named[symbols[p]], means[p].value) for p in used)))
-            yield Equation(update.question.written, value, "the decision with the least posterior mean loss")
+            yield Equation(update.question.written, value, "it minimises the posterior expected loss")
 
         return Result.resting_on([*means.values(), Result(value, needed)], value, explain)
 

@@ -7,20 +7,25 @@ from functools import partial, wraps
 from sympy import Expr, S, Symbol, Tuple, log
 
 from symest.algebra.expr.binders import free_names, mentions, substitute
+from symest.algebra.numeric.distributions import StandardQuantile
+from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.comparison import compare
 from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist, NotUnique, Undecided
-from symest.inference.bayes.averages import asked_of, quantile, resting_on, under_the_posterior
+from symest.inference.bayes.averages import after_the_posterior, asked_of, quantile, resting_on, under_the_posterior
 from symest.inference.bayes.kernels import ParameterLaw
 from symest.inference.bayes.priors import priors_in_use
 from symest.inference.bayes.update import FactoredLaw, Update
+from symest.inference.intervals.pivots import INTERVAL
 from symest.inference.parameters import own_samples, with_fixed_as_known
-from symest.model.families import Beta, Gamma, Normal, Pareto, StudentT
+from symest.model.families import Beta, Family, Gamma, Normal, Pareto, StudentT
 from symest.model.priors import Dirichlet
-from symest.model.quantities import Distribution
+from symest.model.quantities import Distribution, is_random
+from symest.results.arithmetic import Arithmetic
 from symest.results.records import Method, Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, Text, say
+from symest.results.unevaluated import Over, Terms
 from symest.sampling.optimise.suprema import highest, range_of
 from symest.sampling.quantiles.laws import check_chance
 
@@ -58,7 +63,9 @@ def posterior_law(question: Question) -> Result:
 
     def compute(chain: FactoredLaw) -> Result:
         found = asked_of(update, chain, target, Distribution)
-        return replace(found, explain=lambda: [Remark(say("A change of variable gives the law of {}.", target))])
+        return replace(
+            found, explain=lambda: [Remark(say("A change of variable gives the distribution of {}.", target))]
+        )
 
     return under_the_posterior(update, target, compute)
 
@@ -82,11 +89,21 @@ def credible_interval(question: Question) -> Result:
 
         def explain() -> Iterator[Step]:
             yield from ends[1 if quantity.side == "upper" else 0].explain()
-            both = say("the posterior quantiles of order {} and {}", *orders["both"])
-            one = say("the posterior probability beyond the bound is {}", 1 - level)
+            both = say("the posterior quantiles of order {} and {}", *map(as_typed, orders["both"]))
+            one = say("the posterior probability beyond the bound is {}", as_typed(1 - level))
             yield Equation(question.written, value, both if quantity.side == "both" else one)
 
-        return Result.resting_on([Result(value, needed), *ends], value, explain)
+        def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
+            own = chain.laws[-1]
+            if isinstance(own.law, Family) and is_random(own.law) and not free_names(law := numbers.value(own.law)):
+                yield Remark(say("For the data, {} has the posterior {}.", own.standardised, law))
+            quantiles = sorted(value.atoms(StandardQuantile), key=str)
+            yield from numbers.sums_in(*(end for end in value if not end.is_infinite)) if quantiles else ()
+            yield from numbers.given(*quantiles)
+            if numbers.knows(*value):
+                yield from numbers.lines(INTERVAL, value)[:-1]
+
+        return replace(Result.resting_on([Result(value, needed), *ends], value, explain), arithmetic=(in_numbers,))
 
     return under_the_posterior(update, target, compute)
 
@@ -109,7 +126,7 @@ def posterior_mode(question: Question) -> Result:
     own = chain.laws[-1]
     if exponent != 1 and not isinstance(own.law, Gamma):
         raise Undecided("a mode changes with the scale, and is given here for the parameter itself")
-    found = _mode_in_a_family(replace(own, power=own.power * exponent))
+    found = _mode_in_a_family(replace(own, power=own.power * exponent), target)
     if found is None or any(update.domain.holds(update.on_data(c)) is False for c in found.conditions):
         if exponent != 1:
             raise Undecided("the posterior density has no stationary point")
@@ -118,7 +135,7 @@ def posterior_mode(question: Question) -> Result:
     if exponent == 1:
         _require_allowed(name, update.on_data(value), question)
     closing = Equation(question.written, value, "where the posterior density is greatest")
-    return resting_on(chain, replace(found, value=value, explain=lambda: (*found.explain(), closing)))
+    return after_the_posterior(update, chain, replace(found, value=value, explain=lambda: (*found.explain(), closing)))
 
 
 def _require_allowed(name: Symbol, mode: Expr, question: Question) -> None:
@@ -130,18 +147,25 @@ def _require_allowed(name: Symbol, mode: Expr, question: Question) -> None:
         )
 
 
-def _mode_in_a_family(own: ParameterLaw) -> Result | None:
+def _mode_in_a_family(own: ParameterLaw, x: Expr) -> Result | None:
+    """The mode of `x`, which is the power of the standard variable that `own` gives."""
     law = own.law
 
-    def at(value: Expr, why: str, *positives: Expr) -> Result:
+    def at(value: Expr, why: Text, *positives: Expr) -> Result:
         return Result(value, tuple(part > 0 for part in positives), partial(tuple, [Remark(why)]))
 
-    turning = "The derivative of its logarithm changes sign once, from positive to negative."
+    turning = (
+        "The derivative of the logarithm of the posterior density is {}. It changes sign once, from "
+        "positive to negative."
+    )
     if isinstance(law, Beta):
         a, b = law.args
-        return at((a - 1) / (a + b - 2), turning, a - 1, b - 1) if a + b != 2 else None
+        slope = Terms(Over(a - 1, x), -Over(b - 1, 1 - x))
+        return at((a - 1) / (a + b - 2), say(turning, slope), a - 1, b - 1) if a + b != 2 else None
     if isinstance(law, Gamma):
-        return at(((law.shape - own.power) / law.rate) ** own.power, turning, law.shape - own.power)
+        power = own.power
+        slope = Terms(Over(law.shape / power - 1, x), -law.rate * x ** (1 / power - 1) / power)
+        return at(((law.shape - power) / law.rate) ** power, say(turning, slope), law.shape - power)
     if isinstance(law, Normal | StudentT):
         return at(own.of(law.centre()), "That density is symmetric, and falls away from its centre.")
     if isinstance(law, Pareto):

@@ -129,11 +129,11 @@ class Update:
         raise Undecided(f"the other parameters could not be integrated out, to leave the posterior of {name}")
 
     def _opening(self, kernel: Expr) -> tuple[Step, ...]:
-        text = "By Bayes' theorem the posterior is proportional to the prior times the likelihood, so to {}{}."
+        text = "By Bayes' theorem the posterior is proportional to the prior times the likelihood, which is {}{}."
         if self.weight != 1:
             text = "Multiplied by the weight in the loss, the posterior is proportional to {}{}."
         where = say(", where {}", listing(self.record.support, " and ")) if self.record.support else ""
-        return (*self.prior.steps(), Remark(say(text, kernel, where), again="The posterior is as before."))
+        return (*self.prior.steps(), Remark(say(text, kernel, where), again="We use the posterior found above."))
 
     def _in_order(self, order: tuple[Symbol, ...]) -> FactoredLaw:
         ring, logarithm = Ring(self.inside), self.log
@@ -214,7 +214,9 @@ class Update:
         if value.has(*INFINITIES) and not value.is_number:
             raise Undecided("the posterior could not be normalised")
         law = ParameterLaw(span, Density.on(kernel / value, *span))
-        told = Remark(say("That is the kernel of no standard family. Its integral is {}, which divides it.", value))
+        told = Remark(
+            say("That is the kernel of no standard family. Its integral, {}, is the normalising constant.", value)
+        )
         return FactoredLaw(
             (*chain.laws, law), (*chain.conditions, *conditions), chain.generic, (*chain.steps, told), kernel
         )
@@ -275,5 +277,10 @@ class Update:
             law = MassTable([S.One], [S.One]) if rest == 0 else Beta.of(weights[name], rest)
             laws.append(ParameterLaw(self.prior.spans[name], law, scale=1 - Add(*order[:position])))
         kernel = Mul(*(name ** (weight - 1) for name, weight in weights.items()))
-        told = say("That is the kernel of {}, under which {}.", Dirichlet(*weights.values()), laws[0].in_words())
-        return FactoredLaw(tuple(reversed(laws)), (), tuple(self.generic), (*self._opening(kernel), Remark(told)))
+        told = Remark(say("That is the kernel of {}.", Dirichlet(*weights.values())), again="")
+        marginal = (
+            "Each share has a beta distribution, with its own weight and the total of the others, so that its "
+            "mean is its part of the total weight. Thus {}."
+        )
+        steps = (*self._opening(kernel), told, Remark(say(marginal, laws[0].in_words())))
+        return FactoredLaw(tuple(reversed(laws)), (), tuple(self.generic), steps)

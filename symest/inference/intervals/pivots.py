@@ -129,7 +129,7 @@ class Pivot:
     def steps(self, tails: Tails, subject: Expr, ends: Tuple, domain: Domain) -> Iterator[Step]:
         yield from self.basis.explain()
         high, low = self.critical_values(tails, domain)
-        reason = say("{} is a pivot: its law is free of the parameters", self.name)
+        reason = say("{} is a pivot: its distribution is known", self.name)
         yield Equation(as_typed(tails.level), Probability(between(low, self.name, high)), reason, role="supposition")
         if (in_letters := self.ends_in_letters(tails, domain)) is not None and subject == self.estimand:
             low, high = (None if tail == 0 else end for end, tail in zip(in_letters, tails, strict=True))
@@ -205,7 +205,11 @@ def with_ends_in_numbers(found: Result, ends: Tuple, of: Expr | None = None) -> 
             yield from lines[:-1]
         else:
             yield Remark(
-                say("So far, the ends for {} are about {}.", of, listing((line.right for line in lines), " ≈ "))
+                say(
+                    "For the data, the interval for {} is about {}.",
+                    of,
+                    listing((line.right for line in lines), " ≈ "),
+                )
             )
 
     return replace(found, arithmetic=(*found.arithmetic, in_numbers))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from sympy import Basic, Dummy, Eq, Expr, Function, Ge, Le, Pow, S, Symbol, Tuple, sqrt
+from sympy.core.symbol import Str
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
@@ -26,7 +27,7 @@ from symest.model.law import Law
 from symest.model.quantities import Probability, Sufficient
 from symest.model.variables import POSITION, unfold
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, Text, say
 from symest.sampling.laws.identify_family import Placed
 from symest.sampling.quantiles.laws import cdf_of, law_of_statistic
 
@@ -90,7 +91,8 @@ class SufficientLaw:
 
     def _pivot(self, about: Basic, estimand: Expr, parts: Tuple, law: Law, reach: tuple[Expr, Expr]) -> Pivot:
         """`parts` are the pivot and its solution, in terms of STATISTIC."""
-        name = letter("VUZ", about)
+        # The steps of the statistic's law may have called it W or V.
+        name = letter("VUZ" if letter("W", about).name == "W" else "UZ", about)
         formula, solution = substitute(parts, {STATISTIC: self.statistic})
 
         def explain() -> Iterator[Step]:
@@ -99,7 +101,11 @@ class SufficientLaw:
                 tidy(substitute(parts[0], {ESTIMAND: estimand}), self.domain), {STATISTIC: self.statistic}
             )
             is_transform = parts[0].has(Function, Pow) and law == f.Uniform.of(0, 1) and estimand == self.parameter
-            reason = "from its distribution function" if is_transform else "shifting and scaling it to a standard law"
+            reason: Text = "from its distribution function" if is_transform else "standardising"
+            if isinstance(law, f.ChiSquared) and not isinstance(self.placed.law, f.ChiSquared):
+                reason = (
+                    "a gamma variable times twice its rate is chi-squared, with twice its shape as degrees of freedom"
+                )
             yield from law_line(name, shown, law, reason)
 
         basis = replace(self.basis, explain=explain, ingredients=((self.statistic, self.statistic),))
@@ -150,7 +156,9 @@ class SufficientLaw:
     def steps(self) -> Iterator[Step]:
         """Why the statistic is the one to use, and its law."""
         if not self.statistic.is_Symbol:
-            yield Remark(say("By the factorisation theorem, {} is sufficient for {}.", self.statistic, self.parameter))
+            yield Remark(
+                say("By the factorisation theorem, {} is sufficient for {}.", self.statistic, self.parameter), ""
+            )
             yield from self.basis.explain()
 
 
@@ -233,16 +241,19 @@ class CountInversion:
             yield from law_line(name, self.count, self.law, reason)
         k = letter("kxj", name, self.law, subject, ends)
         sides = (Le, Ge) if isinstance(self.law, f.NegativeBinomial) else (Ge, Le)
-        function = "gamma" if isinstance(self.law, f.Poisson) else "beta"
+        function = "chi-squared" if isinstance(self.law, f.Poisson) else "beta"
         yield Remark(
             say(
-                "Keep each {} under which the observed value {} of {} is in neither tail. "
-                "The tails are monotone in it, and are incomplete {} functions of it.",
-                *(self.estimand, k, name, function),
-            )
+                "Let {} be the observed value of {}. The interval holds each value of {} under which {} is not too far "
+                "out in a tail. The tail probabilities are monotone in {}, and can be written as {} distribution "
+                "functions, so each end is a {} quantile.",
+                *(k, name, self.estimand, k, self.estimand, function, function),
+            ),
+            again=say("As before, with {} for the observed value of {}:", k, name),
         )
         for word, tail, side, end in zip(("lower", "upper"), tails, sides, self._ends(tails, k), strict=True):
             if tail != 0:
                 equation = Eq(Probability(side(name, k, evaluate=False)), as_typed(tail), evaluate=False)
-                yield Equation(self.estimand, end, say("the {} end, where {}", word, equation), role="supposition")
-        yield Remark(say("The law is discrete, so the coverage is at least {}.", as_typed(tails.level)))
+                reason = say("the value of {} at which {}", self.estimand, equation)
+                yield Equation(Str(f"{word} end"), end, reason, role="supposition")
+        yield Remark(say("Since {} is discrete, the coverage is at least {}.", name, as_typed(tails.level)), again="")

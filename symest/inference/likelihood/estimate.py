@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Literal
 
-from sympy import Basic, Expr, Indexed, Piecewise, Pow, S, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, Piecewise, Pow, S, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.data_sums import settled
@@ -28,7 +29,7 @@ from symest.model.context import Context, Fact
 from symest.model.quantities import MLE, components, is_random
 from symest.results.finite import has_an_infinite_case
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step, Tabulation, Text
+from symest.results.steps import Equation, Step, Tabulation, Text, equations
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ def _explain(question: Question, fit: MaximumFit, value: Basic) -> Iterator[Step
     joint = MLE(quantity.samples, *record.unknowns, known=tuple(quantity.args[2]))
     steps = list(question.ask(joint).explain() if fit.is_one_formula and joint != quantity else fit.argue())
     plain = all(part in record.names for part in components(quantity.target))
-    reason: Text = "the global maximiser" if plain else "by invariance, the function at the global maximiser"
+    reason: Text = "" if plain else "by the invariance of maximum likelihood"
     if fit.is_one_formula and any(choice.label is not None for choice in best.peak.choices):
         named = substitute(quantity.target, {choice.name: choice.label or choice.value for choice in best.peak.choices})
         value = value if mentions(named, record.names) else named
@@ -142,7 +143,13 @@ def _explain(question: Question, fit: MaximumFit, value: Basic) -> Iterator[Step
     is_one_of_several = fit.is_one_formula and set(components(quantity.target)) < record.names
     if plain and (isinstance(last, Tabulation) or is_one_of_several):
         return
-    yield Equation(question.written, value, reason, role="supposition" if record.is_observed else "claim")
+    role: Literal["supposition", "claim"] = "supposition" if record.is_observed else "claim"
+    if fit.is_one_formula and not isinstance(quantity.target, Tuple) and not quantity.target.as_base_exp()[0].is_Symbol:
+        hats = {name: MLE(quantity.samples, name, known=tuple(quantity.args[2])) for name in record.unknowns}
+        if not quantity.target.has(Sum, Piecewise):
+            yield from equations(question.written, (quantity.target.xreplace(hats), reason), (value, ""))
+            return
+    yield Equation(question.written, value, reason, role=role)
 
 
 def _one_value(target: Basic, fit: MaximumFit) -> Basic:

@@ -7,7 +7,7 @@ from sympy import Derivative, Expr, Function, Ge, Le, S, loggamma
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.binders import free_names, mentions
 from symest.algebra.expr.values import Listed
 from symest.algebra.numeric.enclosures import Tally
 from symest.errors import Undecided
@@ -55,7 +55,7 @@ class MaximumExplanation:
             yield from self.record.definition(self.record.function())
         if self.record.is_observed and self.record.support:
             limits = list(map(_solved, self.record.support_on_data()))[:MAX_COMPARED]
-            yield Remark(say("For these data that is {}.", listing(limits, " and ")))
+            yield Remark(say("For these data the likelihood is positive only if {}.", listing(limits, " and ")))
 
     def stages(self, stages: Iterable[Stage]) -> Iterator[Step]:
         for stage in stages:
@@ -69,16 +69,32 @@ class MaximumExplanation:
     def _introduce(self, stage: Stage) -> Iterator[Step]:
         if stage.objective is None or stage.objective in self._names:
             return
+        if self._only_drops_constants(stage):
+            self._names[stage.objective] = self.record.function()
+            return
         name = self._names[stage.objective] = Function(
             f"ell_{len(set(self._names.values()))}" if self._names else "ell"
         )(*stage.unknowns)
         chosen = [unknown for unknown in self.record.unknowns if unknown not in stage.unknowns]
         reason: Text = (
-            say("the profile, with {} put in", listing(chosen, " and ")) if chosen else "on this part of the region"
+            say("the profile log-likelihood, with the best {} put in", listing(chosen, " and "))
+            if chosen
+            else "on this part of the region"
         )
         if self.record.is_observed and not chosen:
-            reason = "the log-likelihood of the data, less a constant"
+            reason = (
+                "putting in the data, and dropping a constant"
+                if len(self._names) > 1
+                else "the log-likelihood of the data, less a constant"
+            )
         yield Equation(name, spread(stage.objective), reason, role="definition")
+
+    def _only_drops_constants(self, stage: Stage) -> bool:
+        """Whether its objective reads as the log-likelihood that was shown, less terms that no derivative keeps."""
+        if self.record.function() not in self._names.values() or set(stage.unknowns) != set(self.record.unknowns):
+            return False
+        shown = spread(specialise(self.record.log, {}, self.record.data))
+        return self.record.is_observed and not mentions(shown - spread(stage.objective), stage.unknowns)
 
     def argument(self, candidates: list[Maximisers], best: list[Maximisers]) -> Iterator[Step]:
         yield from self.opening()
@@ -87,7 +103,8 @@ class MaximumExplanation:
         if len(best) < len(candidates):
             shown = candidates if len(candidates) <= MAX_COMPARED else best[:MAX_COMPARED]
             headings = (*self.record.unknowns, "log-likelihood, less a constant")
-            yield Tabulation(headings, tuple(map(self._row, shown)), f"comparing the {len(candidates)} candidates")
+            yield Remark(f"The global maximum is the best of {len(candidates)} candidates:")
+            yield Tabulation(headings, tuple(map(self._row, shown)))
 
     def _row(self, candidate: Maximisers) -> tuple[Expr | Text, ...]:
         values = (candidate.values.get(name) for name in self.record.unknowns)

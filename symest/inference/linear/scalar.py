@@ -43,6 +43,12 @@ def in_scalar_form(question: Question) -> Result | None:
         steps = list(joint.explain())
         if len(steps) > 1:
             yield from steps
+        elif quantity.target == equations.intercept and equations.slopes:
+            slopes = {name: _estimator(quantity, name) for name in equations.slopes}
+            yield from (
+                Equation(slopes[name], values[equations.coefficients.index(name)], "found above") for name in slopes
+            )
+            yield Equation(question.written, equations.intercept_from(slopes), "from its normal equation")
         if not quantity.target.is_Symbol:
             yield Equation(question.written, value, "putting in the estimators of the coefficients")
 
@@ -128,17 +134,19 @@ def _steps(question: Question, equations: NormalEquations, spread: Boolean) -> I
     yield from setting_up(equations)
     reason: Text
     short = notation_for_sums(equations)
-    yield from (Equation(name, total, "notation", role="definition") for total, name in short.items())
+    yield from [Remark("Write", again="")] if short else []
+    yield from (Equation(name, total, role="definition") for total, name in short.items())
     hats = {name: hat(name) for name in names}
     yield from _known_sums(equations)
     if equations.intercept is not None and equations.slopes:
-        reason = say("solving the equation for {}", equations.intercept)
-        yield Equation(hats[equations.intercept], equations.intercept_from(hats), reason, role="supposition")
+        yield Remark(say("The equation for {} gives", equations.intercept))
+        yield Equation(hats[equations.intercept], equations.intercept_from(hats), role="supposition")
+        yield Remark(f"Putting this into the other equation{'s' if equations.slopes[1:] else ''} and collecting terms,")
     for row, right in zip(equations.gram, equations.right, strict=True):
         entries = [textbook(equations.ring, entry) for entry in (*row, right)]
         *cells, total = (_shortened(entry, short) for entry in entries)
         left = Add(*(cell * hats[name] for cell, name in zip(cells, equations.slopes, strict=True)))
-        reason = "collecting terms" if equations.intercept is None else "putting that in, and collecting terms"
+        reason = "collecting terms" if equations.intercept is None else ""
         yield Equation(left, total, reason, role="supposition")
     values = {name: _shortened(value, short) for name, value in equations.values.items()}
     for name in equations.slopes:
@@ -152,7 +160,7 @@ def _steps(question: Question, equations: NormalEquations, spread: Boolean) -> I
         yield Equation(_estimator(question.quantity, equations.intercept), equations.intercept_from({}), "solving")
     yield Remark(
         say(
-            "This is the one minimum: by the normal equations, any other choice adds {} to the sum.",
+            "This is the unique minimum: by the normal equations, any other choice adds {} to the sum of squares.",
             _excess(equations, hats),
         )
     )
@@ -182,9 +190,11 @@ def setting_up(equations: NormalEquations) -> Iterator[Step]:
         yield Remark(say("The weights {} are inversely proportional to the variances.", listing(equations.weights)))
     method = "Weighted least squares" if weighted else "Least squares"
     yield Remark(say("{} chooses {} to minimise {}.", method, listing(names), _weighted_sum(equations, None)))
-    for name in names:
-        reason = say("the derivative with respect to {} is set to 0", name)
-        yield Equation(_weighted_sum(equations, name), S.Zero, reason, role="supposition")
+    if names[1:]:
+        yield Remark("Setting each partial derivative to 0 gives the normal equations:")
+    else:
+        yield Remark("Setting its derivative to 0 gives the normal equation:")
+    yield from (Equation(_weighted_sum(equations, name), S.Zero, role="supposition") for name in names)
 
 
 def _weighted_sum(equations: NormalEquations, name: Symbol | None) -> Expr:

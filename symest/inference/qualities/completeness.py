@@ -22,7 +22,7 @@ from symest.inference.sufficiency import why_complete
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Expectation, Sufficient
 from symest.model.variables import Variable, names_within
-from symest.results.steps import Equation, Remark, Tabulation, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, say
 from symest.results.table import Table
 
 MAX_VALUES = 30
@@ -76,7 +76,10 @@ def _by_moments(given: GivenStatistic) -> Reasoning | None:
         used = {part: tidy(ring.expr(weight), given.domain) for part, weight in zip(earlier, weights, strict=True)}
         function = power - Add(*(weight * part for part, weight in used.items()))
         means = [(part, earlier[part]) for part, weight in used.items() if weight != 0 and part != 1]
-        steps = tuple(Equation(Expectation(part), tidy(value, given.domain)) for part, value in (*means, (power, mean)))
+        steps: tuple[Step, ...] = (
+            Remark("It is not complete if some function of it has mean 0 at every parameter value without being 0."),
+            *(Equation(Expectation(part), tidy(value, given.domain)) for part, value in (*means, (power, mean))),
+        )
         if (witness := _not_zero(given, function, conditions)) is not None:
             return replace(witness, steps=steps)
     return None

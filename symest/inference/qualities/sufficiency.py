@@ -13,6 +13,7 @@ from symest.errors import Undecided
 from symest.inference.qualities.functions import as_function_of
 from symest.inference.qualities.small_cases import Parameters, Sample, SmallCase, small_cases, stated
 from symest.inference.qualities.statistic import GivenStatistic, Reasoning, SupportingValue
+from symest.inference.sufficiency import why_minimal
 from symest.model.quantities import Likelihood
 from symest.results.steps import Remark, Tabulation, Words, say
 
@@ -61,8 +62,7 @@ def minimality(given: GivenStatistic) -> Reasoning:
         if not sufficient.holds:
             return sufficient
         minimal = given.question.ask(given.question.quantity)
-        ratio = "Two samples have likelihoods in a ratio that is free of the parameters only if they agree on {}."
-        steps = [*sufficient.steps, Remark(say(f"{ratio} So that statistic is minimal.", found.statistic))]
+        steps = [*sufficient.steps, Remark(why_minimal(found))]
         if set(found.statistics) != set(given.parts):
             steps.append(Remark(say("Conversely {} is a function of it: {}.", given.written, how)))
         reason = "by the likelihood ratio criterion of Lehmann and Scheffé"

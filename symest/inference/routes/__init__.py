@@ -2,7 +2,7 @@
 
 from symest.inference.routes.fitted_squares import mean_of_fitted_squares
 from symest.inference.routes.information import by_the_second_derivative, by_the_second_derivatives
-from symest.inference.routes.likelihood import factorisation, monotone_in_a_whole_number
+from symest.inference.routes.likelihood import factorisation, monotone_likelihood
 from symest.inference.routes.posteriors import by_kernels, posterior_mean
 from symest.inference.routes.regression import (
     in_a_normal_regression,
@@ -19,7 +19,7 @@ ROUTES: tuple[Route, ...] = (
     mean_of_fitted_squares,
     of_the_residual_squares,
     through_the_mean_response,
-    monotone_in_a_whole_number,
+    monotone_likelihood,
     by_kernels,
     posterior_mean,
 )

@@ -81,10 +81,12 @@ def by_the_second_derivatives(goal: Goal) -> Working | None:
         if length(entry) > MAX_LENGTH or not goal.agrees(substitute(entry, means), value[j, k]):
             return None
         known = listing((say("{} = {}", Expectation(statistic), mean) for statistic, mean in means.items()), " and ")
-        lines: list[tuple[Expr, Text]] = [(Expectation(entry), "differentiating again")] if means else []
+        twice = Derivative(ell, first, second)
+        lines: list[tuple[Expr, Text]] = [(Factors(-1, Expectation(twice) if means else twice), "")]
+        lines += [(Expectation(entry), "")] if means else []
         lines.append((value[j, k], say("since {}", known) if means else "which is not random"))
         steps += [replace(line, role="supposition") for line in equations(Symbol(f"I_{j + 1}{k + 1}"), *lines)]
-    return [*steps, Equation(goal.question.written, value, "these are its entries")]
+    return [*steps, Equation(goal.question.written, value)]
 
 
 def _collected(record: LikelihoodRecord) -> Expr:

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
-from sympy import Expr, Function, Integral, Mul, Symbol, Tuple, exp
+from sympy import Expr, Function, Integral, Mul, Symbol, Tuple, exp, log
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import bind, free_names, mentions
 from symest.algebra.expr.conditions import Indicator
+from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import tidy
+from symest.inference.bayes.kernels import kernel_of
+from symest.inference.bayes.priors import JointPrior
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.routes.likelihood import likelihood_factors
 from symest.model import families as f
@@ -16,6 +19,7 @@ from symest.model.quantities import Bayes, Posterior
 from symest.results.steps import Equation, Remark, Step, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes import Goal, Working
+from symest.sampling.routes.route import times
 
 
 def by_kernels(goal: Goal) -> Working | None:
@@ -24,24 +28,28 @@ def by_kernels(goal: Goal) -> Working | None:
     if not isinstance(quantity, Posterior) or not isinstance(law, f.Family) or isinstance(law, LawByFormula):
         return None
     name = quantity.target
-    prior = quantity.priors.get(name)
-    if not isinstance(prior, f.Family) or quantity.unknowns() != {name}:
+    if quantity.unknowns() != {name}:
         return None
     record = LikelihoodRecord(quantity, goal.question.context)
-    domain = record.domain.given(*prior.conditions(), prior.contains(name), law.contains(name))
-    if not goal.agrees(
-        differentiate(record.log + prior.log_density(name) - law.log_density(name), name), 0 * name, domain
+    prior = JointPrior(goal.question, record)
+    domain = record.domain.given(*prior.fixed, *prior.inside, law.contains(name))
+    if prior.names != (name,) or not goal.agrees(
+        differentiate(record.log + prior.log - law.log_density(name), name), 0 * name, domain
     ):
         return None
-    of_prior, of_data = _kernel(Mul.make_args(prior.density(name)), name), _kernel(likelihood_factors(goal), name)
+    stated, of_data = prior.laws[name], _kernel(likelihood_factors(goal), name)
+    if isinstance(stated, f.Family):
+        of_prior = _kernel(Mul.make_args(stated.density(name)), name)
+    else:
+        of_prior = kernel_of(prior.log, (name,), Ring(domain))
     lines: list[tuple[Expr, Text]] = [
-        (Factors(of_prior, of_data), say("without the factors that are free of {}", name))
+        (of_data if of_prior == 1 else Factors(of_prior, of_data), say("without the factors that are free of {}", name))
     ]
     if isinstance(law, f.Normal):
         precision, slope = tidy(1 / law.variance, domain), tidy(law.mean / law.variance, domain)
         lines.append(
             (
-                exp(Terms(-Over(Factors(precision, name**2), 2), Factors(slope, name))),
+                exp(Terms(-times(tidy(precision / 2, domain), name**2), times(slope, name))),
                 say("collecting the powers of {}", name),
             )
         )
@@ -51,12 +59,24 @@ def by_kernels(goal: Goal) -> Working | None:
         lines.append((_kernel(Mul.make_args(law.density(name)), name), say("collecting the powers{}", where)))
     product = Factors(Function("pi")(name), Function("L")(name))
     steps: list[Step] = [
+        *prior.steps(),
         Equation(
             Symbol("posterior"), product, "Bayes' theorem: the prior times the likelihood", "propto", "supposition"
-        )
+        ),
     ]
     steps += [Equation(None, right, reason, "propto", "supposition") for right, reason in lines]
-    return [*steps, Remark(say("As a function of {}, that is the kernel of {}.", name, law))]
+    return [
+        *steps,
+        Remark(say("As a function of {}, that is the kernel of {}, which is therefore the posterior.", name, law)),
+    ]
+
+
+def _how_integrated(law: f.Family, target: Expr) -> str:
+    if isinstance(law, f.Normal):
+        return "completing the square" if isinstance(target, exp) else "working out the integral"
+    if isinstance(law, f.Gamma | f.Beta) and not target.has(log):
+        return f"by the {type(law).__name__.lower()} integral"
+    return "working out the integral"
 
 
 def _kernel(factors: list[Expr] | tuple[Expr, ...], name: Symbol) -> Expr:
@@ -76,7 +96,7 @@ def posterior_mean(goal: Goal) -> Working | None:
     if quantity.target != name and isinstance(law, f.Family) and not law.discrete and not isinstance(law, LawByFormula):
         # The engine's own step is this very mean, so there is nothing more to confirm.
         integral = bind(Integral, Factors(quantity.target, law.density(name)), (name, *law.support()))
-        lines = (integral, "its mean under the posterior"), (value, "working out the integral")
+        lines = (integral, "its mean under the posterior"), (value, _how_integrated(law, quantity.target))
         return [posterior, *(replace(line, role="supposition") for line in equations(goal.question.written, *lines))]
     if not isinstance(law, f.Family) or isinstance(law, LawByFormula) or (mean := law.moment(1)) is None:
         return None

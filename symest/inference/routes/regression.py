@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sympy import Dummy, Expr, Function, S, Sum, Symbol, Tuple, log, pi
+from sympy import Basic, Dummy, Expr, Function, S, Sum, Symbol, Tuple, log, pi
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, readable_indices, sum_over
@@ -23,7 +23,7 @@ from symest.model.quantities import (
     is_random,
 )
 from symest.model.quantities.estimation import Known
-from symest.model.variables import POSITION, Definition, label_of, variables_in
+from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
@@ -65,9 +65,12 @@ def in_a_normal_regression(goal: Goal) -> Working | None:
         steps += residual
     if variance in targets:
         slope = Terms(-Over(response.size, 2 * variance), Over(squares, 2 * variance**2))
-        turn = "With those put in, the derivative with respect to {} is {}. It is positive below {} and negative above."
-        steps += [*residual, Remark(say(turn, variance, slope, Over(squares, freedom)))]
-    return [*steps, Equation(goal.question.written, closing, "the global maximiser")]
+        turn = (
+            "With those put in, the derivative of the log-likelihood in {} is {}, which is positive below {} "
+            "and negative above."
+        )
+        steps += [*residual, Remark(say(turn, variance, slope, Over(squares, freedom)), again="")]
+    return [*steps, Equation(goal.question.written, closing)]
 
 
 def of_the_residual_squares(goal: Goal) -> Working | None:
@@ -75,7 +78,7 @@ def of_the_residual_squares(goal: Goal) -> Working | None:
     named, written = goal.question.named, goal.question.written
     if not isinstance(named, Expectation | Variance) or named.given is not None:
         return None
-    responses = [label for label in free_names(named) if isinstance(label, Definition) and len(label.shape) == 1]
+    responses = [label for label in free_names(named) if _is_a_response(label)]
     factor, total = scaled(named.statistic)
     if len(responses) != 1 or not isinstance(total, Sum):
         return None
@@ -104,6 +107,11 @@ def of_the_residual_squares(goal: Goal) -> Working | None:
         Remark(told, again=""),
         *equations(written, (moment, reason), (goal.result.value, "")),
     ]
+
+
+def _is_a_response(label: Basic) -> bool:
+    """Whether it is a sequence that is defined by a model, or whose draws each have a law of their own."""
+    return (isinstance(label, Definition) or (isinstance(label, Variable) and label.varies)) and len(label.shape) == 1
 
 
 def through_the_mean_response(goal: Goal) -> Working | None:
@@ -150,12 +158,20 @@ def _model(
     """The response, the variance of its errors and the unknown in that, if the model is an unrestricted regression."""
     question = goal.question
     defined = [label for label in quantity.samples if isinstance(label, Definition)]
-    if len(defined) != 1 or is_vector(defined[0]) or len(defined[0].shape) != 1:
+    label, *others = defined or quantity.samples
+    if others or is_vector(label) or len(label.shape) != 1:
         return None
-    errors = list(variables_in(defined[0]))
-    if len(errors) != 1 or not errors[0].iid or not isinstance(law := errors[0].law, family) or law.mean != 0:
+    errors = list(variables_in(label))
+    if len(errors) != 1 or not isinstance(law := errors[0].law, family):
         return None
-    scale = sorted(free_names(law) & quantity.unknowns(), key=str)
+    if defined and not (errors[0].iid and law.mean == 0):
+        return None
+    # Draws whose own laws have the regression as their means are their own errors.
+    if isinstance(label, Variable) and not (
+        label.is_plain and label.varies and POSITION not in free_names(law.variance)
+    ):
+        return None
+    scale = sorted(free_names(law if defined else law.variance) & quantity.unknowns(), key=str)
     coefficients = sorted(quantity.unknowns() - set(scale), key=str)
     if not coefficients or any(fact.statement.has(*coefficients) for fact in question.context.facts):
         return None
@@ -181,7 +197,10 @@ def _likelihood(response: Response, names: list[Symbol], variance: Expr, scale: 
     formula = Terms(-response.size * log(2 * pi * variance) / 2, -Over(squares, 2 * variance))
     return [
         Equation(
-            Function("ell")(*names, *scale), formula, "the responses are independent and normal", role="definition"
+            Function("ell")(*names, *scale),
+            formula,
+            "the log-likelihood of independent normal responses",
+            role="definition",
         ),
         Remark(
             say("Whatever {} is, the likelihood is greatest where the sum of squares is least.", variance), again=""

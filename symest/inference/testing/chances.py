@@ -74,7 +74,7 @@ class TailEvent(NamedTuple):
         if (written := shown.written_out()) is not None:
             lines.append(shown_line(None, multiple(written[0]), written[1]))
         terms, value = self.masses() or chances, times * sum(chances)
-        source = say("from the tables of {}", self.law) if isinstance(self.law, _TABLED) else ""
+        source = say("from the distribution function of {}", self.law) if isinstance(self.law, _TABLED) else ""
         if len(terms) > 1 or times > 1:
             is_exact = is_exact and all(relation_to(term) == "=" for term in terms)
             numbers = multiple(total_of([figure(term) for term in terms]))

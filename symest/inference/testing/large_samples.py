@@ -43,11 +43,11 @@ def large_sample_test(model: Model, hypotheses: Hypotheses, method: str, about: 
     name = letter("ZT" if side else letters, about)
     found = statistic(fits, name, side != 0)
     law = STANDARD_NORMAL if side else f.ChiSquared.of(degrees)
-    counted = "" if side else f", which has {degrees} independent equation{'s' if degrees > 1 else ''}"
+    counted = "" if side else f", which imposes {degrees} constraint{'s' if degrees > 1 else ''}"
 
     def explain() -> Iterator[Step]:
         yield from found.explain()
-        reason = say("nearly, in large samples under {}{}", NULL, counted)
+        reason = say("approximately, in large samples under {}{}", NULL, counted)
         yield Equation(name, law, reason, relation="~", role="supposition")
 
     basis, power = replace(found, explain=explain), partial(_power, model)

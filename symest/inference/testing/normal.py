@@ -80,7 +80,7 @@ def _of_a_mean(model: NormalLinearModel, hypotheses: Hypotheses, gap: Expr, esti
 
 
 def _supposing(basis: Result, edge: Text, conditions: tuple[Basic, ...]) -> Result:
-    told = Remark(say("Suppose that {}.", edge))
+    told = Remark(say("The test statistic and its distribution are found for {}.", edge))
     return replace(basis, conditions=(*conditions, *basis.conditions), explain=lambda: (told, *basis.explain()))
 
 
@@ -141,7 +141,7 @@ def _of_several(model: NormalLinearModel, hypotheses: Hypotheses, about: Basic) 
         yield Remark(
             say(
                 "Fit the model by least squares, and let {} be the residual sum of squares{}. Fit it again under {}, "
-                "which has {} independent equations, and let {} be what that adds to {}.",
+                "which imposes {} constraints, and let {} be what that adds to {}.",
                 *(left, ", with each term over its variance" if is_known else "", NULL, count, added, left),
             )
         )

@@ -212,7 +212,8 @@ class TailTest:
             )
 
     def power(self, level: Expr) -> Result:
-        region, found = self.region(level), self.true_chance(self, level)
+        # How good the test is has no bearing on its power.
+        region, found = replace(self, merit="").region(level), self.true_chance(self, level)
         if found.value == 0:
             return replace(found, explain=region.explain, arithmetic=())
         return Result.resting_on([found], found.value, lambda: (*region.explain(), *found.explain()))

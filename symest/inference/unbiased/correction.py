@@ -15,7 +15,7 @@ from symest.errors import DoesNotExist, InvalidQuestion, NotUnique
 from symest.inference.sufficiency import Factorisation
 from symest.model.quantities import MLE, Expectation, is_random
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step
+from symest.results.steps import Equation, Remark, Step
 
 MAX_FUNCTIONS = 10
 
@@ -86,6 +86,7 @@ def _combined(question: Question, weights: list[Expr], estimators: list[Expr], m
     used = [mean for weight, mean in zip(weights, means, strict=True) if weight != 0]
 
     def explain() -> Iterator[Step]:
+        yield Remark("We find the means of some functions of it, and combine them so that the mean is the target.")
         for mean in used:
             yield from mean.explain()
         if value not in estimators:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sympy import Add, And, Dummy, Eq, Expr, Ge, Integral, Le, Piecewise, S, Sum, Symbol, Tuple
+from sympy import Add, And, Dummy, Eq, Expr, Function, Ge, Integral, Le, Piecewise, S, Sum, Symbol, Tuple
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import bind, free_names, fresh_name, substitute, sum_over
@@ -129,13 +129,18 @@ def by_shifting(question: Question, found: Factorisation) -> Result | None:
         density, estimate = (substitute(e, {t: letter}) for e in (law.density(t), formula))
         kind, adds = ("mass function", "sums") if law.discrete else ("density", "integrates")
         yield Remark(say("{} has the distribution {}, with {} {}.", total.statistic, law, kind, density), again="")
-        yield Remark(say("We look for a function of it whose mean is {}, and try {}.", target, estimate))
-        mean = bind(Sum if law.discrete else Integral, Factors(estimate, density), (letter, *law.support()))
+        unbiased = Function(fresh_name(["phi", "w"], taken))
+        yield Remark(say("To get the mean {}, we try a function that shifts this {}:", target, kind))
+        yield Equation(unbiased(letter), estimate, role="supposition")
+        weight = unbiased(letter) if estimate.has(Piecewise) else estimate
+        mean = bind(Sum if law.discrete else Integral, Factors(weight, density), (letter, *law.support()))
         lines: list[tuple[Expr, Text]] = [(mean, "the definition of expectation")]
         totals = [part.as_a_total(letter) for part in parts]
         lines.append((Terms(*totals) if totals[1:] else totals[0], "cancelling, and taking out the target"))
         lines.append((target, f"a {kind} {adds} to 1"))
-        yield from (replace(line, role="supposition") for line in equations(Expectation(value), *lines))
+        yield from (
+            replace(line, role="supposition") for line in equations(Expectation(unbiased(total.statistic)), *lines)
+        )
 
     return Result(value, conditions, explain)
 
@@ -246,6 +251,7 @@ def by_shifting_one_count(question: Question, found: Factorisation) -> Result | 
     mass, parts = found.free.put(share.law.density(k)), []
     if mass.has(Indicator, Piecewise):
         return None
+    shifted: list[tuple[Expr, int, Expr]] = []
     for term in Add.make_args(target.expand()):
         shifts = range(MAX_SHIFT + 1)
         ratios = (
@@ -255,6 +261,18 @@ def by_shifting_one_count(question: Question, found: Factorisation) -> Result | 
         if ratio is None:
             return None
         parts.append(Piecewise((tidy(ratio, domain.given(k >= low + shift)), k >= low + shift), (0, True)))
+        shifted.append((term, shift, ratio))
     value = substitute(Add(*parts), {k: share.label})
-    why = "each term of the estimator, times the mass function, is a term of the target times the shifted mass function"
-    return Result(value, explain=lambda: [Equation(Expectation(value), question.quantity.target, why)])
+
+    def explain() -> Iterator[Step]:
+        taken = {name.name for name in names_within(question.quantity)}
+        x, f = Symbol(fresh_name("xkj", taken)), Function(fresh_name("fp", taken))
+        yield Remark(say("Let {} be the mass function. Comparing it at two values,", f(x)))
+        for term, shift, ratio in shifted:
+            weight = substitute(tidy(ratio, domain.given(k >= low + shift)), {k: x})
+            where = say("for {}", x >= low + shift)
+            yield Equation(Factors(weight, f(x)), Factors(term, f(x - shift)), where, role="supposition")
+        yield Remark(say("Sum over those {}. On the right, the mass function sums to 1, so", x))
+        yield Equation(Expectation(value), question.quantity.target)
+
+    return Result(value, explain=explain)

@@ -1,7 +1,7 @@
 """Families whose one parameter is an end of the support: differentiate E h(T) = g with respect to that end."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sympy import (
     Abs,
@@ -9,6 +9,7 @@ from sympy import (
     Expr,
     Function,
     Ge,
+    Integral,
     Le,
     Max,
     Min,
@@ -21,6 +22,7 @@ from sympy import (
     erf,
     exp,
     factorial,
+    floor,
     gamma,
     log,
     sin,
@@ -30,7 +32,7 @@ from symest.algebra.asymptotics import limit_of
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.present.tidy import tidy
@@ -42,7 +44,9 @@ from symest.model.definedness import defined_where
 from symest.model.quantities import CDF, Expectation, Probability
 from symest.model.variables import Variable, names_within
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, Text, equations, say
+from symest.results.unevaluated import Factors, Over, Terms
+from symest.sampling.routes.route import times
 
 
 def within_a_restriction(question: Question, found: Factorisation) -> Result | None:
@@ -125,10 +129,37 @@ def by_differentiating(question: Question, found: Factorisation, edge: Expr | No
         event = Le(extreme, letter) if upper else Ge(extreme, letter)
         chance, solved = (substitute(part, {t: letter}) for part in (reached, estimate))
         yield Remark(say("Within the support, {} is {}.", Probability(event), tidy(chance, domain)))
-        total, how = ("sum", "Taking differences") if law.discrete else ("integral", "Differentiating both sides")
-        condition = f"A function of {{}} is unbiased when its {total} over that distribution is {{}} for every {{}}."
-        yield Remark(say(condition, extreme, question.quantity.target, name))
-        yield Remark(say(how + " with respect to {} shows that its value at {} must be {}.", name, letter, solved))
+        h, target = (
+            Function("phi" if Symbol("phi") not in names_within(question.quantity) else "w"),
+            substitute(equation.target, {t: letter}),
+        )
+        yield Remark(
+            say("We seek a function {} whose mean is {} for every {}.", h(extreme), question.quantity.target, name)
+        )
+        if law.discrete:
+            how: Text = (
+                "Write that mean as a sum, and subtract the same equation for the next narrower support. One term "
+                "is left:"
+            )
+            step = {letter: letter - 1 if upper else letter + 1}
+            now = tidy(chance, domain).xreplace({floor(letter): letter})
+            before = substitute(now, step)
+            shown: Expr = Over(
+                Terms(Factors(target, now), -Factors(substitute(target, step), before)), Terms(now, -before)
+            )
+        else:
+            density = tidy(differentiate(reached, t) * (1 if upper else -1), domain)
+            mean = bind(Integral, Factors(h(letter), substitute(density, {t: letter})), (letter, low, high))
+            yield Equation(mean, question.quantity.target, "from its density", role="supposition")
+            how = say(
+                "Clear {} from the integrand, and differentiate both sides with respect to the end {}. With {} for "
+                "that end,",
+                *(name, moving, letter),
+            )
+            ratio = substitute(tidy(reached / differentiate(reached, t), domain), {t: letter})
+            shown = Terms(target, times(differentiate(target, letter), ratio))
+        yield Remark(how)
+        yield from (replace(line, role="supposition") for line in equations(h(letter), (shown, ""), (solved, "")))
         yield Equation(Expectation(value), question.quantity.target, "so this estimator is unbiased")
 
     return Result(value, needed, explain)

@@ -23,6 +23,11 @@ from symest.model.variables import unfold
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step
 
+LEHMANN_SCHEFFE = (
+    "By the Lehmann-Scheffé theorem, an unbiased function of a complete sufficient statistic has the least variance of"
+    " all unbiased estimators."
+)
+
 
 def umvue(question: Question) -> Result | None:
     """The unbiased estimator with the least variance at every value of the parameters."""
@@ -53,8 +58,8 @@ def umvue(question: Question) -> Result | None:
         yield from found.steps()
         yield Remark(complete, again="It is complete too.")
         yield from unbiased.explain()
-        why = "an unbiased function of a complete sufficient statistic is best (Lehmann-Scheffé)"
-        yield Equation(question.written, unbiased.value, why)
+        yield Remark(LEHMANN_SCHEFFE, again="")
+        yield Equation(question.written, unbiased.value, "by Lehmann-Scheffé")
 
     needed = (*unbiased.conditions, *(full_rank or ()), *(c for c in defined_where(unbiased.value) if not is_random(c)))
     if any(free_names(condition) & found.record.names for condition in strongest(needed, question.domain)):

@@ -19,11 +19,14 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """`label` is set in bold before the text. A result goes on in the displays after it, and a note is small print."""
+    """`label` is set in bold before the text. A result goes on in the displays after it, and a note is small print.
+
+    A remark is one sentence of the working, which a page may run on into the next.
+    """
 
     text: Phrase
     label: str = ""
-    role: Literal["text", "result", "note"] = "text"
+    role: Literal["text", "remark", "result", "conclusion", "note"] = "text"
 
 
 @dataclass(frozen=True)

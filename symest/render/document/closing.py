@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
 from sympy import Basic, Tuple
+from sympy.core.function import AppliedUndef
 
 from symest.algebra.expr.binders import mentions
 from symest.model.variables import unfold
 from symest.render.document.blocks import Block, EquationChain, Listing, Paragraph
-from symest.render.formula.boxes import Box, Level, Row, Sign
+from symest.render.formula.boxes import Box, Level, Prose, Row, Sign
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.estimators import NAMED, of_parameter
 from symest.render.formula.naming import formulas_in
@@ -23,6 +25,7 @@ def apart_from_the_values(answer: Answer) -> tuple[list[Step], Equation | None]:
     The answer gives that line and the value, so that neither is printed twice.
     """
     steps = list(_without_idle_recalls([step for step in answer.steps if not has_role(step, "check")], answer))
+    steps = _without_idle_notation(steps, answer)
     checks = [step for step in answer.steps if has_role(step, "check")]
     for count in (1, 2) if isinstance(answer.at, Basic) and len(steps) > 1 else ():
         first, last = steps[-count], steps[-1]
@@ -45,7 +48,7 @@ def _without_idle_recalls(steps: list[Step], answer: Answer) -> Iterator[Step]:
     asked = unfold(Tuple(*formulas_in(answer.subject)))
     targets = Tuple(*(estimator.target for estimator in asked.atoms(*NAMED)))
     given: set[Box] = set()
-    for step, following in zip(steps, [*steps[1:], None], strict=False):
+    for step, following in zip_longest(steps, steps[1:]):
         goes_on = isinstance(following, Equation) and following.left is None
         if not isinstance(step, Equation) or step.left is None or step.reason != "found above" or goes_on:
             yield step
@@ -60,6 +63,20 @@ def _without_idle_recalls(steps: list[Step], answer: Answer) -> Iterator[Step]:
                 yield line
 
 
+def _without_idle_notation(steps: list[Step], answer: Answer) -> list[Step]:
+    """The steps, less each function whose definition is recalled and that nothing after it uses."""
+    later = Tuple(*formulas_in((answer.subject, answer.value, answer.conditions)))
+    kept: list[Step] = []
+    for step in reversed(steps):
+        goes_on = bool(kept) and isinstance(kept[-1], Equation) and kept[-1].left is None
+        name = step.left if isinstance(step, Equation) and step.reason == "as above" and not goes_on else None
+        if isinstance(name, AppliedUndef) and not later.has(name.func):
+            continue
+        kept.append(step)
+        later = Tuple(*later, *formulas_in(step))
+    return kept[::-1]
+
+
 def said_once(working: list[Block], results: list[Block]) -> tuple[list[Block], list[Block]]:
     """The working and the results, where a last step that only states the result hands its reason to the result."""
     values = working[-1:] if working and _gives_values(working[-1]) else []
@@ -71,18 +88,42 @@ def said_once(working: list[Block], results: list[Block]) -> tuple[list[Block], 
     if not (isinstance(last, EquationChain) and isinstance(first, EquationChain)):
         return working, results
     (*before, step), (result, *rest) = last.lines, first.lines
-    if step.left is None or step.left != result.left or step.right not in (result.right, _exact_part(result.right)):
+    if step.left == Prose("interval") and result.role == "supposition" and not values:
+        # The ends in numbers lead straight to their values.
+        kept = [EquationChain(tuple(before))] if before else []
+        lines = (replace(step, left=result.left), replace(result, left=None), *rest)
+        return [*earlier, *kept], [EquationChain(lines), *results[1:]]
+    if step.left is None or step.left != result.left or step.right not in (result.right, exact_part(result.right)):
         return working, results
     reason = phrase_of(step.reason, "; " if step.reason and result.reason else "", result.reason)
     kept = [EquationChain(tuple(before))] if before else []
     return [*earlier, *kept, *values], [EquationChain((replace(result, reason=reason), *rest)), *results[1:]]
 
 
+def by_parameter(answer: Answer) -> list[Answer]:
+    """One answer for each parameter, where several estimators are asked for together and have general formulas."""
+    subject, value, at = answer.subject, answer.value, answer.at
+    if not (isinstance(subject, NAMED) and isinstance(subject.target, Tuple) and isinstance(value, Tuple)):
+        return [answer]
+    if len(value) != len(subject.target) or not (at is None or isinstance(at, Tuple)):
+        return [answer]
+    return [
+        replace(
+            answer,
+            subject=of_parameter(subject, target),
+            value=value[k],
+            at=None if at is None else at[k],
+            conditions=(),
+        )
+        for k, target in enumerate(subject.target)
+    ]
+
+
 def _gives_values(block: Block) -> bool:
     return isinstance(block, Paragraph) and block.text[:1] == ("Here ",)
 
 
-def _exact_part(box: Box) -> Box:
+def exact_part(box: Box) -> Box:
     """The 1/3 of 1/3 ≈ 0.333333."""
     has_decimal = (
         isinstance(box, Row) and box.level == Level.RELATION and box.parts[1:2] in ((Sign("≈"),), (Sign("="),))

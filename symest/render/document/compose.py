@@ -1,6 +1,7 @@
 """From a record to the blocks of a document."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from symest.model.quantities import is_random
 from symest.model.tails import TailChance
 from symest.model.variables import names_within, unfold, variables_in
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Paragraph, Statements
-from symest.render.document.closing import apart_from_the_values, said_once
+from symest.render.document.closing import apart_from_the_values, by_parameter, exact_part, said_once
 from symest.render.document.readers_forms import ReadersForms
 from symest.render.document.results import (
     all_of,
@@ -30,6 +31,7 @@ from symest.render.document.results import (
     stated,
     statistic_of,
 )
+from symest.render.document.testing import conclusion
 from symest.render.document.working import worked
 from symest.render.formula.boxes import Prose, joined
 from symest.render.formula.conventions import current, following
@@ -122,7 +124,7 @@ def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -
         )
         yield from worked((*solution.setting, *naming.definitions()))
         yield from (Paragraph(sentence(words)) for words in (forms.introductions() if forms else ()))
-        answers = tuple(map(naming.answer, answers))
+        answers = tuple(map(naming.answer, map(_without_idle_conditions, answers)))
         answers = tuple(map(Abbreviations().answer, answers))
     requests = solution.problem.requests if solution.problem else [None] * len(answers)
     headings = headings_of(solution.problem, answers) if solution.problem and answers and not brief else {}
@@ -170,11 +172,17 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
         stated_above = request is not None and not brief
         yield from _verdict(answer.subject, answer, answer.message, _values(request), stated_above)
         return
-    working, results = said_once(working, _with_arithmetic(_results(answer, request, brief), arithmetic))
+    results: list[Block] = []
+    parts = [answer] if brief else by_parameter(answer)
+    for position, part in reversed(list(enumerate(parts))):
+        own = replace(arithmetic, right=arithmetic.right[position]) if arithmetic and parts[1:] else arithmetic
+        working, shown = said_once(working, _with_arithmetic(_results(part, request, brief), own))
+        results[:0] = shown
     yield from working
     found = answer.status in ("exact", "root", "numeric")
     if not brief and (found or answer.value is not None):
-        yield Paragraph((), "Answer.", "result")
+        shared = sentence(proviso(answer.conditions), ":") if parts[1:] else ()
+        yield Paragraph(shared, "Answer.", "result")
     yield from results
     if not found:
         # An error quotes what was typed, or what to type.
@@ -184,6 +192,8 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
         yield Paragraph(sentence(about), _LABELS[answer.status], "result")
     elif answer.message:
         yield Paragraph(sentence(answer.message))
+    if not brief and (said := conclusion(answer.subject, answer.final)):
+        yield Paragraph(said, role="conclusion")
 
 
 def _opening(solution: Solution, brief: bool) -> Iterator[Block]:
@@ -228,6 +238,8 @@ def _with_arithmetic(results: list[Block], arithmetic: Equation | None) -> list[
     if arithmetic is None or not results or not isinstance(chain := results[-1], EquationChain):
         return results
     *general, last = chain.lines
+    if lay_out(arithmetic.right) in (last.right, exact_part(last.right)):
+        return results
     numbers = EquationLine(last.left, SIGNS[arithmetic.relation], lay_out(arithmetic.right), last.reason, "supposition")
     return [*results[:-1], EquationChain((*general, numbers, replace(last, left=None, reason=())))]
 
@@ -247,7 +259,18 @@ def _still_open(answer: Answer, request: Any) -> tuple[Basic, ...]:
 
 def _is_met_by_the_data(condition: Basic, answer: Answer) -> bool:
     """Whether it is a condition on the sample alone, and the answer is a number that was found from the sample."""
-    return answer.decimal is not None and is_random(condition) and is_random(answer.subject)
+    is_found = answer.decimal is not None or (isinstance(answer.at, Compound) and not is_random(answer.at.numbers()))
+    is_of_the_sample = any(
+        isinstance(formula, Basic) and is_random(formula) for formula in (answer.subject, answer.value)
+    )
+    return is_found and is_of_the_sample and is_random(condition)
+
+
+def _without_idle_conditions(answer: Answer) -> Answer:
+    """The answer without the conditions that go without saying."""
+    kept = copy(answer)  # `replace` would drop the decimal that has been worked out
+    vars(kept).update(conditions=tuple(c for c in answer.conditions if not _goes_without_saying(c, answer)))
+    return kept
 
 
 def _goes_without_saying(condition: Basic, answer: Answer) -> bool:
@@ -261,7 +284,7 @@ def _is_left_to_the_steps(subject: Any, value: Any) -> bool:
     if not isinstance(value, Basic):
         return False
     kind = getattr(subject, "written", "")
-    if kind in ("CI", "Prediction", "Credible", "PValue", "Power"):
+    if kind in ("CI", "Prediction", "Credible", "PValue") or (kind == "Power" and not value.is_polynomial()):
         return True
     if kind == "Least" and value.has(StandardCDF, TailChance, Piecewise, Search):
         return True
@@ -290,8 +313,6 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
                 "supposition",
             )
         ]
-    if not brief:
-        conditions = proviso(tuple(c for c in answer.conditions if not _goes_without_saying(c, answer)))
     general = stated(subject, answer.value, None, conditions)
     particular = stated(subject, answer.at, answer.decimal, occasion, "supposition")
     if isinstance(general, EquationChain) and isinstance(particular, EquationChain) and particular.lines[0].sign != "∼":

@@ -103,12 +103,14 @@ class ReadersForms:
         is_a_mean = isinstance(estimator, Bayes) and not estimator.options
         return not is_a_mean or any(r.subject != estimator and r.mentioned.has(estimator) for r in self._requests)
 
-    def _marks(self, estimators: list[Basic]) -> list[str]:
+    def _marks(self, estimators: list[Any]) -> list[str]:
         """The subscripts that tell the estimators of one target apart: their kinds, or else letters."""
         kinds = [type(estimator).__name__ for estimator in estimators]
         # Where least squares is only the way to the MLE, they are one estimator.
         if len(kinds) == 1 or (sorted(kinds) in (["MLE", "OLS"], ["MLE", "WLS"]) and not self._stated.has(OLS, WLS)):
             return [""] * len(kinds)
+        if len(set(kinds)) == 1 and len(kinds) == 2 and bool(estimators[0].known) != bool(estimators[1].known):
+            return ["0" if estimator.known else "" for estimator in estimators]
         return kinds if len(set(kinds)) == len(kinds) else [chr(ord("A") + k % 26) for k in range(len(kinds))]
 
     def _alike(self, key: Hashable, estimators: dict[Hashable, Basic]) -> Iterator[Hashable]:

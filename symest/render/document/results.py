@@ -5,7 +5,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from itertools import pairwise, starmap
 from typing import Any
 
-from sympy import Basic, Ge, Ne, Rational, Symbol, Tuple
+from sympy import Basic, Ge, Ne, Rational, Symbol, Tuple, log
 
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import decimal_of
@@ -28,6 +28,7 @@ from symest.results.table import Table
 from symest.results.testing import Compound
 
 MAX_ROWS = 120
+_LONGEST_LOGARITHM = 1000
 _LONGEST = 10**60  # a table gives a probability with a longer denominator as a decimal
 
 
@@ -45,12 +46,23 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
         left, role = words, "supposition"
     equals = "≈" if words is not None and subject.written == "Series" else "="
     if decimal and not all(part.is_Integer or part.is_infinite or isinstance(part, Enclosed) for part in parts):
-        sign, digits = _in_decimals(parts, decimal)
-        if left is not None and (is_unwieldy(value) or (words is not None and not _is_rational(parts))):
+        # The steps of a test give its chances to five digits.
+        is_a_chance = words is not None and subject.written in ("PValue", "Power")
+        sign, digits = _in_decimals(parts, decimal, 5 if is_a_chance else 6)
+        is_rewritten = role == "supposition" and current().is_worked and _has_scattered_logarithms(value)
+        if left is not None and (is_unwieldy(value) or is_rewritten or (words is not None and not _is_rational(parts))):
             return EquationChain((EquationLine(left, sign, digits, reason, "supposition"),))
         box = box if digits == box else related(box, sign, digits)
     return EquationChain(
         (EquationLine(left, equals, box, reason, role_of(role, subject, value) if left else "supposition"),)
+    )
+
+
+def _has_scattered_logarithms(value: Basic) -> bool:
+    """Whether a number holds the logarithms of data as those of their primes, in which a reader would not know them."""
+    numbers = [node.args[0] for node in value.atoms(log)]
+    return len(numbers) > 1 or any(
+        number.is_Rational and number.p * number.q > _LONGEST_LOGARITHM for number in numbers
     )
 
 
@@ -82,13 +94,13 @@ def _distributed(subject: Any) -> Box:
     return related(statistic, "|", joined(map(lay_out, given if isinstance(given, Tuple) else [given])))
 
 
-def _in_decimals(parts: list[Basic], decimal: str) -> tuple[str, Box]:
-    """Six digits, or up to ten where they are the number itself."""
+def _in_decimals(parts: list[Basic], decimal: str, digits: int) -> tuple[str, Box]:
+    """So many digits, or up to ten where they are the number itself."""
     numbers = [Decimal(part.replace("oo", "Infinity")) for part in decimal.strip("(,)").split(", ")]
     is_exact = all(
         number.is_infinite() or _is_exactly(number, part) for number, part in zip(numbers, parts, strict=True)
     )
-    context = Context(prec=10 if is_exact else 6 + _shared_digits(numbers), Emin=MIN_EMIN, Emax=MAX_EMAX)
+    context = Context(prec=10 if is_exact else digits + _shared_digits(numbers), Emin=MIN_EMIN, Emax=MAX_EMAX)
     pairs = zip(numbers, parts, strict=True)
     box = joined(
         lay_out(part) if number.is_infinite() else decimal_box(str(context.plus(number))) for number, part in pairs

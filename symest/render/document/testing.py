@@ -6,6 +6,7 @@ from sympy import Basic, Expr, S, Symbol, Tuple
 
 from symest.algebra.numeric.numbers import as_typed, rounded
 from symest.algebra.present.tidy import length
+from symest.model.quantities.testing import Test
 from symest.render.document.blocks import Listing
 from symest.render.formula.phrases import Phrase, phrase_of
 from symest.results.steps import approximately, say
@@ -26,6 +27,21 @@ def tabled(value: Compound, caption: Phrase) -> Listing:
     return Listing(tuple(tuple(map(phrase_of, row)) for row in rows), isinstance(value, AnovaTable), caption)
 
 
+def conclusion(test: Any, outcome: Any) -> Phrase:
+    """What the decision of a test says of its hypotheses; nothing where there is no decision."""
+    if not isinstance(test, Test) or not isinstance(outcome, TestOutcome) or outcome.rejects is None:
+        return ()
+    level = say("at the {}% level", as_typed(100 * outcome.level))
+    if not outcome.rejects:
+        words = (
+            "The statistic lies outside the rejection region, so {} the data give no significant evidence against {}."
+        )
+        return phrase_of(say(words, level, NULL))
+    favoured = "" if test.alternative is None else say(" and in favour of {}", test.alternative)
+    words = "The statistic lies in the rejection region, so {} the data give significant evidence against {}{}."
+    return phrase_of(say(words, level, NULL, favoured))
+
+
 def _source(name: str) -> Any:
     """A factor goes by its letter."""
     return name if name in ("regression", "groups", "residual", "total") else Symbol(name)
@@ -41,7 +57,7 @@ def _rows_of(outcome: TestOutcome) -> list[tuple[Any, Any]]:
     region = region_of(name, ends, outcome.law)
     rows = [
         ("statistic", _stated(name, statistic)),
-        (say("law under {}", NULL), say("{}{}", "nearly " if outcome.estimates else "", outcome.law)),
+        (say("distribution under {}", NULL), say("{}{}", "approximately " if outcome.estimates else "", outcome.law)),
         (say("reject {} if", NULL), "never" if region is S.false else region),
     ]
     if outcome.p_value.is_number:

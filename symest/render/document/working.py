@@ -26,6 +26,7 @@ _LONGEST_COEFFICIENT = 10**10
 _LONGEST_FORMULA = 26
 _LONGEST_LINE = 900
 _LONGEST_ARITHMETIC = 45
+_LONGEST_REPEATED_REASON = 32
 MAX_RECALLED = 2
 _LONGEST_TERM = 10**12
 
@@ -45,8 +46,12 @@ def worked(steps: Iterable[Step]) -> Iterator[Block]:
 def _remark(remark: Remark) -> Paragraph:
     """The remark as a sentence. One that breaks off after a word leads into the next line."""
     text = phrase_of(remark.text)
-    leads_on = bool(text) and isinstance(text[-1], str) and text[-1].endswith((" is", " are", " gives", " that"))
-    return Paragraph(sentence(text, "" if leads_on else "."))
+    leads_on = (
+        bool(text)
+        and isinstance(text[-1], str)
+        and text[-1].endswith((" is", " are", " gives", " that", " so", "Write"))
+    )
+    return Paragraph(sentence(text, "" if leads_on else "."), role="remark")
 
 
 def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[EquationLine]:
@@ -76,7 +81,7 @@ def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Equation
 
 def _is_long(reason: Phrase) -> bool:
     """Whether "likewise" would save anything."""
-    return len(text_of(reason)) > len("found above")
+    return len(text_of(reason)) > _LONGEST_REPEATED_REASON
 
 
 def _by_parameter(equation: Equation) -> list[Equation]:
@@ -168,7 +173,7 @@ def _recalling(lines: list[EquationLine]) -> Iterator[Block]:
         yield from _chains(shown)
         shown = []
         recalled = (part for line in run if line.left for part in (", ", related(line.left, line.sign, line.right)))
-        yield Paragraph(phrase_of("As above", *recalled, "."))
+        yield Paragraph(phrase_of("As above", *recalled, "."), role="remark")
     yield from _chains(shown)
 
 

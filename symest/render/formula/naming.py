@@ -6,14 +6,14 @@ from dataclasses import fields, is_dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Expr, IndexedBase, Mul, Sum, Symbol, Tuple
+from sympy import Basic, Expr, IndexedBase, Mul, Sum, Symbol, Tuple, preorder_traversal
 
 from symest.algebra.expr.binders import rebuild, rewrite
-from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
-from symest.model.quantities import Estimation, SamplingQuantity, has_quantity, is_random
+from symest.model.quantities import Covariance, Estimation, SamplingQuantity, components, has_quantity, is_random
 from symest.model.sequences import Sequence
-from symest.model.variables import POSITION, Definition, Variable, label_of, variables_in
+from symest.model.variables import POSITION, Definition, Variable, label_of, unfold, variables_in
+from symest.render.formula.layout.estimators import NAMED, of_parameter
 from symest.render.formula.layout.order import terms_first
 from symest.results.records import Claim
 from symest.results.solution import Answer
@@ -77,10 +77,11 @@ class Abbreviations:
 
     def __init__(self) -> None:
         self._names: dict[Basic, Basic] = {}
+        self._estimators: dict[Basic, Basic] = {}
 
     def answer(self, answer: Answer) -> Answer:
         """The answer with the names in its steps, its general formula and its conditions."""
-        steps = tuple(map(self._step, _with_estimators_named(answer)))
+        steps = tuple(map(self._step, _with_estimators_named(answer, self._estimators)))
         value = answer.value if isinstance(answer.subject, Claim) else _mapped(answer.value, self._shortened)
         shortened = copy(answer)  # `replace` would drop the decimal that has been worked out
         vars(shortened).update(steps=steps, value=value, conditions=_mapped(answer.conditions, self._shortened))
@@ -110,20 +111,37 @@ class Abbreviations:
         return rebuild(formula, map(self._shortened, formula.args))
 
 
-def _with_estimators_named(answer: Answer) -> Iterator[Step]:
-    """The steps with Var(θ̂) for the variance of its formula, where the question is about that estimator."""
-    asked = {node for formula in formulas_in(answer.subject) for node in formula.atoms(Estimation)}
-    names: dict[Basic, Basic] = {}
+def _with_estimators_named(answer: Answer, formulas: dict[Basic, Basic]) -> Iterator[Step]:
+    """The steps with Var(θ̂) for the variance of its formula, where the question is about that estimator.
+
+    `formulas` has those of the estimators that earlier steps have found, and is added to.
+    """
+    asked = {node for formula in formulas_in(answer.subject) for node in formula.atoms(Estimation)} - {answer.subject}
+    # What the question writes out for itself keeps that form.
+    written = {part for formula in formulas_in(answer.subject) for part in preorder_traversal(formula)}
 
     def named(node: Basic) -> Basic:
-        is_of_one = isinstance(node, SamplingQuantity) and node.args[0] in names
-        return rebuild(node, (names[node.args[0]], *node.args[1:])) if is_of_one else node
+        if not isinstance(node, SamplingQuantity):
+            return node
+        count = 2 if isinstance(node, Covariance) else 1
+        return rebuild(node, (*map(name_of, node.args[:count]), *node.args[count:]))
+
+    def name_of(statistic: Basic) -> Basic:
+        for estimator in sorted(asked & formulas.keys(), key=str):
+            if (formula := formulas[estimator]) in written:
+                continue
+            if statistic == formula**2:
+                return estimator**2
+            if _canonical(unfold(statistic)) == _canonical(unfold(formula)):
+                return estimator
+        return statistic
 
     for step in answer.steps:
-        yield _mapped(step, lambda formula: rewrite(formula, named)) if names else step
-        if isinstance(step, Equation) and step.left in asked and step.left != answer.subject:
-            is_formula = isinstance(step.right, Expr) and not step.right.is_Matrix and is_random(step.right)
-            names |= {step.right: step.left} if is_formula and step.right.has(Sum, Reduction) else {}
+        yield _mapped(step, lambda formula: rewrite(formula, named)) if asked & formulas.keys() else step
+        if isinstance(step, Equation) and isinstance(step.left, NAMED) and step.role == "claim":
+            for target, formula in zip(components(step.left.target), components(step.right), strict=False):
+                if isinstance(formula, Expr) and not formula.is_Matrix and is_random(formula) and formula.args:
+                    formulas[of_parameter(step.left, target)] = formula
 
 
 def _mapped(item: Any, function: Callable[[Basic], Basic]) -> Any:

@@ -97,6 +97,8 @@ def _has_fraction(box: Box) -> bool:
 
 def _grid(box: Grid, style: Style) -> str:
     cells = [[written(cell, style) for cell in row] for row in box.rows]
+    if style == "line":
+        cells = [[f"inline({cell})" for cell in row] for row in cells]
     if style == "display":
         cells = [[f"display({cell})" for cell in row] for row in cells]
     if box.kind == "cases":

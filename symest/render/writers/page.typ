@@ -5,7 +5,19 @@
 #set text(font: "New Computer Modern", size: 10.5pt, top-edge: 0.7em)
 #set par(leading: 0.7em, spacing: 0.95em)
 #show heading: set block(above: 1.9em, below: 1em)
-#show heading.where(level: 3): set text(size: 10.5pt)
+// A question, which is set off from its working.
+#show heading.where(level: 3): it => block(
+  width: 100%,
+  above: 1.6em,
+  below: 1em,
+  inset: (x: 6pt, y: 6.5pt),
+  fill: luma(94%),
+  sticky: true,
+  text(size: 10.5pt, weight: "regular", it.body),
+)
+
+// A tall formula in prose pushes the lines apart.
+#show math.equation: set text(top-edge: "bounds", bottom-edge: "bounds")
 
 #let faint = luma(30%)
 

@@ -1,6 +1,8 @@
 """A document as PDF, set by Typst, so that no TeX is needed. `page.typ` has the look of the page."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
@@ -9,6 +11,7 @@ from tempfile import TemporaryDirectory
 from symest.render.document.blocks import (
     Block,
     EquationChain,
+    EquationLine,
     Heading,
     Listing,
     NewPage,
@@ -22,13 +25,15 @@ from symest.render.document.blocks import (
 from symest.render.formula.boxes import RELATIONS, Box, Level, Row, Sign
 from symest.render.formula.breaking import broken
 from symest.render.formula.latex import MEASURE, phrase_width, width
-from symest.render.formula.phrases import Phrase, sentence
+from symest.render.formula.phrases import Phrase, phrase_of, sentence
 from symest.render.formula.typst import quoted, written
 from symest.render.writers.extras import imported
 from symest.render.writers.images import image
 from symest.results.figures import Figure
 
 _ROOM = 44.0  # ems, as `width` estimates them
+_LONGEST_PARAGRAPH = 3 * _ROOM
+_LONGEST_RUN_ON = 0.55 * _ROOM
 
 
 def document(blocks: Iterable[Block]) -> bytes:
@@ -49,21 +54,49 @@ def document(blocks: Iterable[Block]) -> bytes:
 
 def _body(blocks: Iterable[Block], saved: Callable[[Figure], str]) -> Iterator[str]:
     """The Typst of each block. A result is set off, with the display that states it."""
-    waiting = [block for block in blocks if not isinstance(block, Statements)][::-1]
+    waiting = _in_paragraphs(block for block in blocks if not isinstance(block, Statements))[::-1]
     while waiting:
         block = waiting.pop()
         text = _block(block, saved)
         is_before_a_display = bool(waiting) and isinstance(waiting[-1], EquationChain | Listing)
         if isinstance(block, Paragraph) and block.role == "result":
-            while waiting and isinstance(waiting[-1], EquationChain | Listing):
+            while waiting and _goes_with_a_result(waiting[-1]):
                 text += "\n\n" + _block(waiting.pop(), saved)
             yield f"#result[{text}]"
         else:
             yield f"#lead[{text}]" if isinstance(block, Paragraph) and is_before_a_display else text
 
 
+def _goes_with_a_result(block: Block) -> bool:
+    return isinstance(block, EquationChain | Listing) or (isinstance(block, Paragraph) and block.role == "conclusion")
+
+
+def _in_paragraphs(blocks: Iterable[Block]) -> list[Block]:
+    """The blocks, with each run of remarks joined into paragraphs of a few lines."""
+    joined: list[Block] = []
+    for block in blocks:
+        match joined[-1:], block:
+            case [Paragraph(role="remark", text=first)], Paragraph(role="remark", text=second) if (
+                phrase_width(first) + phrase_width(second) < _LONGEST_PARAGRAPH
+            ):
+                joined[-1] = Paragraph(phrase_of(first, " ", second), role="remark")
+            case _:
+                joined.append(block)
+    return joined
+
+
+def _question(text: Phrase) -> str:
+    """The words of a question, with the label of its part in bold."""
+    first, *rest = sentence(text) or ("",)
+    if isinstance(first, str) and (label := re.match(r"\(\w+\) ", first)):
+        return f"#strong({quoted(label[0])});{_prose((first[label.end() :], *rest))}"
+    return _prose((first, *rest))
+
+
 def _block(block: Block, saved: Callable[[Figure], str]) -> str:
     match block:
+        case Heading(level=2):
+            return f"#heading(level: 3)[{_question(block.text)}]"
         case Heading():
             return f"#heading(level: {block.level + 1})[{_prose(block.text)}]"
         case Paragraph(role="note"):
@@ -85,10 +118,18 @@ def _prose(text: Phrase) -> str:
     """Words and formulas. A short formula is kept on one line, and a wide one is set in pieces."""
 
     def inline(formula: Box) -> str:
-        pieces = [f"${written(piece, 'line')}$" for piece in broken(formula, _ROOM * 0.8, MEASURE)]
-        return f"#box({pieces[0]});" if width(formula) < _ROOM / 3 else " ".join(pieces)
+        # A sign at an end has words beside it, and Typst would leave out its space.
+        before, after = ("zws " if isinstance(end, Sign) else "" for end in _ends(formula))
+        pieces = [f"${before}{written(piece, 'line')} {after}$" for piece in broken(formula, _ROOM * 0.8, MEASURE)]
+        return f"#box({pieces[0]});" if width(formula) < _ROOM * 0.6 else " ".join(pieces)
 
     return "".join(f"#{quoted(part)};" if isinstance(part, str) else inline(part) for part in _with_relations(text))
+
+
+def _ends(formula: Box) -> tuple[Box, Box]:
+    if isinstance(formula, Row) and formula.level == Level.RELATION:
+        return formula.parts[0], formula.parts[-1]
+    return formula, formula
 
 
 def _with_relations(text: Phrase) -> Phrase:
@@ -107,7 +148,7 @@ def _with_relations(text: Phrase) -> Phrase:
 def _rows(chain: EquationChain) -> Iterator[tuple[str, str, str]]:
     """The left side, the right side and the reason of each row. A wide side takes several rows."""
     margin = margin_of(chain.lines, _ROOM, width)
-    for line in chain.lines:
+    for line in _run_on(chain.lines, margin):
         left = "[]"
         if line.left is not None and width(line.left) > margin:
             yield from (("[]", _displayed(part), "none") for part in broken(line.left, _ROOM - margin, MEASURE))
@@ -118,6 +159,19 @@ def _rows(chain: EquationChain) -> Iterator[tuple[str, str, str]]:
         for position, right in enumerate(rights):
             has_reason = line.reason and position == len(rest)
             yield "[]" if position else left, right, f"[{_prose(as_a_reason(line.reason))}]" if has_reason else "none"
+
+
+def _run_on(lines: Iterable[EquationLine], margin: float) -> list[EquationLine]:
+    """The lines, where a short one that needs no reason, or that gives a law, goes on from the one before."""
+    kept: list[EquationLine] = []
+    for line in lines:
+        if kept and line.left is None and (not line.reason or (line.sign == "∼" and not kept[-1].reason)):
+            both = Row((kept[-1].right, Sign(line.sign), line.right), Level.RELATION)
+            if margin + width(both) < _LONGEST_RUN_ON:
+                kept[-1] = replace(kept[-1], right=both, reason=kept[-1].reason or line.reason)
+                continue
+        kept.append(line)
+    return kept
 
 
 def _displayed(formula: Box, lead: str = "") -> str:

@@ -15,7 +15,7 @@ from symest.algebra.expr.reductions import KthSmallest
 from symest.algebra.expr.values import Listed
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.normal import is_zero
-from symest.algebra.numeric.numbers import ball, decimal_of
+from symest.algebra.numeric.numbers import ball, decimal_of, rounded
 from symest.algebra.numeric.roots import WORKING_BITS, Root, fraction_in
 from symest.algebra.polynomials.power_ring import PowerRing
 from symest.algebra.signs.domain import Bound, Domain
@@ -294,11 +294,15 @@ def _in_a_sentence(ell: Expr, name: Symbol, piece: SmoothPiece) -> Words | None:
     since = say(", since {}", piece.why) if piece.why else ""
     if piece.signs == [1, -1]:
         top = piece.points[1]
-        how = say("Solving numerically gives {} {}", name, approximately(top)) if top.has(Root) else None
+        how = (
+            say("numerically gives {} ≈ {}", name, rounded(top, 8))
+            if top.has(Root)
+            else say("gives {} = {}", name, top)
+        )
         return say(
-            "The derivative has only one zero in the range{}. {}. It is positive for smaller {} and negative for "
-            "larger, so this is the global maximum of {}.",
-            *(since, how or say("That is {} = {}", name, top), name, ell),
+            "In this range {} has only one stationary point{}. Solving {} = 0 {}. The derivative is positive for "
+            "smaller {} and negative for larger, so this is the global maximum.",
+            *(ell, since, Derivative(ell, name), how, name),
         )
     if piece.signs in ([1], [-1]):
         signed, moves = ("positive", "increases") if piece.signs == [1] else ("negative", "decreases")
@@ -318,8 +322,8 @@ def _tell(ell: Expr, name: Symbol, pieces: list[SmoothPiece], broken: bool) -> I
         if piece.why:
             yield Remark(say("The slope of {} changes sign only where the table shows, since {}.", ell, piece.why))
     if not any(piece.why for piece in pieces):
-        yield Remark("Finding all the zeros of the derivative, and its sign between them, gives this table.")
+        yield Remark("The zeros of the derivative, and its sign between them, show where the function rises and falls:")
     moves = {1: "increases", -1: "decreases", 0: "is constant"}
     stretches = (row for piece in pieces for row in zip(pairwise(piece.points), piece.signs, strict=True))
     rows = tuple((approximately(start), approximately(end), moves[sign]) for (start, end), sign in stretches)
-    yield Tabulation((say("from {}", name), "to", ell), rows, "from the sign of the slope")
+    yield Tabulation((say("from {}", name), "to", ell), rows)

@@ -248,7 +248,9 @@ def _with_hats(problem: Maximisation, original: Expr) -> Maximisation:
             value = substitute(_textbook(choice.value, frozenset(hats), problem.known.domain), hats)
             choice = choice._replace(label=Definition(f"{letter}hat{mark}{subscript}", value))
             meanings[choice.label] = substitute(value, meanings)
-            told.append(Equation(choice.label, value, say("the best {}", choice.name), role="definition"))
+            told.append(
+                Equation(choice.label, value, say("the maximising value of {}", choice.name), role="definition")
+            )
         hats[choice.name] = choice.label
         choices.insert(0, choice)
     stages = (*problem.stages, Stage(lambda _: told))
@@ -341,7 +343,7 @@ def _tell(ell: Expr, name: Symbol, mode: Unimodal, span: Range, place: BestValue
     if value == mode.low == mode.high and not value.is_infinite:
         closed = (bound.value for bound in (*span.lows, *span.highs) if not bound.strict)
         if not span.lattice and any(known.signs(mode.above(end)) & s.ZERO for end in closed):
-            yield Remark(say("This holds too where the point is an end of the range of {}.", name))
+            yield Remark(say("It is still the maximum if the data put it at an end of the range of {}.", name))
         return
     if value.is_infinite:
         yield Remark(say("Nothing bounds {} on that side, so the supremum is not attained.", name))

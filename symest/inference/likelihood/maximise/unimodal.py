@@ -87,7 +87,9 @@ def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known:
     ring, slope = PowerRing(score, name), Derivative(ell, name)
     lines: list[tuple[Expr, Text]] = [(score, say("differentiating with respect to {}", name))]
     if score.is_Add:
-        lines.append((ring.oriented(known), "factorising"))
+        lines.append(
+            (ring.oriented(known), "over one denominator" if score.as_numer_denom()[1] != 1 else "factorising")
+        )
     yield from equations(slope, *lines)
     if crossing.root is None:
         signed, moves = ("positive", "increases") if crossing.sign > 0 else ("negative", "decreases")
@@ -96,11 +98,9 @@ def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known:
     yield Equation(name, presentable(crossing.root, known.domain), say("solving {} = 0", slope), role="supposition")
     yield Remark(
         say(
-            "The derivative is positive for smaller {} and negative for larger, so {} rises to this point and then "
-            "falls: it is the global maximum in {}.",
+            "The derivative is positive for smaller {} and negative for larger, so this is the global maximum{}.",
             name,
-            ell,
-            name,
+            say(" in {}", name) if ell.args[1:] else "",
         )
     )
 

@@ -52,7 +52,7 @@ def likelihood_function(question: Question) -> Result | None:
 def _likelihood(question: Question, record: LikelihoodRecord) -> Result:
     if record.is_observed and not record.is_admissible():
         return Result(S.Zero, explain=lambda: [Remark("The data lie outside the support, so the likelihood is 0.")])
-    product = record.domain.refine(Mul(*map(_multiplied_out, record.contributions)))
+    product = with_powers_collected(record)
 
     def explain() -> Iterator[Step]:
         written = record.product
@@ -81,6 +81,11 @@ def _on_support(
     if record.is_observed:
         return Result(value, explain=explain)
     return Result(value, finite, explain, (*record.support, *record.further_conditions()))
+
+
+def with_powers_collected(record: LikelihoodRecord) -> Expr:
+    """The likelihood where it is positive, with the powers of each constant base collected."""
+    return record.domain.refine(Mul(*map(_multiplied_out, record.contributions)))
 
 
 def _multiplied_out(contribution: Contribution) -> Expr:

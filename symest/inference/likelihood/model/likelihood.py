@@ -47,6 +47,7 @@ from symest.model.variables import POSITION, Definition, Variable, label_of, nam
 from symest.results.steps import Equation, Remark, Step, listing, say
 from symest.results.unevaluated import Factors, Raised
 
+MAX_PRODUCT_SHOWN = 70
 MAX_NAMED_COUNTS = 8
 
 
@@ -237,7 +238,7 @@ class LikelihoodRecord:
         if not all(contribution.independent for contribution in self.contributions):
             return "from the joint mass function"
         single = len(self.contributions) == 1 and self.contributions[0].size is None
-        return "from the law of the observation" if single else "the draws are independent"
+        return "from the distribution of the observation" if single else "the draws are independent"
 
     def function(self, name: str = "ell") -> Expr:
         """The name of the log-likelihood in worked steps."""
@@ -252,16 +253,22 @@ class LikelihoodRecord:
         """The steps that introduce the log-likelihood under `name`."""
         yield from self.support_remark()
         if any(isinstance(contribution, Recorded) for contribution in self.contributions):
-            yield Equation(self.function("L"), self.product, self.why_a_product, role="definition")
+            yield Remark(say("In the likelihood, {}.", self.why_a_product), again="")
+            yield Equation(self.function("L"), self.product, role="definition")
             yield Equation(name, min(self.log, joined(self.terms), key=length), "taking logarithms", role="definition")
             return
         if counts := self._named_counts():
-            yield from (Equation(count, count.body, "a count", role="definition") for count, _ in counts)
+            yield Remark("Count how often each value is drawn:", again="")
+            yield from (Equation(count, count.body, role="definition") for count, _ in counts)
             product = Factors(*(Raised(chance, count) for count, chance in counts))
             yield Equation(self.function("L"), product, self.why_a_product, role="definition")
             yield Equation(name, self.log, "taking logarithms", role="definition")
             return
-        yield Equation(name, self.written, self.why_a_product, role="definition")
+        if name.func == self.function().func and length(self.product) <= MAX_PRODUCT_SHOWN:
+            yield Equation(self.function("L"), self.product, self.why_a_product, role="definition")
+            yield Equation(name, self.written, "taking logarithms", role="definition")
+        else:
+            yield Equation(name, self.written, say("the log-likelihood: {}", self.why_a_product), role="definition")
         if self.log != self.written:
             yield Equation(None, self.log, "adding up term by term")
         if length(collected := joined(self.terms)) < length(self.log):

@@ -219,7 +219,7 @@ def _censored(labels: tuple[Definition, ...], bodies: list[Expr], domain: Domain
     chances = [
         substitute(each.chance, {v: name for name, v in each.fixed if _is_limit(name, v, merged)}) for each in merged
     ]
-    why = "a value that is seen gives its density, and one that is only known to lie in a range gives its chance"
+    why = "each exact value contributes its density, and each one known only to lie in a range, its probability"
     cases = tuple(zip(weights, chances, strict=True))
     return Recorded(labels[0], variable_of(draws[0]), S.Zero, S.One, labels, cases, (), conditions, why)
 

@@ -142,7 +142,7 @@ def _derivative(node: Derivative) -> Box:
 def derivative_box(function: Basic, variables: list[Basic]) -> Box:
     """ℓ′(λ) for a named function of one variable, and else Leibniz's notation."""
     order = len(variables)
-    if isinstance(function, AppliedUndef) and function.args == tuple(set(variables)):
+    if isinstance(function, AppliedUndef) and len(function.args) == 1 and {*function.args} == {*variables}:
         return call(_differentiated(named(function.name), S(order)), box_of(variables[0]))
     partial = Glyph("∂")
     below = []
