@@ -19,9 +19,9 @@ from symest.algebra.present.tidy import textbook
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
 from symest.errors import Undecided
-from symest.inference.bayes.kernels import kernel_of
 from symest.inference.likelihood.model.contribution import Contribution
 from symest.inference.likelihood.model.functions import with_powers_collected
+from symest.inference.likelihood.model.kernel import kernel_of
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.parameters import FreeParameters, free_parameters, with_fixed_as_known
 from symest.model.context import implied_conditions

@@ -27,6 +27,8 @@ FEW_PLACES, MAX_DIGITS = 4, 14
 MAX_DENOMINATOR = 10**5
 MAX_LENGTH = 110
 MAX_LISTED = 12
+# The left side of the line that gives the ends of an interval in numbers.
+INTERVAL = Str("interval")
 _TOLERANCE, _SAME = 3e-4, 1e-14
 
 

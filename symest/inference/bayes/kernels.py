@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from sympy import Abs, Add, Expr, Mul, Piecewise, Rational, S, ceiling, default_sort_key, exp, floor, log, sqrt
+from sympy import Abs, Add, Expr, Piecewise, Rational, S, ceiling, default_sort_key, exp, floor, log, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import mentions, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.normal_form.elimination import combination
 from symest.algebra.normal_form.ring import Ring
-from symest.algebra.present.tidy import textbook
 from symest.algebra.univariate.span import Span
 from symest.model.families import Beta, Density, Gamma, Normal, Pareto, StudentT
 from symest.model.law import Law
@@ -80,21 +79,6 @@ class Recognition:
 
     positives: tuple[Expr, ...]
     build: Callable[[Callable[[Expr], Expr]], ParameterLaw]  # it takes the function that tidies each parameter
-
-
-def kernel_of(logarithm: Expr, names: tuple[Expr, ...], ring: Ring) -> Expr:
-    """exp(`logarithm`) without the factors that are free of the names."""
-    form = ring.form(logarithm)
-    varying = sorted({position for name in names for position in form.depending_on(name)})
-    terms = (c * ring.monomial(zip(varying, e, strict=True)) for e, c in form.collect(varying).items())
-    factors = [_exponentiated(textbook(ring, term)) for term in terms if any(map(term.depending_on, names))]
-    exponent = Add(*(factor.args[0] for factor in factors if isinstance(factor, exp)))
-    return Mul(*(factor for factor in factors if not isinstance(factor, exp)), exp(textbook(ring, ring.form(exponent))))
-
-
-def _exponentiated(term: Expr) -> Expr:
-    logs = [factor for factor in Mul.make_args(term) if isinstance(factor, log)]
-    return logs[0].args[0] ** (term / logs[0]) if len(logs) == 1 else exp(term)
 
 
 def recognise(logarithm: Expr, span: Span, ring: Ring) -> Recognition | None:

@@ -17,12 +17,11 @@ from symest.inference.bayes.averages import after_the_posterior, asked_of, quant
 from symest.inference.bayes.kernels import ParameterLaw
 from symest.inference.bayes.priors import priors_in_use
 from symest.inference.bayes.update import FactoredLaw, Update
-from symest.inference.intervals.pivots import INTERVAL
 from symest.inference.parameters import own_samples, with_fixed_as_known
 from symest.model.families import Beta, Family, Gamma, Normal, Pareto, StudentT
 from symest.model.priors import Dirichlet
 from symest.model.quantities import Distribution, is_random
-from symest.results.arithmetic import Arithmetic
+from symest.results.arithmetic import INTERVAL, Arithmetic
 from symest.results.records import Method, Question, Result
 from symest.results.steps import Equation, Remark, Step, Text, say
 from symest.results.unevaluated import Over, Terms

@@ -20,8 +20,9 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, Undecided
-from symest.inference.bayes.kernels import ParameterLaw, Recognition, Unnormalised, kernel_of, recognise
+from symest.inference.bayes.kernels import ParameterLaw, Recognition, Unnormalised, recognise
 from symest.inference.bayes.priors import JointPrior, tightest
+from symest.inference.likelihood.model.kernel import kernel_of
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.families import Beta, Density
 from symest.model.populations import MassTable

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from sympy import And, Basic, Dummy, Expr, Le, S, Symbol, Tuple
-from sympy.core.symbol import Str
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.numeric.distributions import Tabulated
@@ -15,7 +14,7 @@ from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import Probability
 from symest.model.variables import names_within
-from symest.results.arithmetic import Arithmetic
+from symest.results.arithmetic import INTERVAL, Arithmetic
 from symest.results.records import Result
 from symest.results.steps import Equation, Remark, Step, listing, say
 from symest.results.unevaluated import Factors, Over, Terms
@@ -23,7 +22,6 @@ from symest.sampling.quantiles.laws import quantile_of
 
 # A value of what a pivot is about, and a value of the pivot itself.
 ESTIMAND, PIVOT = Dummy("psi"), Dummy("w")
-INTERVAL = Str("interval")
 
 
 class Tails(NamedTuple):

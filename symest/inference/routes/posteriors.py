@@ -9,8 +9,8 @@ from symest.algebra.expr.binders import bind, free_names, mentions
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import tidy
-from symest.inference.bayes.kernels import kernel_of
 from symest.inference.bayes.priors import JointPrior
+from symest.inference.likelihood.model.kernel import kernel_of
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.routes.likelihood import likelihood_factors
 from symest.model import families as f

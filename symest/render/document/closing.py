@@ -10,11 +10,12 @@ from sympy.core.function import AppliedUndef
 from symest.algebra.expr.binders import mentions
 from symest.model.variables import unfold
 from symest.render.document.blocks import Block, EquationChain, Listing, Paragraph
-from symest.render.formula.boxes import Box, Level, Prose, Row, Sign
+from symest.render.formula.boxes import Box, Level, Row, Sign
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.estimators import NAMED, of_parameter
 from symest.render.formula.naming import formulas_in
 from symest.render.formula.phrases import phrase_of
+from symest.results.arithmetic import INTERVAL
 from symest.results.solution import Answer
 from symest.results.steps import Equation, Step, has_role
 
@@ -88,7 +89,7 @@ def said_once(working: list[Block], results: list[Block]) -> tuple[list[Block], 
     if not (isinstance(last, EquationChain) and isinstance(first, EquationChain)):
         return working, results
     (*before, step), (result, *rest) = last.lines, first.lines
-    if step.left == Prose("interval") and result.role == "supposition" and not values:
+    if step.left == lay_out(INTERVAL) and result.role == "supposition" and not values:
         # The ends in numbers lead straight to their values.
         kept = [EquationChain(tuple(before))] if before else []
         lines = (replace(step, left=result.left), replace(result, left=None), *rest)
