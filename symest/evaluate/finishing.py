@@ -46,7 +46,7 @@ from symest.model.quantities import (
 from symest.model.quantities.expansions import Series
 from symest.model.variables import unfold, variables_in, with_ancestors
 from symest.results.records import Result
-from symest.results.steps import equations
+from symest.results.steps import Step, equations
 
 
 def in_closed_form(result: Result, expr: Basic, setting: Setting) -> Result:
@@ -76,8 +76,14 @@ def in_closed_form(result: Result, expr: Basic, setting: Setting) -> Result:
     value = tidy(extended(rewrite(setting.put(result.value), closed), domain), domain)
     if not free_names(Tuple(*conditions)) <= free_names(Tuple(result.value, *result.conditions)):
         raise Undecided("an inner integral has its formula only on a part of the outer range")
-    last = equations(expr, (value, "a standard integral or series"))
-    return replace(result, value=value, conditions=tuple(conditions), explain=lambda: (*result.explain(), *last))
+
+    def explain() -> tuple[Step, ...]:
+        from symest.sampling.worked_integrals import of_one_total  # only the steps need it
+
+        lines = of_one_total(setting.put(result.value), value, domain.given(*conditions))
+        return (*result.explain(), *equations(expr, *lines))
+
+    return replace(result, value=value, conditions=tuple(conditions), explain=explain)
 
 
 def _is_calculus(node: Basic) -> bool:

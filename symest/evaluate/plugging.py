@@ -2,12 +2,30 @@
 
 from collections.abc import Callable, Iterator
 
-from sympy import Add, Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Tuple, erf, erfc, exp, fraction, log
+from sympy import (
+    Add,
+    Basic,
+    Expr,
+    Indexed,
+    Integer,
+    Mul,
+    Product,
+    Rational,
+    Sum,
+    Tuple,
+    erf,
+    erfc,
+    exp,
+    fraction,
+    log,
+    lowergamma,
+    uppergamma,
+)
 
-from symest.algebra.expr.binders import bind, free_names, outermost, substitute
+from symest.algebra.expr.binders import bind, free_names, outermost, rewrite, substitute
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
-from symest.algebra.present.products import regrouped
+from symest.algebra.present.products import regrouped, with_differences_of_squares
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.results.unevaluated import Factors, Over, Raised, Terms
@@ -50,7 +68,9 @@ class Substitution:
 
     def formula(self) -> Basic | None:
         """The formula with numbers for its parts, and no arithmetic done; None where that is too long to help."""
-        if self._expr.has(erf, erfc) or any(not value.is_Rational for _, value in self.totals()):
+        if self._expr.has(erf, erfc, lowergamma, uppergamma) or any(
+            not value.is_Rational for _, value in self.totals()
+        ):
             # Φ and the totals were shown in other forms, so these would not be recognised.
             return None
         shown = self._shown(self._written_out)
@@ -60,7 +80,8 @@ class Substitution:
     def _shown(self, in_sums: bool) -> Basic:
         if isinstance(self._expr, Tuple):
             return Tuple(*(_plugged(part, self._put, in_sums) for part in self._expr))
-        return _plugged(self._expr, self._put, in_sums)
+        whole = rewrite(self._expr, lambda node: with_differences_of_squares(node) if type(node) is Mul else node)
+        return _plugged(whole, self._put, in_sums)
 
     def _is_one_total(self) -> bool:
         return with_first_indices(self._expr) in self._sums

@@ -19,6 +19,7 @@ from symest.model.quantities import is_random
 from symest.model.specialise import specialise
 from symest.model.variables import names_within, unfold
 from symest.proof import decide
+from symest.proof.verdicts import with_a_plain_counterexample
 from symest.results.records import Claim, Verdict
 
 MAX_EMPTY = 6
@@ -58,7 +59,7 @@ def decide_at(claim: Claim, context: Context, values: Mapping[Symbol, Expr], che
 def _decided(claim: Claim, context: Context, values: Mapping[Symbol, Expr]) -> Verdict:
     """The verdict. Each side is worked out first, so that a value never makes a parameter known to an estimator."""
     if not values and not context.data:
-        verdict = decide(claim, context)
+        verdict = with_a_plain_counterexample(decide(claim, context), context)
         return next(_where_a_sum_is_empty(claim, context), verdict) if verdict else verdict
     sides = [evaluate_at(side, context, values).final for side in (claim.left, claim.right)]
     if any(side.conditions for side in sides):

@@ -61,11 +61,13 @@ class ClaimOnInstances:
         return None
 
     def first_failure(self, schedule: Schedule, skim: bool = False) -> Counterexample | None:
+        return next(self.failures(schedule, skim), None)
+
+    def failures(self, schedule: Schedule, skim: bool = False) -> Iterator[Counterexample]:
         for instance, left, right, holds in self._results(schedule, PATIENCE, skim):
             self._compared += 1
             if not holds and (found := self._confirmed(instance, left, right)) is not None:
-                return found
-        return None
+                yield found
 
     def failing_instance(self) -> Instance | None:
         """An instance with nothing special about it on which the claim fails, or else any."""

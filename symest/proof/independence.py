@@ -199,7 +199,7 @@ class IndependenceClaim:
         if mentions(Tuple(*conditions), point) or not _factorises(found.value, point, self.domain.given(*conditions)):
             return None
         reason = "the joint density or mass is a product of one function of each value, on a product of ranges"
-        return self.proved(reason, found.explain, *conditions)
+        return self.proved(reason, lambda: (*found.explain(), *_factorised(found.value, point)), *conditions)
 
     def _has_no_atoms(self) -> bool:
         """Whether they are smooth functions of continuous variables, so that a density may leave out a value."""
@@ -290,6 +290,22 @@ def _term_of(sample: Any, last: int) -> Expr:
     """The draw of a whole sample whose last subscript is `last`, and whose others are 1."""
     label: Any = label_of(sample)
     return label.at(*[1] * (len(label.shape) - 1), last)
+
+
+def _factorised(density: Expr, point: tuple[Symbol, ...]) -> list[Remark]:
+    """The sentence that shows a density as a product of one function of each variable, if its factors part so."""
+    formula = density.args[0][0] if isinstance(density, Piecewise) else density
+    powers = (factor.as_base_exp() for factor in Mul.make_args(formula))
+    factors = [
+        base**part
+        for base, power in powers
+        for part in ([power] if mentions(base, point) else Add.make_args(power.expand()))
+    ]
+    if any(sum(mentions(factor, [x]) for x in point) > 1 for factor in factors):
+        return []
+    later = [Mul(*(factor for factor in factors if mentions(factor, [x]))) for x in point[1:]]
+    first = Mul(*(factor for factor in factors if not mentions(factor, point[1:])))
+    return [Remark(say("Where it is positive, that is {}.", listing([first, *later], " times ")))]
 
 
 def _factorises(density: Expr, point: tuple[Symbol, ...], domain: Domain) -> bool:

@@ -19,6 +19,7 @@ from symest.proof.counterexamples import ClaimOnInstances
 from symest.proof.differences import contradiction
 from symest.proof.explanation import explain_proof, explain_refutation, reason_for
 from symest.proof.large_counterexamples import far_counterexample
+from symest.proof.plain_examples import plainest
 from symest.proof.proving import Proof, ProofSearch
 from symest.proof.relevance import is_about_laws, relevant
 from symest.reference import Instance
@@ -69,6 +70,13 @@ def quick_counterexample(claim: Claim, context: Context) -> Counterexample | Non
     with suppress(SymestError):
         return _trial(_attempt(claim, context)).counterexample(quick=True) if claim.relation in RELATIONS else None
     return None
+
+
+def with_a_plain_counterexample(verdict: Verdict, context: Context) -> Verdict:
+    """The verdict with the counterexample that is easiest to check by hand, if it is a refutation."""
+    if verdict.counterexample is None:
+        return verdict
+    return replace(verdict, counterexample=plainest(verdict.counterexample, _trial(_attempt(verdict.claim, context))))
 
 
 def holds_typically(claim: Claim, context: Context) -> bool | None:

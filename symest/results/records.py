@@ -117,11 +117,13 @@ class Counterexample:
     """Exact values that satisfy every hypothesis, and what the two sides then are.
 
     A value is a number, a Tuple for a sequence, a matrix, or a Law for a variable whose law was left open.
+    The sides would be the same with any other allowed values for the `incidental` names.
     """
 
     values: Mapping[Basic, Basic]
     left: Basic
     right: Basic
+    incidental: frozenset[Basic] = frozenset()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,6 +7,7 @@ from sympy import (
     AccumBounds,
     Add,
     And,
+    Dummy,
     Expr,
     Integral,
     Max,
@@ -16,15 +17,20 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    Tuple,
     atan,
     binomial,
+    cos,
     exp,
     expand,
+    factor_terms,
     factorial,
     gamma,
     log,
     powsimp,
+    sin,
     sqrt,
+    tan,
 )
 
 from symest.algebra.calculus import add_up, differentiate, integrate
@@ -40,6 +46,8 @@ from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.algebra.present.products import with_factorials
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
+from symest.algebra.univariate.sign_chart import sign_chart
+from symest.algebra.univariate.span import Span
 from symest.errors import Undecided
 from symest.results.steps import Text, say
 from symest.results.unevaluated import Between, Factors, Over, Raised, Terms, plain
@@ -58,6 +66,17 @@ def worked_integral(integrand: Expr, x: Symbol, low: Expr, high: Expr, how: Text
     return [(integral, how), *to_its_value(integral, total.value, tuple(rules), domain)]
 
 
+def of_one_total(formula: Expr, value: Expr, domain: Domain) -> Lines:
+    """The lines from a formula to its known value, in full if it is just one integral or sum."""
+    if not isinstance(formula, Sum | Integral) or len(formula.args) != 2 or formula.args[0].has(Sum, Integral):
+        return [(value, "a standard integral or series")]
+    body, limits = formula.args
+    if isinstance(formula, Sum):
+        return to_its_value(formula, value, (), domain)
+    *lines, (_, reason) = worked_integral(body, *limits, "", domain)
+    return [*lines[1:], (value, reason)]
+
+
 def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], domain: Domain) -> Lines:
     """The lines from an integral or a sum to its known value, which the integration `rules` gave."""
     integrand, (x, low, high) = total.args
@@ -68,6 +87,8 @@ def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], dom
             (Terms(*(at_a_value(integrand, x, low + k) for k in range(high - low + 1))), "term by term"),
             (value, ""),
         ]
+    if isinstance(total, Sum) and not high.is_infinite and value.has(Sum):
+        return [(value, "" if isinstance(value, Sum) else "rearranging the sum")]
     is_finite = not value.has(*INFINITIES)
     with suppress(Undecided, Undefined, Fork):
         if lines := _in_full(total, value, domain) if is_finite else _where_it_converges(total, value, domain):
@@ -75,7 +96,7 @@ def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], dom
     rule = (
         _summation_rule(integrand, x, high) if isinstance(total, Sum) else _integration_rule(integrand, x, low, rules)
     )
-    return [(value, rule if is_finite else f"{rule}, where it converges")]
+    return [(value, rule if is_finite else say("{}, where it converges", rule))]
 
 
 def why_it_diverges(total: Sum | Integral, domain: Domain) -> Text:
@@ -144,6 +165,8 @@ def _where_it_converges(total: Sum | Integral, value: Expr, domain: Domain) -> L
 def _by_an_antiderivative(total: Integral, value: Expr, domain: Domain, by_parts: bool) -> Lines | None:
     """The antiderivative between its limits. Where an end needs a limit, the reason gives it instead."""
     integrand, (x, low, high) = total.args
+    if any(x in free_names(corner) for corner in integrand.atoms(Max, Min)):
+        return None
     primitive = _antiderivative(integrand, x, Case(domain).within(x, low, high).domain, by_parts)
     if primitive is None:
         return None
@@ -156,15 +179,23 @@ def _by_an_antiderivative(total: Integral, value: Expr, domain: Domain, by_parts
 
 
 def _split_at_a_corner(total: Integral, value: Expr, domain: Domain) -> Lines | None:
-    """The integrals on either side of the one point where an absolute value, a maximum or a minimum turns."""
+    """The lines through the two integrals on either side of a corner."""
+    if (found := on_either_side(total, domain)) is None:
+        return None
+    parts = (tidy(integrate(piece.args[0], *piece.args[1], domain).value, domain) for piece in found[1])
+    split = Terms(*found[1]), say("splitting the range at {}", found[0])
+    return [split, (Terms(*parts), "integrating each piece"), (value, "")]
+
+
+def on_either_side(total: Integral, domain: Domain) -> tuple[Expr, list[Expr]] | None:
+    """The one point where an absolute value, a maximum or a minimum turns, and the integrals on its sides but 0."""
     integrand, (x, low, high) = total.args
     corners = [node for node in integrand.atoms(Abs, Max, Min) if x in free_names(node)]
     if len(corners) != 1 or len(corners[0].args) > 2:
         return None
     first, *second = corners[0].args
-    if (line := linear(first - Add(*second), x)) is None:
+    if (point := _only_zero(first - Add(*second), Span(x, low, high), domain)) is None:
         return None
-    point = tidy(-line[0] / line[1], domain)
     if not all(end.is_infinite or domain.holds(gap >= 0) for end, gap in ((low, point - low), (high, high - point))):
         return None
     spans = [(x, low, point), (x, point, high)]
@@ -172,18 +203,28 @@ def _split_at_a_corner(total: Integral, value: Expr, domain: Domain) -> Lines | 
     pieces = [tidy(inside.refine(integrand), inside) for inside in insides]
     if any(piece.has(Abs, Max, Min) for piece in pieces):
         return None
-    integrals = Terms(*(bind(Integral, piece, span) for piece, span in zip(pieces, spans, strict=True)))
-    lines: Lines = [(integrals, say("splitting the range at {}", point))]
-    parts = [integrate(piece, *span, domain).value for piece, span in zip(pieces, spans, strict=True)]
-    return [*lines, (Terms(*(tidy(part, domain) for part in parts)), "integrating each piece"), (value, "")]
+    return point, [bind(Integral, piece, span) for piece, span in zip(pieces, spans, strict=True) if piece != 0]
 
 
-def _integration_rule(integrand: Expr, x: Symbol, low: Expr, rules: tuple[str, ...]) -> str:
+def _only_zero(gap: Expr, span: Span, domain: Domain) -> Expr | None:
+    """The point at which a line is 0, or the one point of the span at which a numerical function is; else None."""
+    if (line := linear(gap, span.x)) is not None:
+        return tidy(-line[0] / line[1], domain)
+    if free_names(Tuple(gap, span.low, span.high)) != {span.x}:
+        return None
+    zeros = [stretch.low for stretch in sign_chart(gap, span) if stretch.sign == 0]
+    return zeros[0] if len(zeros) == 1 else None
+
+
+def _integration_rule(integrand: Expr, x: Symbol, low: Expr, rules: tuple[str, ...]) -> Text:
     """The name of the way that a student would work an integral, which the engine did by these `rules`."""
     varying = [factor for factor in Mul.make_args(integrand) if x in free_names(factor)]
     is_shifted = rules == ("the gamma integral",) and low != 0 and not low.is_infinite
     if (is_shifted or rules == (POWER_RULE,)) and (varying[1:] or integrand.has(log)) and not integrand.has(Indicator):
         return "integrating by parts"
+    in_letters = integrand.xreplace({sin(x): (u := Dummy()), cos(x): (v := Dummy())})
+    if not in_letters.has(x) and in_letters.is_rational_function(u, v) and not in_letters.is_polynomial(u, v):
+        return say("in the variable {} the integrand is a rational function", tan(x / 2))
     *others, last = [rule for rule in rules if rule != POWER_RULE] or rules or [""]
     return f"by {', '.join(others)}{' and ' * bool(others)}{last}" if last else "working out the integral"
 
@@ -253,9 +294,18 @@ def _antiderivative(integrand: Expr, x: Symbol, domain: Domain, by_parts: bool) 
         except Undecided:
             return None
         if len(terms) <= MAX_TERMS and None not in parts:
-            primitive = Add(*parts)
+            primitive = _by_exponentials(Add(*parts), x) if by_parts else Add(*parts)
             return primitive if length(primitive) <= MAX_LENGTH else None
     return None
+
+
+def _by_exponentials(primitive: Expr, x: Symbol) -> Expr:
+    """The same sum with each exponential of x written once."""
+    groups: dict[Expr, Expr] = {}
+    for term in Add.make_args(primitive):
+        power = Mul(*(factor for factor in Mul.make_args(term) if isinstance(factor, exp) and factor.has(x)))
+        groups[power] = groups.get(power, S.Zero) + term / power
+    return Add(*(power * factor_terms(rest) if power != 1 else rest for power, rest in groups.items()))
 
 
 def _by_powers(integrand: Expr, x: Symbol, domain: Domain) -> list[Expr]:

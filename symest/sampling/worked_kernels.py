@@ -25,11 +25,11 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import bind, free_names, fresh_name, substitute, sum_over
 from symest.algebra.polynomials.coefficients import coefficients, linear
-from symest.algebra.present.tidy import tidy
+from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.model.families import Normal
 from symest.results.steps import Text, say
-from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.results.unevaluated import Bracketed, Factors, Over, Raised, Terms
 
 MAX_TERMS = 5
 Lines = list[tuple[Expr, Text]]
@@ -118,7 +118,10 @@ def _gamma_term(term: Expr, x: Symbol, domain: Domain) -> tuple[Expr, Text] | No
     power, order = (_powers_about(part, x, (S.Zero,), domain) for part in (rest, decay))
     if varying == 0 or power is None or order is None:
         return None
-    constant, rate = (tidy(substitute(part, {x: S.One}), domain) for part in (rest * exp(fixed), decay))
+    # Tidying would take the other constant factors into a Γ.
+    kept = Mul(*(factor for factor in Mul.make_args(rest) if factor.has(gamma, factorial) and not factor.has(x)))
+    constant, rate = (tidy(substitute(part, {x: S.One}), domain) for part in (rest * exp(fixed) / kept, decay))
+    constant *= kept
     shape = tidy((power[0] + 1) / order[0], domain)
     is_a_scale = rate.as_numer_denom()[0] == 1
     scaling = _raised(1 / rate if is_a_scale else rate, shape)
@@ -150,7 +153,7 @@ def _normal_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domai
     rest, exponent = _without_exponentials(body, x)
     if len(terms := coefficients(exponent, x) or ()) != 3:
         return None
-    variance = tidy(-1 / (2 * terms[2]), domain)
+    variance = min(1 / expand(-2 * terms[2]), tidy(-1 / (2 * terms[2]), domain), key=length)
     mean, spread = tidy(terms[1] * variance, domain), tidy(sqrt(variance), domain)
     weight = rest * exp(terms[0] + mean**2 / (2 * variance)) * spread * sqrt(2 * pi)
     if x not in free_names(rest):
@@ -190,15 +193,28 @@ def _without_powers(term: Expr, x: Symbol, domain: Domain) -> tuple[Expr, Expr, 
 
 
 def _exponential_series(term: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
-    """For c r^x/x!."""
+    """For r^x/x! times a polynomial of degree 2 at most. The sum may leave out a first term that is 0."""
     rest, powers, ratio = _without_powers(term.xreplace({gamma(x + 1): factorial(x)}), x, domain)
-    if low != 0 or x in free_names(ratio) | free_names(rest := rest * factorial(x)):
+    constant, polynomial = (rest * factorial(x)).as_independent(x, as_Add=False)
+    if low != 0 and term.has(factorial(x - low)):
+        shifted = substitute(term, {x: x + low}).replace(lambda e: e.is_Pow, lambda e: e.base ** expand(e.exp))
+        lines = _exponential_series(shifted, x, S.Zero, high, domain)
+        return lines and [(lines[0][0], say("shifting {} by {}, and {}", x, low, lines[0][1])), *lines[1:]]
+    if x in free_names(ratio) or len(terms := coefficients(polynomial, x) or ()) not in (1, 2, 3):
         return None
-    constant = tidy(rest * substitute(powers, {x: S.Zero}), domain)
-    return [
-        (_times(constant, sum_over(Over(Raised(ratio, x), factorial(x)), x, low, high)), "collecting the powers"),
-        (_times(constant, exp(ratio)), "the exponential series"),
+    if low != 0 and (low != 1 or terms[0] != 0):
+        return None
+    constant = tidy(constant * substitute(powers, {x: S.Zero}), domain)
+    # The coefficients of 1, x and x(x − 1), which cancel against the factorial.
+    weights = [(k, c) for k, c in enumerate((terms[0], Add(*terms[1:]), Add(*terms[2:]))) if c != 0][::-1]
+    sums = [
+        _times(c * ratio**k, sum_over(Over(Raised(ratio, x - k), factorial(x - k)), x, k, high)) for k, c in weights
     ]
+    how: Text = "collecting the powers" if len(terms) == 1 else say("cancelling {} against the factorial", x)
+    if terms[2:]:
+        how = say("writing {} as {}, and cancelling against the factorial", x**2, Terms(Factors(x, x - 1), x))
+    closed = _times(constant, _added([c * ratio**k for k, c in weights]), exp(ratio))
+    return [(_times(constant, _added(sums)), how), (closed, "the exponential series")]
 
 
 def _geometric_series(term: Expr, x: Symbol, low: Expr, _: Expr, domain: Domain) -> Lines | None:
@@ -207,7 +223,7 @@ def _geometric_series(term: Expr, x: Symbol, low: Expr, _: Expr, domain: Domain)
     constant, polynomial = rest.as_independent(x, as_Add=False)
     if ratio == 1 or x in free_names(ratio) or len(terms := coefficients(polynomial, x) or ()) not in (1, 2, 3):
         return None
-    gap = Terms(1, -ratio) if not ratio.is_Add else Terms(1, -Terms(*ratio.as_ordered_terms()[::-1]))
+    gap = Terms(1, -Bracketed(ratio) if ratio.is_Add else -ratio)
     if len(terms) == 1:
         first = tidy(substitute(term, {x: low}), domain)
         return [(Over(first, gap), say("a geometric series with ratio {}", ratio))]

@@ -3,12 +3,15 @@
 from typing import TYPE_CHECKING
 
 from sympy import (
+    Add,
     Dummy,
     Expr,
     FallingFactorial,
     RisingFactorial,
     S,
+    asin,
     beta,
+    betainc_regularized,
     binomial,
     ceiling,
     factorial,
@@ -17,8 +20,10 @@ from sympy import (
     harmonic,
     log,
     loggamma,
+    pi,
     polygamma,
     sign,
+    sqrt,
 )
 
 from symest.algebra.normal_form.forms import Form
@@ -91,6 +96,21 @@ def beta_form(ring: "Ring", expr: Expr) -> Form:
     return ring.form(gamma(a)) * ring.form(gamma(b)) / ring.form(gamma(a + b))
 
 
+def incomplete_beta_form(ring: "Ring", expr: Expr) -> Form:
+    """A numerical chance under a beta law: a binomial tail for whole parameters, and an arcsine for two halves."""
+    a, b, *ends = (ring.normal(arg) for arg in expr.args)
+    if not all(end.is_Rational and 0 <= end <= 1 for end in ends):
+        return ring.opaque(expr)
+    if a == b == S.Half:
+        low, high = (2 * asin(sqrt(end)) / pi for end in ends)
+    elif a.is_Integer and b.is_Integer and min(a, b) > 0 and (trials := a + b - 1) <= MAX_FACTORS:
+        tail = range(a, trials + 1)
+        low, high = (Add(*(binomial(trials, k) * end**k * (1 - end) ** (trials - k) for k in tail)) for end in ends)
+    else:
+        return ring.opaque(expr)
+    return ring.form(high - low)
+
+
 def loggamma_form(ring: "Ring", expr: Expr) -> Form:
     return ring.form(log(gamma(*expr.args)))
 
@@ -141,6 +161,7 @@ RULES = {
     RisingFactorial: rising_form,
     FallingFactorial: rising_form,
     beta: beta_form,
+    betainc_regularized: incomplete_beta_form,
     loggamma: loggamma_form,
     harmonic: harmonic_form,
     polygamma: harmonic_form,

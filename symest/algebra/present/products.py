@@ -23,12 +23,12 @@ def with_differences_of_squares(product: Expr) -> Expr:
     >>> with_differences_of_squares(n * (1 - p) ** 2 * (1 + p) ** 2)
     n*(1 - p**2)**2
     """
-    powers = dict(factor.as_base_exp() for factor in product.args)
+    powers = dict(factor.as_base_exp() for factor in Mul.make_args(product))
     for base, power in powers.items():
         x = 1 - base if base.is_Add else base
-        if base.is_Add and x.as_base_exp()[0].is_Symbol and power.is_Integer and powers.get(1 + x) == power:
+        if base.is_Add and x.as_base_exp()[0].is_Symbol and power.is_Rational and powers.get(1 + x) == power:
             rest = [factor for factor in product.args if factor.as_base_exp()[0] not in (base, 1 + x)]
-            return Mul(*rest, (1 - x**2) ** power)
+            return Mul(with_differences_of_squares(Mul(*rest)), (1 - x**2) ** power)
     return product
 
 

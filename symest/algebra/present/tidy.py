@@ -60,15 +60,14 @@ def tidy(expr: Basic, domain: Domain) -> Basic:
         return Tuple(*(tidy(part, domain) for part in expr))
     if not is_finite_scalar(expr):
         return expr.applyfunc(lambda part: tidy(part, domain)) if hasattr(expr, "tolist") else expr
-    found = _tidy_scalar(expr, domain)
-    if found.is_Add and found.has(Piecewise) and isinstance(folded := with_common_cases(found), Piecewise):
-        return tidy(folded, domain)
-    return found
+    return _tidy_scalar(expr, domain)
 
 
 @lru_cache(maxsize=1 << 10)
 def _tidy_scalar(expr: Expr, domain: Domain) -> Expr:
     expr = readable_indices(domain.refine(expr))
+    if (folded := with_common_cases(expr)) is not expr:
+        return tidy(folded, domain)
     if any(node.base.is_Add and abs(node.exp) > MAX_EXPANDED_POWER for node in expr.atoms(Pow) if node.exp.is_Integer):
         return expr
     ring = Ring(domain)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sympy import Basic, Sum, preorder_traversal
+from sympy import Basic, Piecewise, Sum, preorder_traversal
 
 import symest.effort as effort
 from symest.algebra.calculus.branching import Fork
@@ -63,9 +63,17 @@ def _compact(steps: Iterable[Step]) -> list[Step]:
         last = kept[-1] if kept else None
         if isinstance(last, Equation) and isinstance(step, Equation) and _repeats(step, last):
             kept[-1] = replace(last, right=step.right)
+        elif isinstance(last, Equation) and isinstance(step, Equation) and _only_collects(last, step):
+            kept[-1] = step
         else:
             kept.append(step)
     return kept
+
+
+def _only_collects(line: Equation, after: Equation) -> bool:
+    """Whether the line does no more than collect cases that the next one shows again."""
+    stand_alone = line.left is not None and after.left is not None
+    return stand_alone and not line.reason and isinstance(line.right, Piecewise) and line.right == after.right
 
 
 def _repeats(line: Equation, last: Equation) -> bool:

@@ -13,6 +13,7 @@ from symest.model.variables import names_within
 from symest.render.formula.conventions import Conventions, decimal_places
 from symest.render.formula.latex import latex_of
 from symest.render.formula.layout.estimators import NAMED, estimator_key, of_parameter, parameters_of
+from symest.render.formula.layout.sums import shapes_of_constants
 from symest.render.formula.naming import formulas_in
 from symest.render.wording import DESCRIPTIONS
 from symest.results.problem import Problem, Request
@@ -35,6 +36,7 @@ class ReadersForms:
             frozenset(self._decimals(source)),
             self._whole(),
             self._sizes(),
+            shapes_of_constants([*problem.variables, *problem.definitions]) if steps else frozenset(),
             tuple((key, name) for key, (name, _) in self._estimators.items()),
             is_worked=self._is_worked,
         )

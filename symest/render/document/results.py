@@ -155,7 +155,7 @@ def _probability(table: Table, row: int) -> Any:
 def counterexample_in_words(
     counterexample: Counterexample, sides: tuple[str, str] = ("the left side", "the right side")
 ) -> Words:
-    values = counterexample.values
+    values = {name: value for name, value in counterexample.values.items() if name not in counterexample.incidental}
     settings = listing(starmap(_setting, values.items()))
     outcome = say("{} is {} and {} is {}", sides[0], counterexample.left, sides[1], counterexample.right)
     return say("with {}, {}", settings, outcome) if values else outcome

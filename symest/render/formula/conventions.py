@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from sympy import Rational, Symbol
+from sympy import Expr, Rational, Symbol
 
 MAX_PLACES = 8
 
@@ -17,6 +17,7 @@ class Conventions:
     decimals: frozenset[Rational] = frozenset()  # the sizes of the numbers that were typed with a point
     whole: frozenset[Symbol] = frozenset()  # the names of whole numbers
     sizes: frozenset[tuple[str, int]] = frozenset()  # the length of each sequence of constants that has values
+    shapes: frozenset[tuple[str, tuple[Expr, ...]]] = frozenset()  # of constants, where the model fixes them
     estimators: tuple[tuple[Hashable, str], ...] = ()  # the name of each, by its `estimator_key`
     is_worked: bool = False  # beside steps, the likelihood is L(θ) and a density is f(t)
 

@@ -1,23 +1,25 @@
 """The worked steps of a calculation with a joint density, from the trail that it left."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sympy import And, Basic, Expr, Integral, Mul, Not, Piecewise, Sum, Tuple
+from sympy import Abs, And, Basic, Expr, Integral, Max, Min, Mul, Not, Piecewise, Sum, Tuple
 
-from symest.algebra.calculus.branching import Case
+from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.calculus.multiple import Iterated
 from symest.algebra.calculus.splitting import Total
-from symest.algebra.expr.binders import bind, substitute
+from symest.algebra.expr.binders import bind, outermost, substitute
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.products import with_factorials
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
+from symest.errors import Undecided
 from symest.model.families import JointDensity
-from symest.model.quantities import Probability
+from symest.model.quantities import PDF, Probability
 from symest.model.variables import variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Remark, Step, Text, Words, equations, listing, say
@@ -26,6 +28,7 @@ from symest.sampling.joint.densities import Piece
 from symest.sampling.laws.explain import told
 from symest.sampling.laws.parts import InnerMean, Introduced, Told
 from symest.sampling.worked_cases import other_cases
+from symest.sampling.worked_integrals import on_either_side, to_its_value
 
 MAX_SHOWN = 4
 
@@ -65,8 +68,19 @@ def main_trail(total: Total) -> list[Any]:
 
 
 def steps_of(question: Question, total: Total, value: Any) -> Iterator[Step]:
-    """The worked steps. Where there are cases, the main one is worked."""
-    trail = main_trail(total)
+    """The worked steps. Of a law with a few ranges each is worked, and of other cases the main one."""
+    trails = [
+        trail
+        for trail in total.trails[::-1]
+        if [e.total for e in trail if isinstance(e, Averaged)][-1:] not in ([], [0])
+    ]
+    if isinstance(value, Expr) or not 1 < len(trails) <= MAX_SHOWN:
+        trails = [main_trail(total)]
+    for trail in trails:
+        yield from _steps_in_a_case(question, trail, value)
+
+
+def _steps_in_a_case(question: Question, trail: list[Any], value: Any) -> Iterator[Step]:
     last = next(entry for entry in reversed(trail) if isinstance(entry, Averaged))
     answers = (condition if truth else Not(condition) for condition, truth in last.case.answers.items())
     case, where = Case(last.case.domain), strongest(list(answers), question.domain)
@@ -79,9 +93,16 @@ def steps_of(question: Question, total: Total, value: Any) -> Iterator[Step]:
             yield from [Remark(say("Suppose that {}.", And(*where)))] if where else []
         elif isinstance(entry, Changed):
             yield from _the_change(entry, changes)
-        elif entry is last and isinstance(value, Expr) and (is_divided or not value.has(Piecewise)):
+        elif (
+            entry is last and isinstance(value, Expr) and (is_divided or bool(entry.parts) or not value.has(Piecewise))
+        ):
             yield from _last_chain(entry, trail, question, case, value, bool(where))
             return
+        elif entry is last and not is_divided and len(changes) == 1 and len(entry.parts) == 1 and entry.parts[0].stages:
+            chain = equations(
+                PDF(question.written.args[0], changes[0].value), *_lines(entry, question, case, in_full=True)
+            )
+            yield from (replace(line, role="supposition") for line in chain)
         elif isinstance(entry, Averaged):
             yield Remark(_in_words(entry, question, trail, case), "" if entry.role == "given" else None)
     yield from _conclusion(question, trail, value, last)
@@ -100,15 +121,15 @@ def _last_chain(
     entry: Averaged, trail: list[Any], question: Question, case: Case, value: Expr, has_cases: bool
 ) -> Iterator[Step]:
     """The chain from the quantity through its integral, over the density or chance of what is given, to its value."""
-    lines = _lines(entry, question, case)
+    lines = _lines(entry, question, case, in_full=not any(isinstance(each, Divided) for each in trail))
     divided = next((each for each in trail if isinstance(each, Divided)), None)
-    if divided is None:
+    if divided is None and not value.has(Piecewise):
         lines.pop()
-    else:
+    elif divided is not None:
         bottom = with_factorials(tidy(divided.bottom, case.domain), case.domain)
         first, last = (Over(line, bottom) for line, _ in (lines[0], lines[-1]))
         lines = [(first, "the conditional law is the joint law divided by this"), (last, lines[-1][1])]
-    is_general = divided is None and not has_cases
+    is_general = divided is None and not has_cases and not value.has(Piecewise)
     closing = [] if value.has(Piecewise) else [(value, "")]
     for line in equations(question.written, *lines, *closing):
         yield line if is_general else replace(line, role="supposition")
@@ -172,7 +193,7 @@ def _the_change(change: Changed, changes: list[Changed]) -> Iterator[Step]:
             yield Remark(say(template, change.statistic, change.value, x, point, jacobian), again="")
 
 
-def _lines(entry: Averaged, question: Question, case: Case) -> list[tuple[Basic, Text]]:
+def _lines(entry: Averaged, question: Question, case: Case, in_full: bool = False) -> list[tuple[Basic, Text]]:
     """The chain from the integral as it is first written to its value, with a reason for each link."""
     total = with_factorials(tidy(entry.total, case.domain), case.domain)
     if len(entry.parts) != 1:
@@ -181,13 +202,32 @@ def _lines(entry: Averaged, question: Question, case: Case) -> list[tuple[Basic,
         return [*shown, (total, "")]
     stages = entry.parts[0].stages
     reasons: list[Text] = [_opening_reason(entry, stages, question), *(_reason_for(stage) for stage in stages)]
-    return list(zip([*(_neat(stage, case) for stage in stages), total], reasons, strict=True))
+    lines = list(zip([*(_neat(stage, case) for stage in stages), total], reasons, strict=True))
+    if in_full and stages and (apart := _with_the_inner_range_split(lines[0][0], case)):
+        lines.insert(1, apart)
+    if in_full and stages and isinstance(last := lines[-2][0], Integral | Sum) and len(last.args) == 2:
+        worked = to_its_value(last, total, (), case.domain)
+        return [*lines[:-1], *worked] if worked[1:] else lines
+    return lines
+
+
+def _with_the_inner_range_split(total: Basic, case: Case) -> tuple[Basic, Text] | None:
+    """A double integral with its inner range split where an absolute value, a maximum or a minimum turns."""
+    if not isinstance(total, Integral) or not total.has(Abs, Max, Min):
+        return None
+    inner, outer = outermost(total)
+    if not isinstance(inner, Integral) or len(inner.args) != 2:
+        return None
+    with suppress(Undecided, Fork):
+        if (found := on_either_side(inner, case.within(*outer).domain)) is not None:
+            return bind(Integral, Terms(*found[1]), outer), say("splitting the inner range at {}", found[0])
+    return None
 
 
 def _opening_reason(entry: Averaged, stages: tuple[Expr, ...], question: Question) -> str:
     verb = "summing" if stages and not stages[0].has(Integral) else "integrating"
     if entry.role == "density":
-        return f"{verb} out the other variables" if stages else "the joint density at that point"
+        return f"{verb} out the other variables" if stages else f"the joint {_kind(entry)} at that point"
     return (
         f"{verb} the joint law over the event"
         if isinstance(question.quantity, Probability)

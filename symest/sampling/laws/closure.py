@@ -142,7 +142,8 @@ def _joined(node: Expr, groups: dict[Symbol, list[Expr]], parts: Parts) -> Itera
         )
     else:
         placed = _sum(first, second, case)
-        reason = say("it is the sum of independent variables with the laws {} and {}", first.law, second.law)
+        kind = "the sum" if first.scale == second.scale else "a linear combination"
+        reason = say("it is {} of independent variables with the laws {} and {}", kind, first.law, second.law)
     if placed is not None:
         value = exp(placed.of(NEW)) if node.is_Mul else placed.of(NEW)
         meaning = ((log(whole) if node.is_Mul else whole) - placed.shift) / placed.scale

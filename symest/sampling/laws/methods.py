@@ -35,7 +35,7 @@ from symest.model.quantities import (
 from symest.model.specialise import specialise
 from symest.model.variables import draws_in, is_whole_sequence, names_within, unfold, variable_of, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Step, equations
+from symest.results.steps import Remark, Step, equations
 from symest.results.unevaluated import Over
 from symest.sampling.laws.atoms import without_medians
 from symest.sampling.laws.conditioning import Given, conditioned, expect_given, possible_values, restricted
@@ -110,6 +110,8 @@ def of_a_certain_event(question: Question) -> Result | None:
     if not isinstance(quantity, Probability) or quantity.given is not None or is_random(quantity.statistic):
         return None
     value = Indicator(quantity.statistic)
+    if value.is_number:
+        return Result(value, explain=lambda: [Remark(f"The event is then {'certain' if value else 'impossible'}.")])
     return Result(value, explain=lambda: equations(question.written, (value, "nothing in the event is random")))
 
 

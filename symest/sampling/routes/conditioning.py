@@ -6,6 +6,8 @@ from typing import Any
 from sympy import (
     Add,
     And,
+    Basic,
+    Dummy,
     Eq,
     Expr,
     Ge,
@@ -37,7 +39,7 @@ from symest.model.variables import Variable, draws_in, label_of, stated_law, var
 from symest.results.steps import Equation, Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.events import chance_under
-from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
+from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw, scaled
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 from symest.sampling.worked_kernels import MAX_TERMS
 
@@ -120,21 +122,51 @@ def _fixed_draws(statistic: Expr, sample: Variable) -> dict[Expr, Expr]:
 
 
 def by_symmetry(goal: Goal) -> Working | None:
-    """E(X₁ | ΣX), since every draw has the same conditional mean and those add up to the total."""
+    """E(X₁ | ΣX) or E(X₁ | X̄), since every draw has the same conditional mean and those add up to the total."""
     quantity, written = goal.question.quantity, goal.question.written
-    if not isinstance(quantity, Expectation) or (given := _given(goal)) is None:
+    if not isinstance(quantity, Expectation) or not isinstance(sample := label_of(quantity.statistic), Variable):
         return None
-    total, value, sample = given
-    value = total if isinstance(quantity.given, Tuple) else value
-    if label_of(quantity.statistic) != sample or not goal.agrees(value / sample.size, goal.result.value):
+    is_open = isinstance(quantity.given, Tuple) and len(quantity.given) == 1
+    if not sample.iid or (given := (quantity.given[0],) * 2 if is_open else _value_given(goal)) is None:
+        return None
+    factor, total = scaled(given[0])
+    if not _is_the_total(total, sample) or not goal.agrees(given[1] / factor / sample.size, goal.result.value):
         return None
     lines = (
         (Over(Expectation(total, written.given), sample.size), "adding over the draws, and dividing by their number"),
-        (Over(value, sample.size), "the total is given"),
+        (Over(given[1] / factor, sample.size), "the total is known"),
         (goal.result.value, ""),
     )
     alike = "The draws are independent and alike, so given their total each has the same mean."
     return [Remark(alike), *equations(written, *lines)]
+
+
+def of_a_share(goal: Goal) -> Working | None:
+    """The mean of one draw's share of the total, also given an event about that, since the shares add up to 1."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation) or len(variables_in(quantity)) != 1:
+        return None
+    (sample,), (draw, total) = variables_in(quantity), quantity.statistic.as_numer_denom()
+    if not sample.iid or label_of(draw) != sample or not _is_the_total(total, sample):
+        return None
+    if quantity.given is not None and is_random(
+        quantity.given.replace(lambda e: _is_the_total(e, sample), lambda _: Dummy())
+    ):
+        return None
+    if not goal.agrees(1 / sample.size, goal.result.value):
+        return None
+    given = "" if quantity.given is None else ", and what is given does not depend on their order"
+    words = "The draws are independent and alike{}. So the {} shares {} all have the same mean, and they add up to 1."
+    remark = Remark(say(words, given, sample.size, Over(total.args[0], total)))
+    return [remark, Equation(written, goal.result.value, say("dividing by {}", sample.size))]
+
+
+def _is_the_total(total: Basic, sample: Variable) -> bool:
+    return (
+        isinstance(total, Sum)
+        and total.args[0] == sample.draw(total.args[1][0])
+        and total.args[1][1:] == (1, sample.size)
+    )
 
 
 def _value_given(goal: Goal) -> tuple[Expr, Expr] | None:
@@ -184,8 +216,7 @@ def _law_of_the_rest(draw: Expr, total: Expr) -> Law | None:
     if draws_in(other := total - draw) == {other}:
         return stated_law(other) if variable_of(other).iid and stated_law(other).discrete else None
     sample = variable_of(draw)
-    is_whole = isinstance(total, Sum) and label_of(total.args[0]) == sample and total.args[1][1:] == (1, sample.size)
-    return stated_law(sample).sum_of(sample.shape[0] - 1) if is_whole else None
+    return stated_law(sample).sum_of(sample.shape[0] - 1) if _is_the_total(total, sample) else None
 
 
 def _is_a_cell(draw: Expr, known: Expr, _: Expr) -> bool:

@@ -6,18 +6,21 @@ from functools import partial
 from sympy import Abs, Add, And, Derivative, Expr, Function, S, Sum, Symbol, exp, powdenest
 
 from symest.algebra.calculus import differentiate, integrate
+from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import free_names, outermost, substitute
 from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
-from symest.algebra.univariate.inverses import inverse
+from symest.algebra.univariate.inverses import VALUE, branches, inverse
+from symest.algebra.univariate.span import Span
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import PDF, Distribution, Expectation, Variance, is_random
 from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in
-from symest.results.steps import Equation, Remark, equations, say
+from symest.results.steps import Equation, Remark, equations, listing, say
 from symest.results.unevaluated import Factors, Over, Raised, plain
-from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw, scaled
+from symest.sampling.routes.densities import closing_of_a_density, interior_of, ranges_of_a_density
+from symest.sampling.routes.route import Goal, Working, added, cases, main_case, only_draw, scaled
 from symest.sampling.worked_cases import other_cases
 from symest.sampling.worked_ranks import density_of_a_rank
 
@@ -118,6 +121,37 @@ def change_of_variable(goal: Goal) -> Working | None:
         *(replace(line, role="supposition") for line in chain),
         *([closing] if is_named else []),
     ]
+
+
+def over_the_branches(goal: Goal) -> Working | None:
+    """The density of a function of one continuous draw, range by range, from each point that gives the value."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    is_density = isinstance(quantity, PDF) and quantity.args[1].is_Symbol
+    if not (is_density or _is_a_law(goal)) or not (found := only_draw(quantity.args[0])):
+        return None
+    (draw, law), y = found, quantity.args[1] if is_density else goal.letter("ywv")
+    if law.discrete or draw == quantity.args[0] or (ranges := ranges_of_a_density(value, y)) is None:
+        return None
+    x, own, new = goal.letter([str(label_of(draw)).lower()[0], *"xut"], y), Function("f"), Function("g")
+    function = substitute(quantity.args[0], {draw: x})
+    monotone = branches(function, Span(x, *law.support()), Case(goal.domain))
+    opening = "Let {} be the density of {}, and {} that of {}."
+    steps: Working = [Remark(say(opening, Symbol("g"), written.args[0], Symbol("f"), draw))]
+    for target, where in ranges:
+        case = Case(interior_of(where, goal.domain))
+        own_branches = [branch for branch in monotone if case.less(branch.low, y) and case.less(y, branch.high)]
+        roots = [substitute(branch.inverse, {VALUE: y}) for branch in own_branches]
+        slopes = (branch.direction * differentiate(root, y) for branch, root in zip(own_branches, roots, strict=True))
+        numbers = added(*(Factors(law.density(r), tidy(s, case.domain)) for r, s in zip(roots, slopes, strict=True)))
+        if not goal.agrees(case.domain.refine(plain(numbers)), target, case.domain):
+            return None
+        general = added(*(Factors(own(root), Abs(Derivative(root, y), evaluate=False)) for root in roots))
+        lines = (general, "the change-of-variable formula"), (numbers, "substituting"), (target, "")
+        points = listing((say("{} = {}", x, root) for root in roots), " and ")
+        start = say("For {}, the", where) if where is not S.true else "The"
+        steps.append(Remark(say("{} equation {} = {} holds in the support only at {}.", start, function, y, points)))
+        steps += [replace(line, role="supposition") for line in equations(new(y), *lines)]
+    return [*steps, *closing_of_a_density(value, ranges)]
 
 
 def _inverted(function: Expr, x: Symbol, y: Symbol, law: f.Family, domain: Domain) -> tuple[list[Expr], Expr] | None:

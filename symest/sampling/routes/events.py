@@ -2,7 +2,29 @@
 
 from dataclasses import dataclass, replace
 
-from sympy import Abs, Add, And, Eq, Expr, Ge, Gt, Le, Lt, Mul, Not, Piecewise, S, Symbol, ceiling, floor, sign, sqrt
+from sympy import (
+    Abs,
+    Add,
+    And,
+    Eq,
+    Expr,
+    Ge,
+    Gt,
+    Le,
+    Lt,
+    Mul,
+    Not,
+    Piecewise,
+    S,
+    Symbol,
+    ceiling,
+    floor,
+    gamma,
+    lowergamma,
+    sign,
+    sqrt,
+    uppergamma,
+)
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import substitute, sum_over
@@ -103,6 +125,8 @@ def of_one_statistic(goal: Goal) -> Working | None:
     if where is S.true and (tabled := _from_tables(shown, law, goal)):
         return [*steps, *tabled] if _has_the_same_digits(plain(tabled[0].right), value) else None
     domain = goal.domain.given(where)
+    if rescaled := _as_chi_squared(shown, law, value, goal, domain):
+        return _in_the_main_case(goal, steps, rescaled, where)
     if (lines := _chance(shown, law, goal, domain, steps)) is None:
         return None
     reached, lines = plain(lines[-1][0]), [*lines[:-1], (value, lines[-1][1])]
@@ -169,6 +193,20 @@ def _from_tables(interval: Interval, law: f.Family, goal: Goal) -> list[Equation
     ]
 
 
+def _as_chi_squared(interval: Interval, law: f.Family, value: Expr, goal: Goal, domain: Domain) -> Lines | None:
+    """The lines for a tail of a multiple of a chi-squared variable, where it is no elementary function; else None."""
+    if not isinstance(law, f.Gamma | f.ChiSquared) or not value.has(lowergamma, uppergamma):
+        return None
+    shape, rate = law.shape, law.rate
+    ends = [end if end.is_infinite else tidy(rate * end, domain) for end in (interval.low, interval.high)]
+    above = [S(int(bool(end < 0))) if end.is_infinite else uppergamma(shape, end) / gamma(shape) for end in ends]
+    if shape.as_numer_denom()[1] != 2 or not goal.agrees(above[0] - above[1], value, domain):
+        return None
+    standard, degrees = tidy(2 * rate, domain) * interval.statistic, tidy(2 * shape, domain)
+    event = Probability(interval.about(standard, *(2 * end for end in ends)))
+    return [(event, "rescaling"), (value, say("{} has the law {}", standard, f.ChiSquared(degrees)))]
+
+
 def _has_the_same_digits(first: Expr, second: Expr) -> bool:
     digits = decimal_of(first, 20)
     return digits is not None and digits == decimal_of(second, 20)
@@ -205,7 +243,8 @@ def _by_masses(interval: Interval, law: f.Family, x: Symbol, domain: Domain) -> 
     if not (low.is_infinite or high.is_infinite) and domain.holds(low <= high) is False:
         return None
     below, within = low - least, high - low
-    if high != most or not below.is_Integer or below == 0 or (within.is_Integer and within <= below):
+    is_direct = high != most or isinstance(law, f.Geometric)
+    if is_direct or not below.is_Integer or below == 0 or (within.is_Integer and within <= below):
         return _sum_of_masses(law, x, low, high, domain)
     rest = _sum_of_masses(law, x, least, low - 1, domain)
     complement = Terms(1, -Probability(Le(interval.statistic, low - 1, evaluate=False)))

@@ -1,13 +1,13 @@
 """Moments of one draw by the devices of a first course: its table, factorial moments, and a completed square."""
 
-from sympy import Expr, Integral, Mul, S, Symbol, exp, sqrt
+from sympy import Eq, Expr, Integral, Min, Mul, S, Symbol, exp, sqrt
 
-from symest.algebra.expr.binders import BINDERS, bind, substitute, sum_over
-from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.binders import BINDERS, bind, free_names, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
-from symest.model.quantities import Expectation, Variance
+from symest.model.quantities import Expectation, Probability, Variance
 from symest.model.quantities.generating import MGF
 from symest.model.variables import draws_in, stated_law, variable_of
 from symest.results.steps import equations, say
@@ -151,6 +151,32 @@ def of_a_count_without_its_zero(goal: Goal) -> Working | None:
     if event.condition not in (draw > 0, draw >= 1) or function.has(Indicator) or function.subs(draw, 0) != 0:
         return None
     return goal.assembled(Expectation(function), say("the value {} = 0 adds nothing to the sum", draw))
+
+
+def of_a_capped_count(goal: Goal) -> Working | None:
+    """The mean of a function of a count that is constant from an early value on: a few terms, and the rest as one."""
+    if (found := _function_and_mean(goal)) is None or found[1] or not (only := only_draw(found[0])):
+        return None
+    (draw, law), x = only, goal.letter("xkj", only[1])
+    low, function = law.support()[0], substitute(found[0], {draw: x})
+    if not law.discrete or not low.is_Integer or getattr(law, "step", 1) != 1 or not function.has(Indicator, Min):
+        return None
+    for cap in range(low + 1, low + MAX_VALUES):
+        if x not in free_names(last := goal.domain.given(Whole(x), x >= cap).refine(function)):
+            break
+    else:
+        return None
+    heights = {k: height for k in range(low, cap) if (height := substitute(function, {x: S(k)})) != 0}
+    general = [Factors(height, Probability(Eq(draw, k))) for k, height in heights.items()]
+    numbers = [Factors(height, tidy(law.density(S(k)), goal.domain)) for k, height in heights.items()]
+    steps: Working = []
+    if last != 0:
+        steps.append(tail := goal.question.ask(Probability(draw >= cap)))
+        general, numbers = [*general, Factors(last, Probability(draw >= cap))], [*numbers, Factors(last, tail.value)]
+    if not goal.agrees(added(*numbers), goal.result.value):
+        return None
+    lines = (added(*general), "each value times its probability"), (added(*numbers), "from the mass function")
+    return [*steps, *equations(goal.question.written, *lines, (goal.result.value, ""))]
 
 
 def of_an_exponential(goal: Goal) -> Working | None:

@@ -1,6 +1,6 @@
 """Moments by the textbook's routes: the integral for one draw, and the usual identity for a sum of squares."""
 
-from sympy import Add, Expr, Mul, S, Sum, Symbol
+from sympy import Add, Eq, Expr, Mul, S, Sum, Symbol
 
 from symest.algebra.expr.binders import outermost, readable_indices, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
@@ -23,6 +23,15 @@ def left_open(goal: Goal) -> Working | None:
     quantity = goal.question.quantity
     is_itself = isinstance(quantity, Conditionable) and goal.result.value in (quantity, quantity.canonical())
     return [] if is_itself and goal.question.written == quantity else None
+
+
+def as_assumed(goal: Goal) -> Working | None:
+    """One line, for a moment whose value the problem assumes."""
+    quantity, value = goal.question.quantity, goal.result.value
+    if not isinstance(quantity, Expectation | Variance | Covariance):
+        return None
+    stated = (fact.statement.args for fact in goal.question.context.facts if isinstance(fact.statement, Eq))
+    return [Equation(goal.question.written, value, "as assumed")] if (quantity, value) in stated else None
 
 
 def of_one_draw(goal: Goal) -> Working | None:

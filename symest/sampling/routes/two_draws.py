@@ -1,10 +1,13 @@
 """Functions of two independent draws: conditioning on one, the convolution, and the greater or the lesser."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from sympy import (
     Abs,
+    Add,
     And,
+    Basic,
     Eq,
     Expr,
     Function,
@@ -19,6 +22,7 @@ from sympy import (
     Piecewise,
     S,
     Symbol,
+    factor_terms,
 )
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
@@ -29,25 +33,27 @@ from symest.algebra.expr.binders import BINDERS, bind, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.polynomials.coefficients import linear
-from symest.algebra.present.cases import with_disjoint_conditions
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.inverses import VALUE, branches
 from symest.algebra.univariate.span import Span
+from symest.errors import Undecided
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
-from symest.model.quantities import PDF, Distribution, Expectation, Probability
+from symest.model.quantities import PDF, Covariance, Distribution, Expectation, Probability, is_random
 from symest.model.variables import draws_in, stated_law, variable_of
 from symest.results.steps import Equation, Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Terms
+from symest.sampling.routes.densities import closing_of_a_density, interior_of, ranges_of_a_density
 from symest.sampling.routes.route import Goal, Working, added, only_draw
 from symest.sampling.worked_integrals import worked_integral
 
-MAX_VALUES = 6
+MAX_VALUES, MAX_INTEGRALS = 6, 3
+Draw = tuple[Expr, f.Family]
 
 
-def _two_draws(subject: Expr) -> list[tuple[Expr, f.Family]] | None:
+def _two_draws(subject: Expr) -> list[Draw] | None:
     """The two draws in a statistic or an event with their laws, if they are independent and continuous."""
     draws = sorted(draws_in(subject), key=str)
     if len(draws) != 2 or subject.has(*BINDERS) or not all(variable_of(draw).iid for draw in draws):
@@ -83,27 +89,25 @@ def by_conditioning_on_one(goal: Goal) -> Working | None:
 
 
 def by_convolution(goal: Goal) -> Working | None:
-    """The density of a sum, a difference, a product or a ratio of two draws, where it belongs to no family."""
+    """The density of a sum, a difference, a product or a ratio of two draws, range by range."""
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
     is_density = isinstance(quantity, PDF) and quantity.args[1].is_Symbol
-    is_law = isinstance(quantity, Distribution) and quantity.given is None and isinstance(value, LawByFormula)
+    is_law = isinstance(quantity, Distribution) and quantity.given is None and isinstance(value, f.Family)
+    if is_law and not isinstance(value, LawByFormula):
+        # A sum is recognised by its generating function, and t and F are defined as ratios.
+        is_law = goal.is_asked and not (quantity.args[0].is_Add or isinstance(value, f.StudentT | f.FisherF))
     if not (is_density or is_law) or not isinstance(statistic := quantity.args[0], Expr):
         return None
     if not (pair := _two_draws(statistic)):
         return None
-    (first, own), (second, other) = pair if linear(statistic, pair[0][0]) else pair[::-1]
     t = quantity.args[1] if is_density else goal.letter("tsw")
     y = goal.letter("yxu", t)
-    if not (line := linear(substitute(statistic, {second: y}), first)):
+    if not (solved := _solved_for_one(statistic, pair, t, y)) or (ranges := ranges_of_a_density(value, t)) is None:
         return None
-    inside = Case(goal.domain).within(y, *other.support()).domain
-    point, jacobian = (t - line[0]) / line[1], inside.refine(Abs(1 / line[1]))
+    (first, own), (second, other), point = solved
+    inside = Case(goal.domain.given(value.contains(t)) if is_law else goal.domain).within(y, *other.support()).domain
+    jacobian = inside.refine(Abs(tidy(differentiate(point, t), inside)))
     integrand = Mul(own.density(point), other.density(y), jacobian)
-    density, support = (value, S.true) if is_density else (value.density(t), value.contains(t))
-    rows = density.args if isinstance(density, Piecewise) else [(density, S.true)]
-    if any(formula == 0 for formula, _ in rows[:-1]):
-        return None
-    ranges = with_disjoint_conditions([(formula, where & support) for formula, where in rows if formula != 0])
     names = Function("f")(point), Function("g")(y), *([] if jacobian == 1 else [jacobian])
     story = (
         "Let {} and {} be the densities of {} and {}. Given {} = {}, we have {} = {} when {} = {}. So by independence,"
@@ -117,7 +121,7 @@ def by_convolution(goal: Goal) -> Working | None:
         steps.append(Remark(say("The first factor is 0 unless {}.", own.contains(point))))
     for formula, where in ranges:
         conditions = strongest([where], goal.domain)
-        domain = goal.domain.given(*(c.replace(Ge, Gt).replace(Le, Lt) for c in conditions))
+        domain = interior_of(where, goal.domain)
         if (ends := _where_both_are_positive(point, Span(y, *other.support()), own, domain)) is None:
             return None
         lines = worked_integral(integrand, y, *ends, "", domain)
@@ -126,8 +130,16 @@ def by_convolution(goal: Goal) -> Working | None:
         chain = equations(PDF(written.args[0], t), *lines[:-1], (formula, lines[-1][1]))
         steps += [Remark(say("For {},", And(*conditions)))] if conditions else []
         steps += [replace(step, role="supposition") for step in chain]
-    is_everywhere = support is S.true and rows[-1][0] != 0
-    return steps if is_everywhere else [*steps, Remark("Otherwise the density is 0.")]
+    return [*steps, *closing_of_a_density(value, ranges)]
+
+
+def _solved_for_one(statistic: Expr, pair: list[Draw], t: Symbol, y: Symbol) -> tuple[Draw, Draw, Expr] | None:
+    """The two draws, and the value of the first at which the statistic is t when the second is y; else None."""
+    for first, second in (pair, pair[::-1]):
+        top, bottom = substitute(statistic, {second[0]: y}).as_numer_denom()
+        if line := linear(top - t * bottom, first[0]):
+            return first, second, factor_terms(-line[0] / line[1])
+    return None
 
 
 def _why_that_density(jacobian: Expr) -> Text:
@@ -136,6 +148,8 @@ def _why_that_density(jacobian: Expr) -> Text:
 
 def _where_both_are_positive(point: Expr, span: Span, law: f.Family, domain: Domain) -> tuple[Expr, Expr] | None:
     """The part of the span on which a monotone function of its name lies in the support of a law; None if unclear."""
+    if all(end.is_infinite for end in law.support()):
+        return span.low, span.high
     found = branches(point, span, case := Case(domain))
     if len(found) != 1:
         return None
@@ -182,18 +196,64 @@ def _solved_for(relation: Relational, draw: Expr) -> Boolean:
 
 
 def over_a_region(goal: Goal) -> Working | None:
-    """A probability, or a mean over an event, for two continuous draws, as a double integral with its limits."""
-    from symest.sampling.joint.givens import Given
-    from symest.sampling.joint.methods import over_the_joint_law  # every solution loads the routes, and few need this
-
+    """A probability or a mean for a few continuous draws, as an iterated integral with its limits."""
     quantity, value = goal.question.quantity, goal.result.value
-    if not isinstance(quantity, Probability | Expectation) or quantity.given is not None or value.has(Enclosed):
+    if not isinstance(quantity, Probability | Expectation) or value.has(Enclosed, Piecewise):
         return None
-    events = [quantity.statistic] if isinstance(quantity, Probability) else quantity.atoms(Indicator)
-    if not _two_draws(quantity.statistic) or sum(len(event.atoms(Relational)) for event in events) < 2:
+    if quantity.has(*BINDERS) or not 1 < len(draws := draws_in(quantity)) <= MAX_INTEGRALS:
         return None
-    direct = over_the_joint_law(goal.question, Given(), [])
-    return [direct] if not direct.conditions and goal.agrees(direct.value, value) else None
+    if not all(variable_of(draw).iid and only_draw(draw) and not stated_law(draw).discrete for draw in draws):
+        return None
+    if quantity.given is not None:
+        is_needed = isinstance(quantity.given, Eq) and not all(isinstance(stated_law(d), f.Normal) for d in draws)
+    elif isinstance(quantity, Probability):
+        is_needed = not _is_of_a_named_law(quantity.statistic, goal)
+    else:
+        is_needed = any(len(draws_in(part)) > 1 for part in quantity.atoms(Indicator, Abs, Max, Min))
+    return _by_the_joint_law(goal) if is_needed else None
+
+
+def _is_of_a_named_law(event: Boolean, goal: Goal) -> bool:
+    """Whether the event is about one statistic whose law belongs to a family."""
+    sides = {side for part in event.atoms(Relational) for side in part.args if is_random(side)}
+    statistic = event.lhs - event.rhs if event.is_Relational and len(sides) == 2 else Add(*sides)
+    if len(sides) > 1 and not event.is_Relational:
+        return False
+    with suppress(Undecided):
+        law = goal.question.ask(Distribution(statistic.args[0] if isinstance(statistic, Abs) else statistic)).value
+        return not isinstance(law, LawByFormula)
+    return False
+
+
+def _by_the_joint_law(goal: Goal) -> Working | None:
+    # Every solution loads the routes, and few need these.
+    from symest.sampling.joint.givens import given_in
+    from symest.sampling.joint.methods import over_the_joint_law
+
+    quantity = goal.question.quantity.replace(
+        _is_a_bound_on_a_distance, lambda e: And(e.func(e.lhs.args[0], e.rhs), e.func(-e.lhs.args[0], e.rhs))
+    )
+    direct, value = (
+        over_the_joint_law(replace(goal.question, quantity=quantity), given_in(quantity), []),
+        goal.result.value,
+    )
+    is_same = direct.value == value or (isinstance(value, Expr) and goal.agrees(direct.value, value))
+    return [direct] if is_same and all(map(goal.domain.holds, direct.conditions)) else None
+
+
+def _is_a_bound_on_a_distance(node: Basic) -> bool:
+    return isinstance(node, Lt | Le) and isinstance(node.lhs, Abs)
+
+
+def covariance_by_the_shortcut(goal: Goal) -> Working | None:
+    """The covariance of two functions of a few continuous draws that are no polynomials."""
+    quantity, (first, *others) = goal.question.quantity, goal.question.written.args
+    if not isinstance(quantity, Covariance) or quantity.given is not None or not _two_draws(Mul(*quantity.args)):
+        return None
+    if not any(is_random(part) for part in quantity.atoms(Abs, Max, Min)):
+        return None
+    product = Factors(Expectation(first), Expectation(others[0]))
+    return goal.assembled(Terms(Expectation(first * others[0]), -product), "the shortcut formula")
 
 
 def of_the_greater_or_lesser(goal: Goal) -> Working | None:

@@ -8,7 +8,7 @@ from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law
 from symest.model.populations import PopulationOfTerms, Run, UnlistedPopulation, Weighted
 from symest.model.vectors import VectorMoments, VectorNormal
-from symest.render.formula.boxes import DOTS, Box, Fence, Level, Row, Sign, Word, call, joined
+from symest.render.formula.boxes import DOTS, Box, Fence, Level, Prose, Row, Sign, Word, call, joined
 from symest.render.formula.conventions import current
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import MAX_LISTED, box_of, entry, listing
@@ -31,6 +31,10 @@ def _family(node: Family) -> Box:
 @box_of.register
 def _formula(node: LawByFormula) -> Box:
     x, (low, high) = node.letter(), node.support()
+    if current().is_worked:
+        where = [] if node.contains(x) is S.true else [Prose(" for "), box_of(node.contains(x))]
+        kind = Prose("mass function " if node.discrete else "density ")
+        return Row((kind, box_of(node.density(x)), *where), Level.RELATION)
     if not node.discrete:
         ends = [box_of(low), Sign("<"), box_of(x), Sign("<"), box_of(high)]
         return call("Density", box_of(node.density(x)), Row(tuple(ends), Level.RELATION))

@@ -4,7 +4,11 @@ from sympy import (
     Basic,
     Expr,
     Function,
+    Gt,
+    Lt,
     Mul,
+    Ne,
+    Or,
     Piecewise,
     Pow,
     Sum,
@@ -16,11 +20,14 @@ from sympy import (
     factorial,
     gamma,
     log,
+    lowergamma,
     sqrt,
+    uppergamma,
 )
 
 from symest.algebra.expr.binders import outermost, rewrite, substitute
 from symest.algebra.expr.conditions import Whole
+from symest.algebra.numeric.distributions import ChiSquaredCDF
 from symest.algebra.present.cases import with_disjoint_conditions
 from symest.algebra.present.products import (
     is_power_of_a_number,
@@ -67,7 +74,11 @@ def as_worked(formula: Basic) -> Basic:
 
     def rule(node: Basic) -> Basic:
         if isinstance(node, Mul) and not node.is_Matrix:
-            return with_differences_of_squares(node)
+            return with_differences_of_squares(_with_chi_squared_tails(node))
+        if isinstance(node, Or) and len(node.args) == 2 and all(isinstance(part, Gt | Lt) for part in node.args):
+            first, second = node.args
+            is_either_side = (first.gts, first.lts) == (second.lts, second.gts)
+            return Ne(*first.canonical.args, evaluate=False) if is_either_side else node
         if not isinstance(node, Piecewise):
             return node
         if node.has(gamma) and node.has(Whole):
@@ -78,6 +89,16 @@ def as_worked(formula: Basic) -> Basic:
         return node if is_random_case else Piecewise(*with_disjoint_conditions(rows), last, evaluate=False)
 
     return rewrite(formula, rule)
+
+
+def _with_chi_squared_tails(product: Expr) -> Expr:
+    """The product with P(χ²(k) ≤ 2x) for γ(k/2, x)/Γ(k/2), and 1 less that for Γ(k/2, x)/Γ(k/2)."""
+    for factor in (factor for factor in product.args if isinstance(factor, lowergamma | uppergamma)):
+        half, point = factor.args
+        if half.as_numer_denom()[1] == 2 and 1 / gamma(half) in product.args:
+            below = ChiSquaredCDF(2 * point, 2 * half, evaluate=False)
+            return product * gamma(half) / factor * (below if isinstance(factor, lowergamma) else 1 - below)
+    return product
 
 
 def _normal_cdf(point: Expr) -> Expr:

@@ -53,9 +53,13 @@ def as_mean(total: Sum) -> tuple[Box, list[Expr]] | None:
         term, outer = outermost(term)
         limits.append(outer)
     label = label_of(term) if isinstance(term, Indexed) else None
-    if not isinstance(label, Variable | Definition) or len(term.indices) < 2 or not isinstance(box_of(label), Glyph):
+    if label is None or not isinstance(box_of(label), Glyph):
         return None
-    ranges = {(index, S.One, size) for index, size in zip(term.indices, label.shape_at(*term.indices), strict=True)}
+    is_named = isinstance(label, Variable | Definition)
+    shape = label.shape_at(*term.indices) if is_named else dict(current().shapes).get(label.name, ())
+    if len(shape) != len(term.indices) or (is_named and len(shape) < 2):
+        return None
+    ranges = {(index, S.One, size) for index, size in zip(term.indices, shape, strict=True)}
     if not {tuple(each) for each in limits} <= ranges or len(set(term.indices)) < len(term.indices):
         return None
     summed, sizes = [index for index, _, _ in limits], [size for _, _, size in limits]
@@ -63,7 +67,21 @@ def as_mean(total: Sum) -> tuple[Box, list[Expr]] | None:
         if len(limits) != 2:
             return None
         sizes = [sum_over(sizes[1], *limits[0])]
-    return Scripts(Accent("bar", box_of(label)), _dotted(term.indices, summed)), sizes
+    barred = Accent("bar", box_of(label))
+    return Scripts(barred, _dotted(term.indices, summed)) if shape[1:] else barred, sizes
+
+
+def shapes_of_constants(names: list[Variable | Definition]) -> frozenset[tuple[str, tuple[Expr, ...]]]:
+    """The shape of each array of constants that the laws or the definitions of these names use with one shape only."""
+    found = set()
+    for name in names:
+        body = name.body if isinstance(name, Definition) else name.law
+        sizes = dict(zip(name.positions, name.shape, strict=False))
+        for term in body.atoms(Indexed) if body is not None else ():
+            shape = tuple(sizes.get(index) for index in term.indices)
+            if type(term.base.label) is Symbol and all(size is not None and size.is_Symbol for size in shape):
+                found.add((term.base.label.name, shape))
+    return frozenset(pair for pair in found if sum(other == pair[0] for other, _ in found) == 1)
 
 
 def _dotted(subscripts: tuple[Expr, ...], summed: list[Expr]) -> Box:

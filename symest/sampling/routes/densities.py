@@ -1,0 +1,36 @@
+"""What the routes to a density share: the ranges on which it has one formula, and the closing sentence."""
+
+from sympy import Expr, Ge, Gt, Le, Lt, Piecewise, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.present.cases import Rows, with_disjoint_conditions
+from symest.algebra.signs.domain import Domain
+from symest.model.families.formulas import LawByFormula
+from symest.model.law import Law
+from symest.results.steps import Remark, say
+
+
+def ranges_of_a_density(value: Expr | Law, t: Symbol) -> Rows | None:
+    """Each formula other than 0 of a density in t or of a law, with its whole condition; None if that is unclear."""
+    density, support = (value.density(t), value.contains(t)) if isinstance(value, Law) else (value, S.true)
+    rows = density.args if isinstance(density, Piecewise) else [(density, S.true)]
+    if any(formula == 0 for formula, _ in rows[:-1]):
+        return None
+    kept = [(formula, where & support) for formula, where in rows if formula != 0]
+    if len(kept) == 2 and kept[1][1] is S.true:
+        kept[1] = kept[1][0], ~kept[0][1]
+    found = with_disjoint_conditions(kept)
+    return None if found[1:] and any(where is S.true for _, where in found) else found
+
+
+def interior_of(where: Boolean, domain: Domain) -> Domain:
+    """The domain with the inequalities of a condition made strict. A density may be changed at single points."""
+    return domain.given(where.replace(Ge, Gt).replace(Le, Lt))
+
+
+def closing_of_a_density(value: Expr | Law, ranges: Rows) -> list[Remark]:
+    """The name of the law, or else that the density is 0 outside the ranges, unless they are the whole line."""
+    if isinstance(value, Law) and not isinstance(value, LawByFormula):
+        return [Remark(say("That is the density of {}.", value))]
+    is_everywhere = ranges[0][1] is S.true or (isinstance(value, Law) and all(e.is_infinite for e in value.support()))
+    return [] if is_everywhere else [Remark("Otherwise the density is 0.")]
