@@ -70,10 +70,10 @@ def of_one_total(formula: Expr, value: Expr, domain: Domain) -> Lines:
     """The lines from a formula to its known value, in full if it is just one integral or sum."""
     if not isinstance(formula, Sum | Integral) or len(formula.args) != 2 or formula.args[0].has(Sum, Integral):
         return [(value, "a standard integral or series")]
-    body, limits = formula.args
+    body, (x, low, high) = formula.args
     if isinstance(formula, Sum):
         return to_its_value(formula, value, (), domain)
-    *lines, (_, reason) = worked_integral(body, *limits, "", domain)
+    *lines, (_, reason) = worked_integral(body, x, low, high, "", domain)
     return [*lines[1:], (value, reason)]
 
 
@@ -182,7 +182,8 @@ def _split_at_a_corner(total: Integral, value: Expr, domain: Domain) -> Lines | 
     """The lines through the two integrals on either side of a corner."""
     if (found := on_either_side(total, domain)) is None:
         return None
-    parts = (tidy(integrate(piece.args[0], *piece.args[1], domain).value, domain) for piece in found[1])
+    spans = (piece.args for piece in found[1])
+    parts = (tidy(integrate(body, x, low, high, domain).value, domain) for body, (x, low, high) in spans)
     split = Terms(*found[1]), say("splitting the range at {}", found[0])
     return [split, (Terms(*parts), "integrating each piece"), (value, "")]
 

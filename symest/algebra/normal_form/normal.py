@@ -60,7 +60,11 @@ def is_zero(expr: Expr, domain: Domain, splits: int = MAX_SPLITS) -> bool:
     solvable = free_names(expr) - free_names(Tuple(*Tuple(expr, *domain.conditions).atoms(Derivative)))
     for equation in domain.conditions:
         if (solved := solved_for(ring, equation, solvable)) is not None:
-            others = (substitute(condition, solved) for condition in domain.conditions if condition != equation)
+            try:
+                others = [substitute(condition, solved) for condition in domain.conditions if condition != equation]
+            except (TypeError, ValueError):
+                # SymPy refuses to compare with a pole, as in x < min(1, 1/y) at y = 0.
+                return False
             return is_zero(substitute(expr, solved), Domain(others), splits)
     case = next((case for case in map(_case_of, form.atoms()) if case is not None), None)
     return case is not None and all(is_zero(expr, domain.given(side), splits - 1) for side in (case, Not(case)))

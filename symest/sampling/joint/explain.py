@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sympy import Abs, And, Basic, Expr, Integral, Max, Min, Mul, Not, Piecewise, Sum, Tuple
+from sympy import Abs, And, Basic, Expr, Integral, Max, Min, Mul, Not, Piecewise, S, Sum, Tuple
 
 from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.calculus.multiple import Iterated
@@ -27,7 +27,7 @@ from symest.results.unevaluated import Over, Terms
 from symest.sampling.joint.densities import Piece
 from symest.sampling.laws.explain import told
 from symest.sampling.laws.parts import InnerMean, Introduced, Told
-from symest.sampling.worked_cases import other_cases
+from symest.sampling.worked_cases import OtherCases, other_cases
 from symest.sampling.worked_integrals import on_either_side, to_its_value
 
 MAX_SHOWN = 4
@@ -68,16 +68,19 @@ def main_trail(total: Total) -> list[Any]:
 
 
 def steps_of(question: Question, total: Total, value: Any) -> Iterator[Step]:
-    """The worked steps. Of a law with a few ranges each is worked, and of other cases the main one."""
-    trails = [
-        trail
-        for trail in total.trails[::-1]
-        if [e.total for e in trail if isinstance(e, Averaged)][-1:] not in ([], [0])
-    ]
-    if isinstance(value, Expr) or not 1 < len(trails) <= MAX_SHOWN:
-        trails = [main_trail(total)]
+    """The worked steps. Of a density with a few ranges each is worked, and of other cases the main one."""
+    trails = [trail for trail in reversed(total.trails) if _last_total(trail) != 0]
+    if not isinstance(question.quantity, PDF) or not 1 < len(trails) <= MAX_SHOWN:
+        yield from _steps_in_a_case(question, main_trail(total), value)
+        return
     for trail in trails:
-        yield from _steps_in_a_case(question, trail, value)
+        steps = _steps_in_a_case(question, trail, value)
+        yield from (step for step in steps if not isinstance(getattr(step, "reason", ""), OtherCases))
+    yield Equation(question.written, value, "collecting the cases")
+
+
+def _last_total(trail: list[Any]) -> Expr:
+    return next((entry.total for entry in reversed(trail) if isinstance(entry, Averaged)), S.Zero)
 
 
 def _steps_in_a_case(question: Question, trail: list[Any], value: Any) -> Iterator[Step]:

@@ -114,6 +114,7 @@ ROUTES: tuple[Route, ...] = (
     moments.law_of_a_sum_of_squares,
     distributions.change_of_variable,
     distributions.over_the_branches,
+    distributions.through_its_density,
     distributions.sum_by_generating_function,
     distributions.density_of_an_order_statistic,
     counts.count_of_distinct_values,

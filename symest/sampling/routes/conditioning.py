@@ -126,8 +126,9 @@ def by_symmetry(goal: Goal) -> Working | None:
     quantity, written = goal.question.quantity, goal.question.written
     if not isinstance(quantity, Expectation) or not isinstance(sample := label_of(quantity.statistic), Variable):
         return None
-    is_open = isinstance(quantity.given, Tuple) and len(quantity.given) == 1
-    if not sample.iid or (given := (quantity.given[0],) * 2 if is_open else _value_given(goal)) is None:
+    known = quantity.given if isinstance(quantity.given, Tuple) else ()
+    given = (*known, *known) if len(known) == 1 else _value_given(goal)
+    if not sample.iid or given is None:
         return None
     factor, total = scaled(given[0])
     if not _is_the_total(total, sample) or not goal.agrees(given[1] / factor / sample.size, goal.result.value):
@@ -153,7 +154,7 @@ def of_a_share(goal: Goal) -> Working | None:
         quantity.given.replace(lambda e: _is_the_total(e, sample), lambda _: Dummy())
     ):
         return None
-    if not goal.agrees(1 / sample.size, goal.result.value):
+    if not goal.agrees(1 / sample.shape[0], goal.result.value):
         return None
     given = "" if quantity.given is None else ", and what is given does not depend on their order"
     words = "The draws are independent and alike{}. So the {} shares {} all have the same mean, and they add up to 1."

@@ -154,6 +154,20 @@ def over_the_branches(goal: Goal) -> Working | None:
     return [*steps, *closing_of_a_density(value, ranges)]
 
 
+def through_its_density(goal: Goal) -> Working | None:
+    """The law of a function of jointly distributed draws whose density has several formulas, by working each."""
+    quantity, law = goal.question.quantity, goal.result.value
+    if not _is_a_law(goal) or not isinstance(law, f.Density) or all(v.is_plain for v in variables_in(quantity)):
+        return None
+    ranges = ranges_of_a_density(law, t := goal.letter("tsw")) or []
+    if not ranges[1:]:
+        return None
+    density = goal.question.ask(PDF(goal.question.written.statistic, t))
+    insides = ((formula, interior_of(where, goal.domain)) for formula, where in ranges)
+    agrees = all(goal.agrees(inside.refine(density.value), formula, inside) for formula, inside in insides)
+    return [density] if agrees else None
+
+
 def _inverted(function: Expr, x: Symbol, y: Symbol, law: f.Family, domain: Domain) -> tuple[list[Expr], Expr] | None:
     """The values of x at which the function is y, and the size of their slope in y; None if these are not found."""
     root = inverse(function, x, y)
