@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from operator import is_
 
 from symest.documents.context import letters
 from symest.notation import free_indices, parse_formula
@@ -18,6 +19,7 @@ INDEX = "index"
 MOMENTS = frozenset(["E", "Var", "Cov", "SD", "Corr", "Bias", "MSE"])
 BUILT_IN = frozenset([*FUNCTIONS.values(), "Gamma", "Phi"]) - {"E", "P"}
 _PHRASE = re.compile(r"\\(?:text\w*|mbox|mathrm)\{[A-Za-z][-A-Za-z. ]*\}")
+_I = Node("name", (), "i")
 _NO_VALUES = ("oo", "partial", "nabla", "otherwise")
 
 
@@ -39,7 +41,8 @@ def rewritten(tree: Node, rule: Callable[[Node], Node | None]) -> Node:
     found = rule(tree)
     if found is not None or not tree.children:
         return found or tree
-    return tree.with_children(*(rewritten(child, rule) for child in tree.children))
+    children = [rewritten(child, rule) for child in tree.children]
+    return tree if all(map(is_, children, tree.children)) else tree.with_children(*children)
 
 
 _parsed = lru_cache(maxsize=256)(parse_formula)
@@ -69,7 +72,7 @@ def unsubscripted(name: Name) -> Node:
 
 def general_term(name: Name) -> Name:
     """X_i, for X or any of its terms."""
-    return replace(name, subscript=letter("i"), node=subscripted(unsubscripted(name), letter("i")))
+    return Name(name.letter, name.accents, name.font, _I, subscripted(unsubscripted(name), _I))
 
 
 def without_accent(name: Name) -> Name:
@@ -84,7 +87,7 @@ def without_accent(name: Name) -> Name:
 def called(node: Node) -> Call | None:
     """The call that `node` is, or None. It is asked for so often that each node keeps its answer."""
     if node.kind == "call" and node._call is None:
-        object.__setattr__(node, "_call", call_of(node))
+        node._call = call_of(node)
     return node._call
 
 
@@ -134,10 +137,11 @@ def is_transpose(node: Node) -> bool:
     return node.kind == "prime"
 
 
-@lru_cache(maxsize=1 << 12)
 def names_in(tree: Node) -> tuple[Name, ...]:
     """The names that stand for values or for the author's functions, leaving out those in subscripts."""
-    return tuple(dict.fromkeys(_names(tree)))
+    if tree._names is None:
+        tree._names = tuple(dict.fromkeys(_names(tree)))
+    return tree._names
 
 
 def name_in(tree: Node) -> Name:
@@ -157,7 +161,7 @@ def _names(node: Node) -> Iterator[Name]:
     elif is_transpose(node) or node.kind == "subscript":
         children = children[:1]
     for child in children:
-        yield from _names(child)
+        yield from names_in(child)
 
 
 def subscript_letters(name: Name) -> list[str]:

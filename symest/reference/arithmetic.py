@@ -49,6 +49,9 @@ def sign(value: Expr) -> int:
 
 
 def compare(left: Expr, right: Expr) -> int:
+    if left.is_Rational and right.is_Rational:
+        gap = left.p * right.q - right.p * left.q
+        return (gap > 0) - (gap < 0)
     return 0 if left == right else sign(left - right)
 
 
@@ -85,6 +88,6 @@ def apply(function: type, args: Sequence[Expr]) -> Expr:
 
 
 def real(value: Basic) -> Expr:
-    if value.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+    if not value.is_Rational and value.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
         raise NoValue("not a real number")
     return value

@@ -1,7 +1,7 @@
 """The values of an instance's constants. Each is chosen when it is first needed, or left open for the equations."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from functools import lru_cache
 from itertools import combinations
 from random import Random
@@ -11,7 +11,7 @@ from sympy import Basic, Dummy, Expr, Integer, Lambda, Ne, Rational, S, Sum, Sym
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import rewrite
+from symest.algebra.expr.binders import free_names, rewrite
 from symest.algebra.expr.conditions import OnGrid
 from symest.model.context import Fact
 from symest.model.populations import Among
@@ -79,10 +79,10 @@ class Constants:
     def resolve(self, value: Any) -> Any:
         """Put in what is known of the open constants."""
         while self.solved and not getattr(value, "is_Rational", False):
-            known = {name: self.solved[name] for name in value.free_symbols if name in self.solved}
+            known = frozenset((name, self.solved[name]) for name in _names_in(value) if name in self.solved)
             if not known:
                 break
-            value = real(value.xreplace(known))
+            value = _with_known(value, known) if isinstance(value, Basic) else real(value.xreplace(dict(known)))
         return value
 
     def settle(self, value: Any) -> Any:
@@ -179,8 +179,17 @@ class Constants:
         return name
 
 
+def _names_in(value: Any) -> Set[Symbol]:
+    return free_names(value) if isinstance(value, Expr) and not value.is_Matrix else value.free_symbols
+
+
+@lru_cache(maxsize=1 << 12)
+def _with_known(value: Basic, known: frozenset[tuple[Open, Expr]]) -> Basic:
+    return real(value.xreplace(dict(known)))
+
+
 def open_in(value: Any) -> list[Open]:
-    return sorted((name for name in value.free_symbols if isinstance(name, Open)), key=lambda name: name.dummy_index)
+    return sorted((name for name in _names_in(value) if isinstance(name, Open)), key=lambda name: name.dummy_index)
 
 
 @lru_cache(maxsize=1 << 10)

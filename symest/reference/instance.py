@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from random import Random
 from typing import Any
 
@@ -250,7 +250,7 @@ class Instance:
             self._choose_whole(name, [Integer(k) for k in range(1, shortest + 1)], 1)
 
     def _choose_whole(self, name: Symbol, pool: list[Expr], least: int) -> None:
-        wanted = Fact(And(Whole(name), name >= least))
+        wanted = _whole_from(name, least)
         self.constants.get(name, (), lambda: self.constants.choose(name, (), pool, [wanted]))
 
     def _choose_constants(self) -> None:
@@ -266,3 +266,8 @@ class Instance:
             equations.solve(self, self.setting.equations)
             constants.close()
             self.forget()
+
+
+@lru_cache(maxsize=256)
+def _whole_from(name: Symbol, least: int) -> Fact:
+    return Fact(And(Whole(name), name >= least))

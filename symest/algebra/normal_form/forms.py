@@ -1,8 +1,8 @@
 """Quotients of polynomials over atoms, on FLINT. This is the arithmetic beneath the normal form."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
-from itertools import compress
+from functools import cache, lru_cache
+from itertools import compress, count
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
@@ -24,6 +24,11 @@ class Undefined(Undecided):
     """An expression has no finite value, as with a division by zero."""
 
 
+@cache
+def _context(size: int) -> fmpq_mpoly_ctx:
+    return fmpq_mpoly_ctx.get(("a", size), "lex")
+
+
 class Atoms:
     """The generators of a polynomial ring, which grows as atoms are met. Atoms are known by their position."""
 
@@ -32,15 +37,15 @@ class Atoms:
         self.positions: dict[Expr, int] = {}
         # position -> (q, whole): the q-th power of that atom is the polynomial `whole`
         self.relations: dict[int, tuple[int, Form]] = {}
-        self.context = fmpq_mpoly_ctx.get(("a", 16), "lex")
+        self.context = _context(16)
 
     def atom(self, expr: Expr) -> "Form":
-        if expr not in self.positions:
+        if (position := self.positions.get(expr)) is None:
             if len(self.atoms) == self.context.nvars():
-                self.context = fmpq_mpoly_ctx.get(("a", 2 * len(self.atoms)), "lex")
-            self.positions[expr] = len(self.atoms)
+                self.context = _context(2 * len(self.atoms))
+            self.positions[expr] = position = len(self.atoms)
             self.atoms.append(expr)
-        return self.generator(self.positions[expr])
+        return self.generator(position)
 
     def root(self, expr: Expr, order: int, whole: "Form") -> "Form":
         """The atom `expr`, whose `order`-th power is the polynomial `whole`."""
@@ -49,7 +54,9 @@ class Atoms:
         return atom
 
     def generator(self, position: int) -> "Form":
-        return Form(self, self.context.gen(position))
+        form = Form(self, self.context.gen(position))
+        form._positions = [position]
+        return form
 
     def number(self, value: int | fmpz | fmpq) -> "Form":
         return Form(self, self.context.constant(value))
@@ -82,10 +89,14 @@ class Atoms:
         return Form(self, _reduced(self, sum(products, self.context.constant(0))))
 
     def product(self, forms: Iterable["Form"]) -> "Form":
-        result = self.number(1)
+        result = None
         for form in forms:
-            result *= form
-        return result
+            if result is None:
+                # A product lowers the powers of roots, so the first factor is then multiplied too.
+                result = self.number(1) * form if self.relations else form
+            else:
+                result *= form
+        return self.number(1) if result is None else result
 
     def expr(self, form: "Form") -> Expr:
         """The form as an expression, expanded."""
@@ -220,9 +231,12 @@ class Form:
         other = other if isinstance(other, Form) else self.ring.number(other)
         if self._bottom is None and other._bottom is None:
             return Form(self.ring, self.top + other.top)
-        common = self.bottom.gcd(other.bottom)
-        mine, theirs = self.bottom / common, other.bottom / common
-        return _cancelled(self.ring, self.top * theirs + other.top * mine, self.bottom * theirs)
+        bottom, others = self.bottom, other.bottom
+        if bottom == others:
+            return _cancelled(self.ring, self.top + other.top, bottom)
+        common = bottom.gcd(others)
+        mine, theirs = bottom / common, others / common
+        return _cancelled(self.ring, self.top * theirs + other.top * mine, bottom * theirs)
 
     def __mul__(self, other: Any) -> "Form":
         if not isinstance(other, Form):
@@ -342,7 +356,7 @@ class Form:
 
 def _occurring(polynomial: fmpq_mpoly) -> list[int]:
     """The positions of the atoms that occur in the polynomial."""
-    return [] if polynomial.is_constant() else [k for k, degree in enumerate(polynomial.degrees()) if degree]
+    return [] if polynomial.is_constant() else list(compress(count(), polynomial.degrees()))
 
 
 @lru_cache(maxsize=1 << 13)
@@ -384,6 +398,8 @@ def _cancelled(ring: Atoms, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Form:
         return Form(ring, top)
     if bottom.is_zero():
         raise Undefined("it divides by zero")
+    if bottom.is_constant():
+        return Form(ring, top / bottom.leading_coefficient())
     common = top.gcd(bottom)
     common *= bottom.leading_coefficient() / common.leading_coefficient()
     return Form(ring, top / common, bottom / common)
@@ -391,7 +407,7 @@ def _cancelled(ring: Atoms, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Form:
 
 def _reduced(ring: Atoms, polynomial: fmpq_mpoly) -> fmpq_mpoly:
     """Lower the powers of roots by their relations, latest first: a later root may be of an earlier one."""
-    if not ring.relations:
+    if not ring.relations or polynomial.total_degree() < 2:
         return polynomial
     degrees = polynomial.degrees()
     for position in sorted(ring.relations, reverse=True):

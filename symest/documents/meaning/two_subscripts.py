@@ -25,9 +25,11 @@ def summed_ranges(name: Name, formulas: Sequence[Node]) -> tuple[list[str], list
 
 def mean_of_array(name: Name, formulas: Sequence[Node]) -> Node | None:
     """The formula of Ybar_i., Ybar_.j or Ybar_.., if the formulas sum Y over the subscripts that it averages."""
+    if not _is_mean_over_dots(name):
+        return None
     names = [other for tree in formulas for other in names_in(tree)]
     terms = [other for other in names if other.stem == name.letter and len(subscript_parts(other)) == 2]
-    if not (terms and _is_mean_over_dots(name)):
+    if not terms:
         return None
     indices, lengths = summed_ranges(terms[0], formulas)
     blanks = [letter(f"{text}'") for text in indices]

@@ -27,7 +27,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from symest.errors import InputError
 
@@ -45,25 +45,36 @@ FONTS = ("bold", "blackboard", "script")
 POSTFIX = ("power", "subscript", "prime", "factorial")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Node:
-    """Two nodes are equal when they read the same, wherever they stand."""
+    """Two nodes are equal when they read the same, wherever they stand.
+
+    A node is never changed. It is not `frozen` only because that makes it several times as slow to build.
+    """
 
     kind: Kind
     children: tuple["Node", ...] = ()
     text: str = ""
-    start: int = field(default=0, compare=False)
-    end: int = field(default=0, compare=False)
+    start: int = 0
+    end: int = 0
     value: Any = None
-    _hash: int | None = field(default=None, init=False, compare=False, repr=False)
-    _name: "Name | None" = field(default=None, init=False, compare=False, repr=False)
-    _call: Any = field(default=None, init=False, compare=False, repr=False)
-    _below: "tuple[Node, ...] | None" = field(default=None, init=False, compare=False, repr=False)
+    _hash: int | None = field(default=None, init=False)
+    _name: "Name | None" = field(default=None, init=False)
+    _call: Any = field(default=None, init=False)
+    _names: "tuple[Name, ...] | None" = field(default=None, init=False)
+    _below: "tuple[Node, ...] | None" = field(default=None, init=False)
+
+    def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
+        if not isinstance(other, Node) or self.kind != other.kind or self.text != other.text:
+            return False
+        return (self.children, self.value) == (other.children, other.value)
 
     def __hash__(self) -> int:
         if self._hash is None:
-            object.__setattr__(self, "_hash", hash((self.kind, self.children, self.text, self.value)))
-        return cast(int, self._hash)
+            self._hash = hash((self.kind, self.children, self.text, self.value))
+        return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The hash of a string differs between processes, so it must not travel.
@@ -76,8 +87,8 @@ class Node:
             while stack:
                 below.append(stack.pop())
                 stack.extend(reversed(below[-1].children))
-            object.__setattr__(self, "_below", tuple(below))
-        return iter(self._below or ())
+            self._below = tuple(below)
+        return iter(self._below)
 
     def with_children(self, *children: "Node") -> "Node":
         return Node(self.kind, children, self.text, self.start, self.end, self.value)
@@ -173,7 +184,7 @@ class Name:
 def name_of(node: Node) -> Name | None:
     """The name that `node` is, or None. It is asked for so often that each node keeps its answer."""
     if node._name is None and node.kind in ("name", "accent", "subscript"):
-        object.__setattr__(node, "_name", _read_name(node))
+        node._name = _read_name(node)
     return node._name
 
 
