@@ -93,17 +93,18 @@ def called(node: Node) -> Call | None:
 
 def moment_call(node: Node) -> Call | None:
     """The call, if `node` is an expectation, a variance, a probability or the like."""
-    return _moment_call(node) if node.kind == "call" else None
+    return called(node) if node.kind == "call" and _is_moment(node) else None
 
 
 def has_moment(tree: Node) -> bool:
     return any(map(moment_call, tree.walk()))
 
 
-def _moment_call(node: Node) -> Call | None:
+@lru_cache(maxsize=1 << 12)
+def _is_moment(node: Node) -> bool:
     call = called(node)
     if call is None or call.primes or call.name.accents:
-        return None
+        return False
     name = call.name
     if name.letter == "P":
         events = ("relation", "or", "and", "not")
@@ -114,8 +115,8 @@ def _moment_call(node: Node) -> Call | None:
             and all(map(_may_be_event, names_in(node.children[1])))
         )
         named = (named or "opaque" in kinds) and name.subscript is None
-        return call if name.font or kinds.intersection(events) or named else None
-    return call if name.letter in MOMENTS or (name.letter, name.font) == ("V", "blackboard") else None
+        return bool(name.font or kinds.intersection(events) or named)
+    return name.letter in MOMENTS or (name.letter, name.font) == ("V", "blackboard")
 
 
 def _is_scaled(tree: Node) -> bool:
@@ -186,7 +187,12 @@ def index_letters(name: Name) -> list[str]:
 
 def is_term(name: Name) -> bool:
     """Whether the subscript holds an index."""
-    return is_numbered(name) and bool(index_letters(name))
+    return name.subscript is not None and _holds_index(name.subscript)
+
+
+@lru_cache(maxsize=1 << 10)
+def _holds_index(subscript: Node) -> bool:
+    return _is_position(subscript) and any(map(is_index, subscript.walk()))
 
 
 def is_numbered(name: Name) -> bool:
@@ -226,7 +232,7 @@ def is_in_words(node: Node) -> bool:
 
 
 def has_dots(node: Node) -> bool:
-    return any(item.kind == "dots" for item in node.children)
+    return "dots" in [item.kind for item in node.children]
 
 
 def squared_name(node: Node) -> Name | None:
@@ -252,9 +258,11 @@ def listed_terms(node: Node) -> tuple[Name, Node] | None:
     """For X_1, ..., X_n, with or without brackets, its first name and its size."""
     while node.kind == "group" or is_transpose(node):
         node = node.children[0]
+    if node.kind != "list":
+        return None
     items = [name_of(item) for item in items_of(node) if item.kind != "dots"]
     names = [name for name in items if name and name.subscript]
-    if node.kind != "list" or len(names) < max(2, len(items)) or len({name.stem for name in names}) > 1:
+    if len(names) < max(2, len(items)) or len({name.stem for name in names}) > 1:
         return None
     if node.children[-1].kind == "dots":
         return None

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, S, Tuple
 
-from symest.algebra.expr.binders import BINDERS, free_names, outermost, substitute
+from symest.algebra.expr.binders import BINDERS, free_names, nodes_of, outermost, substitute
 from symest.algebra.expr.reductions import Reduction
 from symest.model.context import Fact, Identical, Independent, Occurs
 from symest.model.quantities import has_quantity
@@ -56,6 +56,7 @@ def _surely_differ(pair: tuple[Expr | None, Expr | None]) -> bool:
     return first is not None and second is not None and (gap := first - second).is_Number and gap != 0
 
 
+@lru_cache(maxsize=1 << 10)
 def is_plain(expr: Basic) -> bool:
     """Whether `expr` has no array of draws or of responses, no component of a joint law, and no conditional law.
 
@@ -65,7 +66,7 @@ def is_plain(expr: Basic) -> bool:
     >>> is_plain(Q**2), is_plain(se.Sample("Y", se.Bernoulli(Q)))
     (True, False)
     """
-    responses = (label for label in expr.atoms(Definition) if variables_in(label))
+    responses = (label for label in nodes_of(expr, Definition) if variables_in(label))
     return all(variable.is_plain for variable in variables_in(expr)) and all(len(r.shape) <= 1 for r in responses)
 
 

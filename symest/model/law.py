@@ -1,6 +1,7 @@
 """What every distribution can tell about itself."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from math import comb
 from typing import Any, ClassVar
 
@@ -60,9 +61,7 @@ class Law(PrintedAsCall, bases.Basic):
 
     def contains(self, x: Expr) -> Boolean:
         """The condition that x is a possible value. It leaves out an end where the density has no logarithm."""
-        low, high = self.support()
-        ends = [x >= low if low.is_finite is not False else True, x <= high if high.is_finite is not False else True]
-        return And(*ends, Whole(x) if self.discrete else True)
+        return _between(x, *self.support(), self.discrete)
 
     def density(self, x: Expr) -> Expr:
         """The density or the mass at an x within the support."""
@@ -126,6 +125,12 @@ class Law(PrintedAsCall, bases.Basic):
     def population_size(self) -> Expr | None:
         """How many individuals there are, for a law that can be drawn from without replacement."""
         return None
+
+
+@lru_cache(maxsize=1 << 10, typed=True)
+def _between(x: Expr, low: Expr, high: Expr, is_whole: bool) -> Boolean:
+    ends = [x >= low if low.is_finite is not False else True, x <= high if high.is_finite is not False else True]
+    return And(*ends, Whole(x) if is_whole else True)
 
 
 class MultivariateLaw(Law):

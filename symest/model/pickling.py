@@ -5,15 +5,16 @@ SymPy's own pickles call its constructors again, which turn Eq(a, a) into True a
 
 import io
 import pickle
-from functools import partial
+from functools import cache, partial
 from inspect import getfullargspec
-from typing import Any
+from typing import Any, Self
 
 from sympy import Add, Basic, Function, Integral, Mul, Pow, Product, Sum
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import bind
 from symest.algebra.expr.sympy_internals import with_args_in_order
+from symest.model.families.family import Family
 
 
 class Explained:
@@ -25,6 +26,13 @@ class Explained:
     def read_steps(self) -> None:
         """Work out the steps, if that is still to be done."""
         getattr(self, "steps")  # noqa: B009
+
+    def __copy__(self) -> Self:
+        """A copy with its steps read. Without this, `copy` would go through a pickle."""
+        self.read_steps()
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
 
     def __reduce__(self) -> tuple[Any, ...]:
         self.read_steps()
@@ -50,9 +58,13 @@ class _Pickler(pickle.Pickler):
                 state["explain"] = partial(tuple, state.get("steps", ()))
             state.pop("derivation", None)
             return object.__new__, (type(value),), state
-        if isinstance(value, Sum | Product | Integral):
+        if not isinstance(value, Basic) or not value.args:
+            return NotImplemented
+        if isinstance(value, Family):
+            return Basic.__new__, (type(value), *value.args)  # its parameters have been checked
+        if isinstance(value, (Sum, Product, Integral)):
             return bind, (type(value), *value.args)
-        if isinstance(value, Add | Mul | Pow | Relational | Function) and not value.is_Matrix:
+        if isinstance(value, (Add, Mul, Pow, Relational, Function)) and not value.is_Matrix:
             return _as_written, (type(value), *value.args)
         return NotImplemented
 
@@ -64,5 +76,6 @@ def _as_written(kind: Any, *args: Basic) -> Basic:
     return Function.__new__(kind, *args, evaluate=False) if _is_special(kind) else kind(*args, evaluate=False)
 
 
+@cache
 def _is_special(kind: type) -> bool:
     return issubclass(kind, Function) and getfullargspec(kind.__new__).varkw is None

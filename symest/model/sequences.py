@@ -43,6 +43,9 @@ def _comparison(relation: type) -> Callable[..., "Sequence"]:
     return _elementwise(lambda a, b: Indicator(relation(a, b)))
 
 
+_BLANK = Dummy("blank")
+
+
 class Sequence:
     """The values of `term` for `index` = 1, ..., `size`. With tuples for both, an array.
 
@@ -288,7 +291,7 @@ class Sequence:
 
     def _readable(self, *avoid: Symbol) -> "Sequence":
         """The same sequence on ordinary letters that are no name in it, in its laws, or in `avoid`."""
-        blank = substitute(Tuple(*self.shape, *self.free_names), dict.fromkeys(self.indices, Dummy("blank")))
+        blank = substitute(Tuple(*self.shape, *self.free_names), dict.fromkeys(self.indices, _BLANK))
         taken = [*avoid, *(name for name in names_within(blank) if not isinstance(name, Shaped))]
         indices: list[Symbol] = []
         for index in self.indices:

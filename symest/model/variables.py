@@ -134,7 +134,7 @@ class Variable(Shaped):
     @property
     def parents(self) -> frozenset["Variable"]:
         """The variables that its law or its size mentions."""
-        return variables_in(self.content[0]) | variables_in(self.content[1])
+        return _parents_of(self)
 
     @property
     def has_stated_dependence(self) -> bool:
@@ -400,10 +400,15 @@ def _term_of(label: Shaped, *subscripts: Any) -> Indexed:
     return _base_of(label)[subscripts]
 
 
+@lru_cache(maxsize=1 << 10)
+def _parents_of(variable: Variable) -> frozenset[Variable]:
+    return variables_in(variable.content[0]) | variables_in(variable.content[1])
+
+
 @lru_cache(maxsize=256)
 def _marginal(law: MultivariateLaw, component: int) -> Law:
     return law.marginal(component)
 
 
 def _present(part: Basic) -> Any:
-    return None if part == _ABSENT else part
+    return None if isinstance(part, Tuple) and not part else part

@@ -68,7 +68,7 @@ def eliminate(exprs: Sequence[Basic], facts: Sequence[Fact]) -> tuple[list[Basic
 
 def with_stated_moments(exprs: Sequence[Basic], facts: Sequence[Fact]) -> tuple[list[Basic], list[Fact]]:
     """The expressions with the stated number in place of each moment that has one, and the facts that gave those."""
-    written = Tuple(*exprs).atoms(Quantity)
+    written = nodes_of(Tuple(*exprs), Quantity)
     found = [(fact, moment, value) for fact in facts for moment, value in _numbers_given(fact) if moment in written]
     values = {moment: value for _, moment, value in found}
     return [substitute(expr, values) for expr in exprs], list(dict.fromkeys(fact for fact, _, _ in found))

@@ -1,6 +1,7 @@
 """Proving that two worked sides are equal, with the equations among the facts where they are needed."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 
 from sympy import (
@@ -146,7 +147,7 @@ def _as_indicators(expr: Expr, domain: Domain) -> Expr:
     def binary(node: Basic) -> Basic:
         general = node.base[EVERY] if isinstance(node, Indexed) and len(node.indices) == 1 else node
         named = isinstance(node, Indexed) or (isinstance(node, Symbol) and node in scalars)
-        zero_or_one = named and domain.is_integer(general) and domain.holds(And(general >= 0, general <= 1))
+        zero_or_one = named and domain.is_integer(general) and domain.holds(_from_0_to_1(general))
         return Indicator(Eq(node, 1, evaluate=False)) if zero_or_one else node
 
     scalars = free_names(expr) - {label_of(term) for term in expr.atoms(Indexed)}
@@ -155,3 +156,8 @@ def _as_indicators(expr: Expr, domain: Domain) -> Expr:
 
 def _scalar(expr: Expr, domain: Domain) -> Expr:
     return split_up(matrix_normalise(expr, domain).value if has_matrices(expr) else expr, domain)
+
+
+@lru_cache(maxsize=1 << 10)
+def _from_0_to_1(name: Basic) -> Basic:
+    return And(name >= 0, name <= 1)

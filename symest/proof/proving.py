@@ -136,7 +136,7 @@ class ProofSearch:
     def _with_names_kept(self) -> Proof | None:
         """Many steps hold whatever their defined names stand for, and are far quicker to prove that way."""
         written = Tuple(self.claim.left, self.claim.right)
-        names = written.atoms(Definition)
+        names = nodes_of(written, Definition)
         if self.claim.relation != "=" or not names or self.sides.has(Quantity, Derivative, Integral, Subs, MatrixExpr):
             return None
         bound = {

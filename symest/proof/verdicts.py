@@ -8,7 +8,7 @@ from sympy import Add, Basic, Eq, Integral, Tuple, expand_mul
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.binders import free_names, nodes_of
 from symest.errors import SymestError
 from symest.evaluate import evaluate_at
 from symest.model.context import Context, Fact
@@ -194,7 +194,7 @@ def _attempt(claim: Claim, context: Context) -> ProofSearch:
 def _without_antiderivatives(left: Basic, right: Basic, relation: str) -> tuple[Basic, Basic]:
     """An equation between antiderivatives, which holds up to a constant, is one between their derivatives."""
     variables = {
-        limits[0] for node in Tuple(left, right).atoms(Integral) for limits in node.args[1:] if len(limits) == 1
+        limits[0] for node in nodes_of(Tuple(left, right), Integral) for limits in node.args[1:] if len(limits) == 1
     }
     if len(variables) != 1 or relation != "=":
         return left, right

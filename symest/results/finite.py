@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from sympy import Eq, Expr, Not, Piecewise, piecewise_fold
 
+from symest.algebra.expr.binders import nodes_of
 from symest.algebra.expr.extended import INFINITIES
 from symest.results.records import Result
 
 
 def has_an_infinite_case(value: object) -> bool:
     """Whether it is a formula with a case that is infinite. Algebra would take that for a number, and cancel it."""
-    splits = value.atoms(Piecewise) if isinstance(value, Expr) else ()
+    splits = nodes_of(value, Piecewise) if isinstance(value, Expr) else ()
     return any(piece in INFINITIES for split in splits for piece, _ in split.args)
 
 

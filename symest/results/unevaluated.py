@@ -1,12 +1,13 @@
 """Forms that a worked step shows unevaluated, such as 26/16 or 9·1/16 + 4·3/16. `plain` gives their value."""
 
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from sympy import Add, Basic, Expr, Float, Mul, Pow, Rational, erf, sqrt
 
 from symest.algebra.expr import bases
-from symest.algebra.expr.binders import rewrite, substitute
+from symest.algebra.expr.binders import nodes_of, rewrite, substitute
 from symest.algebra.expr.exact import exact
 
 MAX_EXPONENT = 300
@@ -86,5 +87,8 @@ class InDecimals(Unevaluated):
         return Rational(self.digits) if abs(Decimal(self.digits).adjusted()) < MAX_EXPONENT else Float(self.digits)
 
 
+@lru_cache(maxsize=1 << 10, typed=True)
 def plain(expr: Basic) -> Basic:
+    if not nodes_of(expr, Unevaluated):
+        return expr
     return rewrite(expr, lambda node: node.value() if isinstance(node, Unevaluated) else node)

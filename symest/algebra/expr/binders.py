@@ -10,11 +10,14 @@ from operator import is_
 from typing import Any
 
 from sympy import (
+    And,
     Basic,
     Dummy,
     Expr,
     Indexed,
     Integral,
+    Or,
+    Piecewise,
     Product,
     S,
     Sum,
@@ -26,6 +29,8 @@ from sympy import (
     gamma,
     log,
 )
+from sympy.core.relational import Relational
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.sympy_internals import with_subscripts, without_assumptions
@@ -33,6 +38,7 @@ from symest.algebra.expr.sympy_internals import with_subscripts, without_assumpt
 BINDERS = (Sum, Product, Integral, Reduction)
 # SymPy takes milliseconds to evaluate these, and a new name for a symbol gives it nothing more to evaluate.
 _ALIKE_IN_ANY_LETTERS = (binomial, exp, factorial, gamma, log)
+_NOT_CACHED_BY_SYMPY = (Relational, And, Or, Piecewise, ExprCondPair)
 
 
 def bind(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:
@@ -66,11 +72,18 @@ def rebuild(node: Basic, args: Iterable[Basic]) -> Basic:
     mu + sigma
     """
     args = tuple(args)
-    if len(args) == len(node.args) and all(map(is_, args, node.args)):
+    if len(args) == len(own := node.args) and all(map(is_, args, own)):
         return node
     if type(node) is Indexed and args[0] is node.base and all(isinstance(arg, Expr) for arg in args):
         return with_subscripts(node, args[1:])
-    return bind(type(node), *args) if isinstance(node, Sum | Product | Integral) else node.func(*args)
+    if isinstance(node, _NOT_CACHED_BY_SYMPY):
+        return _built(node.func, *args)
+    return bind(type(node), *args) if isinstance(node, (Sum, Product, Integral)) else node.func(*args)
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _built(kind: Any, *args: Basic) -> Basic:
+    return kind(*args)
 
 
 def rewrite(expr: Basic, rule: Callable[[Basic], Basic]) -> Basic:
@@ -150,7 +163,7 @@ def fresh_index(*avoid: Basic) -> Symbol:
     >>> fresh_index(Symbol("i") + n)
     j
     """
-    symbols = {symbol for expr in avoid for symbol in expr.atoms(Symbol)}
+    symbols = {symbol for expr in avoid for symbol in nodes_of(expr, Symbol)}
     return _first_index({name.name for symbol in symbols for name in (symbol, *getattr(symbol, "hidden_names", ()))})
 
 

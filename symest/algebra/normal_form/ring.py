@@ -53,6 +53,7 @@ RULES = {
     Min: cases.extreme_form,
     **special.RULES,
 }
+_NOT_FINITE = frozenset([S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN])
 
 
 class Ring(Atoms):
@@ -120,4 +121,4 @@ def is_finite_scalar(expr: Basic) -> bool:
     """
     if not isinstance(expr, Expr) or isinstance(expr, MatrixExpr | MatrixBase) or expr.is_Float:
         return False
-    return not expr.is_Atom or expr not in (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)
+    return not expr.is_Atom or expr.is_Symbol or expr not in _NOT_FINITE

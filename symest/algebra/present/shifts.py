@@ -46,7 +46,7 @@ def _may_gain(form: Form, atom: Expr) -> bool:
 
 
 def _shifted(atom: Expr, step: int) -> Expr | None:
-    if atom.is_number:
+    if atom.is_Symbol or (not free_names(atom) and atom.is_number):
         return None
     if isinstance(atom, gamma | harmonic):
         return atom.func(atom.args[0] + step, *atom.args[1:])

@@ -24,7 +24,7 @@ from sympy import (
     together,
 )
 
-from symest.algebra.expr.binders import free_names, readable_indices, rebuild, rewrite, sum_over
+from symest.algebra.expr.binders import free_names, nodes_of, readable_indices, rebuild, rewrite, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.exact import from_fmpq
 from symest.algebra.expr.reductions import Reduction
@@ -68,7 +68,8 @@ def _tidy_scalar(expr: Expr, domain: Domain) -> Expr:
     expr = readable_indices(domain.refine(expr))
     if (folded := with_common_cases(expr)) is not expr:
         return tidy(folded, domain)
-    if any(node.base.is_Add and abs(node.exp) > MAX_EXPANDED_POWER for node in expr.atoms(Pow) if node.exp.is_Integer):
+    powers = (node for node in nodes_of(expr, Pow) if node.exp.is_Integer)
+    if any(node.base.is_Add and abs(node.exp) > MAX_EXPANDED_POWER for node in powers):
         return expr
     ring = Ring(domain)
     try:

@@ -38,11 +38,12 @@ from sympy import (
 )
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
-from sympy.logic.boolalg import Boolean
+from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
 from symest.algebra.expr.conditions import EVERY_AXIS, Indicator, OnGrid, Whole
 from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, OrderStatistic
+from symest.algebra.expr.sympy_internals import with_subscripts
 from symest.algebra.expr.values import Listed
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.cases import undominated
@@ -75,6 +76,7 @@ class Domain:
 
     def __init__(self, conditions: Iterable[Boolean] = ()) -> None:
         self.conditions = tuple(dict.fromkeys(part for condition in conditions for part in _conjuncts(condition)))
+        self._stated = frozenset(self.conditions)
         self._whole = {condition.args[0] for condition in self.conditions if isinstance(condition, Whole)}
         self._signs: dict[Expr, int] = {}
         self._wider: Domain | None = None
@@ -93,9 +95,9 @@ class Domain:
 
     def holds(self, condition: Boolean) -> bool | None:
         """True if it holds everywhere, False if nowhere, and None if neither is proved."""
-        if condition in (S.true, S.false):
+        if isinstance(condition, (BooleanAtom, bool)):
             return bool(condition)
-        if condition in self.conditions:
+        if condition in self._stated:
             return True
         if isinstance(condition, And | Or):
             return self._joined(condition)
@@ -163,7 +165,7 @@ class Domain:
             label = expr.base.label
             if isinstance(label, Listed):
                 return label.values.numerators is not None and label.values.denominator == 1
-            return expr.base[EVERY_AXIS[: len(expr.indices)]] in self._whole
+            return with_subscripts(expr, EVERY_AXIS[: len(expr.indices)]) in self._whole
         if isinstance(expr, Sum | Product | Maximum | Minimum | OrderStatistic):
             return self.is_integer(self._body(expr)[0])
         if expr.is_Pow:
@@ -174,9 +176,9 @@ class Domain:
 
     def is_binary(self, term: Indexed) -> bool:
         """Whether the conditions state that each term of its sequence is 0 or 1."""
-        each = term.base[EVERY_AXIS[: len(term.indices)]]
+        each = with_subscripts(term, EVERY_AXIS[: len(term.indices)])
         return each in self._whole and all(
-            end(each, k, evaluate=False) in self.conditions for k, end in enumerate((Ge, Le))
+            end(each, k, evaluate=False) in self._stated for k, end in enumerate((Ge, Le))
         )
 
     def _is_whole_apart(self, total: Expr) -> bool:
@@ -252,7 +254,7 @@ class Domain:
         return Positivity(Ring(self))
 
     def _find_signs(self, expr: Expr) -> int:
-        if expr in (S.Infinity, S.NegativeInfinity):
+        if expr is S.Infinity or expr is S.NegativeInfinity:
             return s.POSITIVE if expr is S.Infinity else s.NEGATIVE
         if not is_finite_scalar(expr):
             return s.ANY
@@ -359,7 +361,7 @@ def _conjuncts(condition: Boolean) -> Iterable[Boolean]:
     if isinstance(condition, And):
         for part in condition.args:
             yield from _conjuncts(part)
-    elif condition not in (S.true, True):
+    elif condition is not S.true and condition is not True:
         yield condition
     if isinstance(condition, OnGrid):
         value, start, step, stop = condition.args

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from flint import arb, fmpq, fmpq_poly
 from sympy import Sum, log
 
+from symest.algebra.expr.binders import free_names
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.sums import opened
 from symest.algebra.numeric.numbers import sign_of
@@ -67,7 +68,7 @@ class Positivity:
         return exhausted
 
     def _irreducible(self, factor: Form, used: frozenset[int]) -> int:
-        if all(atom.is_number for atom in factor.atoms()):
+        if all(not free_names(atom) and atom.is_number for atom in factor.atoms()):
             return s.OF_SIGN[sign_of(self.ring.expr(factor))]
         signs = self._known.stated_signs(factor)
         self._effort -= 1

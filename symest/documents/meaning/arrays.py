@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from symest.documents.context import letters
@@ -93,6 +93,21 @@ def _alike_by_facts(
 
 def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:
     """Whether the formula could not be about scalars. The prime of a function is a derivative."""
+    depends_on_functions = functions is not None and _has_primed_call(tree)
+    return _shows_matrices(tree, functions) if depends_on_functions else _always_shows_matrices(tree)
+
+
+@lru_cache(maxsize=1 << 12)
+def _has_primed_call(tree: Node) -> bool:
+    return any(call.primes for call in map(called, tree.walk()) if call)
+
+
+@lru_cache(maxsize=1 << 13)
+def _always_shows_matrices(tree: Node) -> bool:
+    return _shows_matrices(tree, None)
+
+
+def _shows_matrices(tree: Node, functions: FunctionNames | None) -> bool:
     call = called(tree)
     if call and (call.name.letter in ("tr", "det", "rank") or (call.primes and functions and not functions(tree))):
         return True
@@ -103,7 +118,7 @@ def shows_matrices(tree: Node, functions: FunctionNames | None = None) -> bool:
     parts = (
         tree.children[1:] if call and (call.primes or call.name.letter == "I" or moment_call(tree)) else tree.children
     )
-    return any(shows_matrices(child, functions) for child in parts)
+    return any(shows_matrices(child, functions) for child in parts if child.children or child.kind == "matrix")
 
 
 def _beside_identity_or_inverse(formulas: Sequence[Node]) -> Iterator[Node]:

@@ -1,7 +1,7 @@
 """What the named families share: construction, parameter spaces, and moments from other kinds of moment."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from inspect import Parameter, Signature, signature
 from math import comb
 from typing import Any, ClassVar, Self
@@ -145,6 +145,7 @@ def one_of(usage: str, **choices: Any) -> tuple[str, Expr]:
     return given[0][0], parameter(given[0][1])
 
 
+@lru_cache(maxsize=1 << 10, typed=True)
 def positive(expr: Expr, strict: bool = True) -> Conditions:
     """That `expr` is positive, said of its factors where it can be. Known multipliers, such as exposures, are too.
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sympy import Basic, Eq, MatrixSymbol, Rational, Symbol, Tuple
 
-from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.binders import free_names, nodes_of
 from symest.model.quantities import OLS, WLS, Bayes, is_random
 from symest.model.variables import names_within
 from symest.render.formula.conventions import Conventions, decimal_places
@@ -125,7 +125,7 @@ class ReadersForms:
 
 
 def _estimators_in(formula: Basic) -> list[Basic]:
-    return sorted(formula.atoms(*NAMED), key=str)
+    return sorted(nodes_of(formula, *NAMED), key=str)
 
 
 def _takes_a_hat(stem: str) -> bool:

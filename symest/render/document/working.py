@@ -7,6 +7,7 @@ from typing import Any
 
 from sympy import Basic, Expr, Integral, Pow, Rational, Sum, Tuple, log
 
+from symest.algebra.expr.binders import nodes_of
 from symest.algebra.numeric.distributions import StandardCDF, StandardQuantile
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import rounded
@@ -102,7 +103,7 @@ def _without_long_arithmetic(equations: list[Equation]) -> Iterator[Equation]:
         if skipped is not None:
             equation = replace(equation, left=skipped.left, reason=skipped.reason or equation.reason)
         goes_on = following is not None and following.left is None and equation.relation == "="
-        is_long = any(max(abs(number.p), number.q) > _LONGEST_TERM for number in equation.right.atoms(Rational))
+        is_long = any(max(abs(number.p), number.q) > _LONGEST_TERM for number in nodes_of(equation.right, Rational))
         skipped = equation if goes_on and is_long and equation.role != "definition" else None
         if skipped is None:
             yield equation

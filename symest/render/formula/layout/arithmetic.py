@@ -263,7 +263,7 @@ def _plain_factors(radicand: Expr) -> tuple[Expr, ...]:
 
 def _under_one_root(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple[Rational, list[tuple[Any, Expr]]]:
     """SymPy splits 1/√(2π) into √2/(2√π)."""
-    roots = [(base, power) for base, power in factors if abs(power) is S.Half and not isinstance(base, _Ready)]
+    roots = [(base, power) for base, power in factors if power in (S.Half, -S.Half) and not isinstance(base, _Ready)]
     if len(roots) < 2:
         return coefficient, factors
     radicand = Mul(*(base ** (2 * power) for base, power in roots if base.is_Integer))

@@ -5,7 +5,7 @@ from typing import Any
 
 from sympy import Basic, Function, MatrixSymbol, S, Symbol, Tuple
 
-from symest.algebra.expr.binders import rebuild
+from symest.algebra.expr.binders import nodes_of, rebuild
 from symest.model.quantities import (
     MLE,
     OLS,
@@ -76,10 +76,10 @@ def in_plain_words(subject: Any) -> Box | None:
 
 def has_a_plain_name(formula: Basic) -> bool:
     """Whether the formula is shown with a textbook's name that the notation does not have, such as L(θ)."""
-    densities = (node for node in formula.atoms(PDF) if not node.args[0].is_Symbol)
+    densities = (node for node in nodes_of(formula, PDF) if not node.args[0].is_Symbol)
     named_so = (Likelihood, LogLikelihood, Score, *_IN_SYMBOLS)
     return current().is_worked and (
-        formula.has(*named_so) or any(True for _ in densities) or any(map(_is_a_mean, formula.atoms(Bayes)))
+        formula.has(*named_so) or any(True for _ in densities) or any(map(_is_a_mean, nodes_of(formula, Bayes)))
     )
 
 

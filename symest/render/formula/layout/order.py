@@ -66,7 +66,7 @@ def _name_key(base: Basic) -> tuple[Any, ...]:
     if isinstance(base, Indexed):
         return 2, _natural(base.base.label.name), default_sort_key(base)
     kind = 3 if isinstance(base, Variance) else 6 if isinstance(base, Covariance) else 4
-    return (7 if base.is_number else kind), (), default_sort_key(base)
+    return (7 if not free_names(base) and base.is_number else kind), (), default_sort_key(base)
 
 
 def _natural(name: str) -> tuple[str, int, str]:

@@ -25,7 +25,7 @@ from sympy import (
     uppergamma,
 )
 
-from symest.algebra.expr.binders import outermost, rewrite, substitute
+from symest.algebra.expr.binders import nodes_of, outermost, rewrite, substitute
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.numeric.distributions import ChiSquaredCDF
 from symest.algebra.present.cases import with_disjoint_conditions
@@ -44,10 +44,10 @@ Phi = Function("Phi")
 
 def respelled(formula: Basic, whole: frozenset[Symbol]) -> Basic:
     """The formula with Φ and factorials, and with a sum of one term as that term. `whole` names whole numbers."""
-    has_powers = any(map(is_power_of_a_number, formula.atoms(Pow)))
-    if not (has_powers or formula.has(erf, erfc, gamma, exp) or any(map(_has_one_term, formula.atoms(Sum)))):
+    has_powers = any(map(is_power_of_a_number, nodes_of(formula, Pow)))
+    if not (has_powers or nodes_of(formula, erf, erfc, gamma, exp) or any(map(_has_one_term, nodes_of(formula, Sum)))):
         return formula
-    whole |= {limits[0] for total in formula.atoms(Sum) for limits in total.args[1:]}
+    whole |= {limits[0] for total in nodes_of(formula, Sum) for limits in total.args[1:]}
 
     def rule(node: Basic) -> Basic:
         if isinstance(node, erf):
