@@ -39,7 +39,6 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, nodes_of, readable_indices, substitute
 from symest.algebra.expr.conditions import Indicator
-from symest.algebra.inequalities import certify
 from symest.algebra.matrices.build import alike, minus, plus
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.normal import is_zero
@@ -107,6 +106,8 @@ def _of_gap(
         return found
     signed = scalar and (domain.is_positive if strict else domain.is_nonnegative)(gap)
     mean = MeanByMoments(partial(evaluate, context=Context(facts)))
+    from symest.algebra.inequalities import certify  # few worked solutions have an inequality to confirm
+
     certificate = None if signed and not gap.has(Sum) else certify(gap, domain, strict, [mean])
     if certificate is None:
         return by_sign if signed else None
