@@ -49,6 +49,7 @@ from symest.evaluate.dispatcher import Setting, evaluate, work_out
 from symest.evaluate.finishing import cancelled_quantities, in_closed_form, surely_defined
 from symest.evaluate.plugging import Substitution
 from symest.evaluate.routes.assumed import with_assumed_sums
+from symest.evaluate.routes.at_the_values import with_plainer_steps
 from symest.evaluate.summaries import Summaries
 from symest.model.consistency import consistent
 from symest.model.context import Context
@@ -112,6 +113,8 @@ def evaluate_at(
     except SymestError:
         general = None
     particular = general and instance.from_general(general)
+    if general and particular and not instance.data:
+        particular = with_plainer_steps(particular, general, instance.directly)
     evaluation = Evaluation(general, particular or instance.directly(), direct=particular is None, values=values)
     instance.summaries.require_enough(evaluation.final.value)
     return evaluation

@@ -1,6 +1,7 @@
 """One integral or sum, worked as a student would work it."""
 
 from contextlib import suppress
+from itertools import pairwise
 
 from sympy import (
     Abs,
@@ -32,6 +33,7 @@ from sympy import (
     sqrt,
     tan,
 )
+from sympy.core.relational import Relational
 
 from symest.algebra.calculus import add_up, differentiate, integrate
 from symest.algebra.calculus.branching import Case, Fork
@@ -49,17 +51,22 @@ from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.sign_chart import sign_chart
 from symest.algebra.univariate.span import Span
 from symest.errors import Undecided
-from symest.results.steps import Text, say
+from symest.results.steps import Text, listing, say
 from symest.results.unevaluated import Between, Factors, Over, Raised, Terms, plain
 from symest.sampling.worked_kernels import MAX_TERMS, Lines, standard_forms
 
 MAX_LENGTH, MAX_PARTS = 60, 3
+SWITCHES = (Abs, Max, Min, Indicator, Piecewise)
 
 
 def worked_integral(integrand: Expr, x: Symbol, low: Expr, high: Expr, how: Text, domain: Domain) -> Lines:
     """The integral for the reason `how`, then its antiderivative or the rule that gives it, and last its value."""
-    integral = bind(Integral, tidy(integrand, Case(domain).within(x, low, high).domain), (x, low, high))
-    integral = with_factorials(integral, domain)
+    inside = Case(domain).within(x, low, high).domain
+    # Tidying would rewrite the pieces of a formula in terms of one indicator.
+    neat = (
+        integrand if integrand.has(Indicator) and inside.refine(integrand).has(Indicator) else tidy(integrand, inside)
+    )
+    integral = with_factorials(bind(Integral, neat, (x, low, high)), domain)
     total = integrate(integral.args[0], x, low, high, domain)
     trail = total.trails[0] if total.trails else ()
     rules = dict.fromkeys(entry.name for entry in trail if isinstance(entry, IntegrationRule))
@@ -132,9 +139,9 @@ def _at_a_pole(total: Sum | Integral, domain: Domain) -> Text:
 
 def _in_full(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None:
     """The lines to a finite value: by an antiderivative, by a standard form, or piece by piece; else None."""
-    if total.has(Indicator, Piecewise):
-        return None
     is_integral = isinstance(total, Integral)
+    if total.has(Indicator, Piecewise):
+        return _piece_by_piece(total, value, domain) if is_integral else None
     if is_integral and (lines := _by_an_antiderivative(total, value, domain, by_parts=False)):
         return lines
     for forms in standard_forms(total, domain):
@@ -145,7 +152,7 @@ def _in_full(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None
             return [*lines, (value, "")]
     if not is_integral:
         return None
-    return _by_an_antiderivative(total, value, domain, by_parts=True) or _split_at_a_corner(total, value, domain)
+    return _by_an_antiderivative(total, value, domain, by_parts=True) or _piece_by_piece(total, value, domain)
 
 
 def _where_it_converges(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None:
@@ -178,43 +185,53 @@ def _by_an_antiderivative(total: Integral, value: Expr, domain: Domain, by_parts
     return [(value, say("{}, which tends to 0", reason) if vanishes else reason)]
 
 
-def _split_at_a_corner(total: Integral, value: Expr, domain: Domain) -> Lines | None:
-    """The lines through the two integrals on either side of a corner."""
-    if (found := on_either_side(total, domain)) is None:
+def _piece_by_piece(total: Integral, value: Expr, domain: Domain) -> Lines | None:
+    """The lines through the integrals between the points at which the integrand changes its formula."""
+    if (found := in_pieces(total, domain)) is None:
         return None
-    spans = (piece.args for piece in found[1])
+    points, pieces = found
+    how = say("splitting the range at {}", listing(points, " and ")) if points else "its formula on this range"
+    if not pieces[1:]:
+        return [(pieces[0], how), *of_one_total(pieces[0], value, domain)]
+    spans = (piece.args for piece in pieces)
     parts = (tidy(integrate(body, x, low, high, domain).value, domain) for body, (x, low, high) in spans)
-    split = Terms(*found[1]), say("splitting the range at {}", found[0])
-    return [split, (Terms(*parts), "integrating each piece"), (value, "")]
+    return [(Terms(*pieces), how), (Terms(*parts), "integrating each piece"), (value, "")]
 
 
-def on_either_side(total: Integral, domain: Domain) -> tuple[Expr, list[Expr]] | None:
-    """The one point where an absolute value, a maximum or a minimum turns, and the integrals on its sides but 0."""
+def in_pieces(total: Integral, domain: Domain) -> tuple[list[Expr], list[Expr]] | None:
+    """The few points at which the integrand changes its formula, and the integrals between them that are not 0."""
     integrand, (x, low, high) = total.args
-    corners = [node for node in integrand.atoms(Abs, Max, Min) if x in free_names(node)]
-    if len(corners) != 1 or len(corners[0].args) > 2:
+    switches = [node for node in integrand.atoms(Abs, Max, Min, Relational) if x in free_names(node)]
+    if not switches or any(len(node.args) > 2 for node in switches):
         return None
-    first, *second = corners[0].args
-    if (point := _only_zero(first - Add(*second), Span(x, low, high), domain)) is None:
+    case = Case(domain)
+    zeros = {z for node in switches for z in _zeros(node.args[0] - Add(*node.args[1:]), Span(x, low, high), domain)}
+    within = [zero for zero in zeros if not (_is_at_most(zero, low, domain) or _is_at_most(high, zero, domain))]
+    if len(within) >= MAX_TERMS or not all(
+        _is_at_most(low, z, domain) and _is_at_most(z, high, domain) for z in within
+    ):
         return None
-    if not all(end.is_infinite or domain.holds(gap >= 0) for end, gap in ((low, point - low), (high, high - point))):
+    points = sorted(within, key=lambda zero: sum(case.less(other, zero) for other in within))
+    spans = [(x, *ends) for ends in pairwise([low, *points, high])]
+    insides = [case.within(*span).domain for span in spans]
+    formulas = [tidy(inside.refine(integrand), inside) for inside in insides]
+    if any(formula.has(*SWITCHES) for formula in formulas) or not any(formula != 0 for formula in formulas):
         return None
-    spans = [(x, low, point), (x, point, high)]
-    insides = [Case(domain).within(*span).domain for span in spans]
-    pieces = [tidy(inside.refine(integrand), inside) for inside in insides]
-    if any(piece.has(Abs, Max, Min) for piece in pieces):
-        return None
-    return point, [bind(Integral, piece, span) for piece, span in zip(pieces, spans, strict=True) if piece != 0]
+    return points, [bind(Integral, each, span) for each, span in zip(formulas, spans, strict=True) if each != 0]
 
 
-def _only_zero(gap: Expr, span: Span, domain: Domain) -> Expr | None:
-    """The point at which a line is 0, or the one point of the span at which a numerical function is; else None."""
+def _is_at_most(left: Expr, right: Expr, domain: Domain) -> bool:
+    if left.is_infinite or right.is_infinite:
+        return left is S.NegativeInfinity or right is S.Infinity
+    return domain.is_nonnegative(right - left)
+
+
+def _zeros(gap: Expr, span: Span, domain: Domain) -> list[Expr]:
+    """The point at which a line is 0, or those of the span at which a numerical function is; else none."""
     if (line := linear(gap, span.x)) is not None:
-        return tidy(-line[0] / line[1], domain)
-    if free_names(Tuple(gap, span.low, span.high)) != {span.x}:
-        return None
-    zeros = [stretch.low for stretch in sign_chart(gap, span) if stretch.sign == 0]
-    return zeros[0] if len(zeros) == 1 else None
+        return [tidy(-line[0] / line[1], domain)]
+    is_numerical = free_names(Tuple(gap, span.low, span.high)) == {span.x}
+    return [stretch.low for stretch in sign_chart(gap, span) if stretch.sign == 0] if is_numerical else []
 
 
 def _integration_rule(integrand: Expr, x: Symbol, low: Expr, rules: tuple[str, ...]) -> Text:
@@ -330,6 +347,8 @@ def _of_term(term: Expr, x: Symbol, domain: Domain) -> Expr | None:
     if rest.is_Mul:
         return _by_substitution(term, x, domain)
     base, power = (x, S.Zero) if rest == 1 else rest.as_base_exp()
+    if isinstance(rest, sin | cos) and (line := linear(rest.args[0], x)) and domain.is_nonzero(line[1]):
+        return factor / line[1] * (sin(rest.args[0]) if isinstance(rest, cos) else -cos(rest.args[0]))
     if isinstance(rest, exp):
         slope = differentiate(power, x)
         return None if x in free_names(slope) or not domain.is_nonzero(slope) else factor * rest / slope

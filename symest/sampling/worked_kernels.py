@@ -17,6 +17,7 @@ from sympy import (
     factorial,
     fraction,
     gamma,
+    log,
     pi,
     sqrt,
 )
@@ -29,7 +30,7 @@ from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.model.families import Normal
 from symest.results.steps import Text, say
-from symest.results.unevaluated import Bracketed, Factors, Over, Raised, Terms
+from symest.results.unevaluated import Bracketed, Factors, Over, Raised, StandardNormalCDF, Terms
 
 MAX_TERMS = 5
 Lines = list[tuple[Expr, Text]]
@@ -45,10 +46,14 @@ def standard_forms(total: Sum | Integral, domain: Domain) -> Iterator[Lines]:
             if high is S.Infinity and not low.is_infinite
             else ()
         )
+    elif low.is_infinite and high.is_infinite:
+        ways = (_normal_integral,)
     elif low.is_infinite:
-        ways = (_normal_integral,) if high.is_infinite else ()
+        ways = (_part_of_a_normal_integral,)
+    elif high.is_infinite:
+        ways = (_gamma_integral, _in_the_logarithm, _part_of_a_normal_integral)
     else:
-        ways = (_gamma_integral,) if high.is_infinite else (_beta_integral,)
+        ways = (_beta_integral, _part_of_a_normal_integral)
     inside = Case(domain).within(x, low, high).domain
     return (lines for way in ways if (lines := way(body, x, low, high, inside)))
 
@@ -148,15 +153,61 @@ def _beta_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain)
     return [(_times(constant, _raised(high - low, tidy(p + q - 1, domain)), ratio), reason)]
 
 
-def _normal_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
-    """For a polynomial, or the distance from the centre, times the exponential of a quadratic."""
+def _as_normal(body: Expr, x: Symbol, domain: Domain) -> tuple[Expr, Expr, Expr] | None:
+    """A mean, a variance and a weight, if the integrand is that weight times a normal density; else None."""
     rest, exponent = _without_exponentials(body, x)
     if len(terms := coefficients(exponent, x) or ()) != 3:
         return None
     variance = min(1 / expand(-2 * terms[2]), tidy(-1 / (2 * terms[2]), domain), key=length)
     mean, spread = tidy(terms[1] * variance, domain), tidy(sqrt(variance), domain)
-    weight = rest * exp(terms[0] + mean**2 / (2 * variance)) * spread * sqrt(2 * pi)
-    if x not in free_names(rest):
+    return mean, variance, rest * exp(terms[0] + mean**2 / (2 * variance)) * spread * sqrt(2 * pi)
+
+
+def _in_the_logarithm(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For a power of x times the exponential of a quadratic in ln x, as under a lognormal law."""
+    if low != 0 or not _without_exponentials(body, x)[1].has(log(x)):
+        return None
+    y = Symbol(fresh_name("yuw", {name.name for name in free_names(body)}))
+    rest, exponent = _without_exponentials(body.xreplace({log(x): y}), y)
+    if not (power := _powers_about(rest, x, (S.Zero,), domain)) or x in free_names(exponent):
+        return None
+    kernel = Mul(*(factor for factor in body.xreplace({log(x): y}).args if factor.has(y)))
+    factors = substitute(rest, {x: S.One}), exp((power[0] + 1) * y), kernel
+    lines = _normal_integral(Mul(*factors), y, -high, high, domain)
+    return lines and [(bind(Integral, Mul(*factors), (y, -high, high)), say("putting {} = {}", y, log(x))), *lines]
+
+
+def _part_of_a_normal_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For a line times a normal density, over a part of the real line."""
+    if (found := _as_normal(body, x, domain)) is None:
+        return None
+    (mean, variance, weight), z = found, Symbol(fresh_name("zuw", {name.name for name in free_names(body)}))
+    spread, density = tidy(sqrt(variance), domain), Normal.of(0, 1).density(z)
+    function = tidy(substitute(weight, {x: mean + spread * z}), domain)
+    if len(terms := coefficients(function, z) or ()) not in (1, 2):
+        return None
+    ends = [end if end.is_infinite else tidy((end - mean) / spread, domain) for end in (low, high)]
+    below = [S(int(bool(end > 0))) if end.is_infinite else StandardNormalCDF(end) for end in ends]
+    heights = [S.Zero if end.is_infinite else substitute(density, {z: end}) for end in ends]
+    gaps = (
+        _added([t for t in (below[1], -below[0]) if t != 0]),
+        _added([t for t in (heights[0], -heights[1]) if t != 0]),
+    )
+    standardised = bind(Integral, _times(S.One, function, density), (z, *ends))
+    lines: Lines = [] if (mean, spread) == (0, 1) else [(standardised, say("putting {} = {}", x, mean + spread * z))]
+    why: Text = say("{} is the standard normal distribution function", Symbol("Phi"))
+    if terms[1:]:
+        why = say("{} has the antiderivative {}", Factors(z, density), -density)
+    return [*lines, (_added([_times(c, gap) for c, gap in zip(terms, gaps, strict=False) if c != 0]), why)]
+
+
+def _normal_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For a polynomial, or the distance from the centre, times the exponential of a quadratic."""
+    if (found := _as_normal(body, x, domain)) is None:
+        return None
+    mean, variance, weight = found
+    spread = tidy(sqrt(variance), domain)
+    if x not in free_names(weight):
         law, constant = Normal.of(mean, variance), tidy(weight, domain)
         return [
             (_times(constant, bind(Integral, law.density(x), (x, low, high))), "completing the square"),

@@ -36,6 +36,17 @@ CASES = [
     ("X ~ Poisson(a); Y ~ Poisson(b); find E(X | X + Y = 4)", ["Binomial(4, a/(a + b))", "P(Y = 4 − x)"], ["Γ"]),
     ("Q ~ Beta(a, b); Y ~ Binomial(m, Q); find E(Q | Y = k)", ["the kernel of Beta"], ["∫"]),
     ("X_1, ..., X_20 ~ Mass(0: 0.7, 1: 0.3); find P(svar(X) = 0)", ["the total is 0 or 20"], []),
+    ("X ~ Uniform(-1, 2); find Distribution(X^2)", ["x = −√y and x = √y", "For 1 ≤ y ≤ 4"], []),
+    ("X ~ Uniform(1, 2); Y ~ Uniform(1, 2); find PDF(X/Y, t)", ["Jacobian y", "For 1/2 < t < 1", "For 1 ≤ t < 2"], []),
+    ("X ~ Uniform(0, 1); Y ~ Uniform(0, 1); find P(X Y < 1/2)", ["splitting the range at 1/2"], ["left out"]),
+    ("X ~ Exponential(rate = 1); find P(floor(X) = 0 | X < 2)", ["is the event 0 < X < 1"], ["from its law"]),
+    ("X ~ Density(x I(x < 1) + (2 - x) I(x >= 1), 0 < x < 2); find CDF(X, t)", ["∫₁^t (2 − x) dx"], []),
+    ("X ~ Binomial(3, 1/2); Y ~ Poisson(1); find P(X + Y = 1)", ["P(X = 0) P(Y = 1) + P(X = 1) P(Y = 0)"], []),
+    ("X ~ Mass(4/(x (x + 1) (x + 2)), x = 1, 2, ...); find E(X), E(X^2)", ["telescopes", "about 4/x"], []),
+    ("L ~ Gamma(a, rate = b); Y_1, ..., Y_n ~ Poisson(L); find Var(mean(Y))", ["has the mean L "], []),
+    (SAMPLE + "Bernoulli(p); find P(mean(X) > p + 0.1) at n = 10, p = 0.5", ["Binomial(10, 0.5)"], ["Suppose"]),
+    (SAMPLE + "Moments(m, v); prove Var(mean(X)) = v", ["Refuted"], ["Mass("]),
+    ("X ~ Beta(a, b); find P(X < 1/2) at a = 2, b = 3", ["= 11/16"], []),
 ]
 
 

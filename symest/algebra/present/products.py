@@ -1,6 +1,6 @@
 """Products as a textbook groups them, where the normal form has factored them further."""
 
-from sympy import Add, Basic, Expr, Mul, Pow, exp, factorial, gamma, powsimp
+from sympy import Add, Basic, Expr, Mul, Pow, count_ops, exp, expand, factorial, gamma, powsimp
 
 from symest.algebra.expr.binders import rewrite
 from symest.algebra.signs.domain import Domain
@@ -74,7 +74,8 @@ def _with_decay_inside(product: Expr) -> Expr:
     decays = [factor for factor in product.args if isinstance(factor, exp) and factor.exp.could_extract_minus_sign()]
     if len(sums) != 1 or len(decays) != 1:
         return product
-    terms = [powsimp(term * decays[0], combine="exp") for term in sums[0].args]
+    joined = (powsimp(term * decays[0], combine="exp") for term in sums[0].args)
+    terms = [term.replace(exp, lambda power: exp(min(power, expand(power), key=count_ops))) for term in joined]
     if all(term.has(exp) for term in terms) and not all(term.has(exp) for term in sums[0].args):
         return product
     return Mul(*(factor for factor in product.args if factor not in (*sums, *decays))) * Add(*terms)

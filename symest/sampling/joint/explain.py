@@ -28,7 +28,7 @@ from symest.sampling.joint.densities import Piece
 from symest.sampling.laws.explain import told
 from symest.sampling.laws.parts import InnerMean, Introduced, Told
 from symest.sampling.worked_cases import OtherCases, other_cases
-from symest.sampling.worked_integrals import on_either_side, to_its_value
+from symest.sampling.worked_integrals import in_pieces, to_its_value
 
 MAX_SHOWN = 4
 
@@ -222,8 +222,10 @@ def _with_the_inner_range_split(total: Basic, case: Case) -> tuple[Basic, Text] 
     if not isinstance(inner, Integral) or len(inner.args) != 2:
         return None
     with suppress(Undecided, Fork):
-        if (found := on_either_side(inner, case.within(*outer).domain)) is not None:
-            return bind(Integral, Terms(*found[1]), outer), say("splitting the inner range at {}", found[0])
+        if (found := in_pieces(inner, case.within(*outer).domain)) and found[0]:
+            return bind(Integral, Terms(*found[1]), outer), say(
+                "splitting the inner range at {}", listing(found[0], " and ")
+            )
     return None
 
 

@@ -20,6 +20,7 @@ from sympy import (
     ceiling,
     floor,
     gamma,
+    log,
     lowergamma,
     sign,
     sqrt,
@@ -34,6 +35,7 @@ from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric import distributions as d
 from symest.algebra.numeric.numbers import decimal_of, rounded
 from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.present.cases import with_disjoint_conditions
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge
@@ -43,7 +45,9 @@ from symest.model.quantities import Distribution, Expectation, Probability, is_r
 from symest.model.variables import Definition, Variable, draws_in, stated_law, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
+from symest.sampling.routes.densities import interior_of
 from symest.sampling.routes.route import Goal, Working, bracketed, cases, main_case, only_draw
+from symest.sampling.worked_cases import OtherCases
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 from symest.sampling.worked_kernels import MAX_TERMS, Lines
 
@@ -121,6 +125,8 @@ def of_one_statistic(goal: Goal) -> Working | None:
     law, steps = law_of_statistic(shown.statistic, goal)
     if law is None or (isinstance(law, LawByFormula) and len(interval.statistic.atoms(Maximum, Minimum)) == 1):
         return None
+    if (by_ranges := _range_by_range(shown, law, goal)) is not None:
+        return [*steps, *by_ranges]
     value, where = main_case(goal.result.value)
     if where is S.true and (tabled := _from_tables(shown, law, goal)):
         return [*steps, *tabled] if _has_the_same_digits(plain(tabled[0].right), value) else None
@@ -135,6 +141,27 @@ def of_one_statistic(goal: Goal) -> Working | None:
     # The exact sum would take long to confirm again, so these lines are confirmed by their digits alone.
     chain = [replace(line, role="supposition") for line in equations(written, *lines)]
     return [*steps, *chain] if _has_the_same_digits(reached, value) else None
+
+
+def _range_by_range(interval: Interval, law: f.Family, goal: Goal) -> Working | None:
+    """The chance in each of its cases, where it has a few formulas other than 0 and 1; else None."""
+    value, written = goal.result.value, goal.question.written
+    if not isinstance(value, Piecewise) or law.discrete or value.args[-1][0] not in (0, 1):
+        return None
+    rows = [row for row in with_disjoint_conditions([tuple(row) for row in value.args[:-1]]) if row[0] not in (0, 1)]
+    steps: Working = []
+    for formula, where in rows if 1 < len(rows) <= MAX_TERMS else ():
+        domain = interior_of(where, goal.domain)
+        lines = _chance(interval, law, goal, domain, steps)
+        if lines is None or not goal.agrees(lines[-1][0], formula, domain):
+            return None
+        chain = equations(written, *lines[:-1], (formula, lines[-1][1]))
+        steps += [Remark(say("For {},", where)), *(replace(line, role="supposition") for line in chain)]
+    return (
+        [*steps, Equation(written, value, OtherCases(("otherwise the event is impossible or certain",)))]
+        if steps
+        else None
+    )
 
 
 def outside_an_interval(goal: Goal) -> Working | None:
@@ -226,6 +253,17 @@ def _chance(interval: Interval, law: f.Family, goal: Goal, domain: Domain, steps
     """The lines for the chance of the interval. A definition that they need is added to `steps`."""
     if law.discrete:
         return _by_masses(interval, law, goal.letter("kxjm", law), domain)
+    if isinstance(law, f.LogNormal) and all(
+        e.is_infinite or domain.is_positive(e) for e in (interval.low, interval.high)
+    ):
+        ends = (end if end.is_infinite else log(end) for end in (interval.low, interval.high))
+        logged = Interval(log(interval.statistic), next(ends), next(ends), interval.strict)
+        normal = f.Normal.of(*law.args)
+        line = (
+            Probability(logged.about(logged.statistic, logged.low, logged.high)),
+            say("{} ~ {}", logged.statistic, normal),
+        )
+        return [line, *_standardised(logged, normal, goal, domain, steps)]
     if isinstance(law, f.Normal) and interval.low != interval.high:
         return _standardised(interval, law, goal, domain, steps)
     x, (low, high) = goal.letter("xyut", law), _within_the_support(interval.low, interval.high, law, domain)

@@ -119,6 +119,27 @@ def _falling_moment(law: f.Family, order: int, x: Symbol) -> Lines:
     ]
 
 
+def mean_by_a_like_law(goal: Goal) -> Working | None:
+    """The mean of a negative binomial or hypergeometric draw, where x times a mass is a multiple of a like one."""
+    if not goal.is_asked or (found := _function_and_mean(goal)) is None or not (only := only_draw(found[0])):
+        return None
+    (draw, law), x, value = only, goal.letter("xkj", only[1]), goal.result.value
+    if found[0] != draw or not isinstance(law, f.NegativeBinomial | f.Hypergeometric):
+        return None
+    is_negative = isinstance(law, f.NegativeBinomial)
+    like = law.of(law.args[0] + 1, law.args[1]) if is_negative else law.of(*(arg - 1 for arg in law.args))
+    high = S.Infinity if is_negative else law.args[2]
+    inside = goal.domain.given(Whole(x), law.contains(x), x >= 1, *like.conditions())
+    if not goal.agrees(x * law.density(x), value * like.density(x - 1), inside):
+        return None
+    lines: Lines = [
+        (sum_over(Factors(x, law.density(x)), x, 0, high), "the definition of expectation"),
+        (Factors(value, sum_over(like.density(x - 1), x, 1, high)), say("cancelling {} against a factorial", x)),
+        (value, say("the masses of {} add up to 1", like)),
+    ]
+    return [*equations(goal.question.written, *lines)]
+
+
 def of_a_reciprocal(goal: Goal) -> Working | None:
     """The mean of 1/(X + 1) for a binomial or Poisson draw, whose terms are the masses of a like law."""
     if (found := _function_and_mean(goal)) is None or not (only := only_draw(found[0])):

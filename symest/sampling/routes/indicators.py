@@ -3,16 +3,17 @@
 from itertools import permutations
 from math import factorial
 
-from sympy import And, Expr, Integer, Mul, S
+from sympy import And, Eq, Expr, Integer, Mul, S
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import BINDERS, substitute
 from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.model.quantities import Covariance, Expectation, Probability, Variance
-from symest.model.variables import draws_in, variables_in
+from symest.model.variables import draws_in, label_of, variable_of, variables_in
 from symest.results.steps import Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Terms
-from symest.sampling.routes.route import Goal, Working
+from symest.sampling.routes.route import Goal, Working, only_draw
 
 MAX_ORDERED = 5
 
@@ -52,6 +53,20 @@ def over_an_event(goal: Goal) -> Working | None:
     direct = by_laws(goal.question)
     is_same = direct is not None and (direct.value == goal.result.value or goal.agrees(direct.value, goal.result.value))
     return [direct] if direct is not None and is_same else None
+
+
+def of_being_the_extreme(goal: Goal) -> Working | None:
+    """The chance that a named draw is the greatest or the least of independent draws from one density."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Probability) or quantity.given is not None or not isinstance(quantity.statistic, Eq):
+        return None
+    draw, extreme = sorted(quantity.statistic.args, key=lambda side: isinstance(side, Maximum | Minimum))
+    if not isinstance(extreme, Maximum | Minimum) or not (found := only_draw(draw)) or found[1].discrete:
+        return None
+    if found[0] != draw or label_of(extreme.term) != (sample := variable_of(draw)) or not sample.iid:
+        return None
+    words = "Independent draws from one density have no ties, and each of the {} is as likely as any other to be {}."
+    return [Remark(say(words, extreme.size, extreme))] if goal.agrees(1 / extreme.size, goal.result.value) else None
 
 
 def by_orderings(goal: Goal) -> Working | None:

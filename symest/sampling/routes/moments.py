@@ -15,7 +15,7 @@ from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.route import Goal, Working, only_draw, scaled, times
 from symest.sampling.worked_integrals import worked_integral, worked_sum
-from symest.sampling.worked_kernels import Lines
+from symest.sampling.worked_kernels import MAX_TERMS, Lines
 
 
 def left_open(goal: Goal) -> Working | None:
@@ -70,6 +70,11 @@ def of_one_draw(goal: Goal) -> Working | None:
 
 
 def _mean(function: Expr, x: Symbol, law: f.Family, goal: Goal) -> Lines:
+    low, high = law.support()
+    if law.discrete and (high - low).is_Integer and high - low < MAX_TERMS:
+        values = [low + k for k in range(high - low + 1)]
+        terms = Terms(*(Factors(substitute(function, {x: k}), tidy(law.density(k), goal.domain)) for k in values))
+        return [(terms, "each value times its probability"), (tidy(plain(terms), goal.domain), "")]
     work = worked_sum if law.discrete else worked_integral
     how = "the definition of expectation"
     *lines, (value, reason) = work(function * law.density(x), x, *law.support(), how, goal.domain)

@@ -29,8 +29,8 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
-from symest.algebra.expr.binders import BINDERS, bind, substitute
-from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.binders import BINDERS, bind, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.requirements import strongest
@@ -47,7 +47,7 @@ from symest.results.steps import Equation, Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Terms
 from symest.sampling.routes.densities import closing_of_a_density, interior_of, ranges_of_a_density
 from symest.sampling.routes.route import Goal, Working, added, only_draw
-from symest.sampling.worked_integrals import worked_integral
+from symest.sampling.worked_integrals import worked_integral, worked_sum
 
 MAX_VALUES, MAX_INTEGRALS = 6, 3
 Draw = tuple[Expr, f.Family]
@@ -185,6 +185,33 @@ def over_the_values_of_a_count(goal: Goal) -> Working | None:
         return None
     how = say("the law of total probability over the values of {}, and independence", draw)
     return [*equations(written, (added(*general), how), (added(*numbers), "from the two laws"), (value, ""))]
+
+
+def over_a_series(goal: Goal) -> Working | None:
+    """The chance of a comparison of two independent counts, as the series over one of its chance given that one."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, Probability) or quantity.given is not None or value.has(Enclosed, Piecewise):
+        return None
+    if not (event := quantity.statistic).is_Relational or draws_in(event) != set(event.args):
+        return None
+    if not all(variable_of(draw).iid and only_draw(draw) and stated_law(draw).discrete for draw in event.args):
+        return None
+    law, k = stated_law(event.lhs), goal.letter("kjm")
+    if not isinstance(law, f.Family) or law.support()[1] is not S.Infinity or getattr(law, "step", 1) != 1:
+        return None
+    inner, inside = Probability(event.reversed.func(event.rhs, k)), goal.domain.given(Whole(k), law.contains(k))
+    if (chance := tidy(goal.question.ask(inner).value, inside)).has(Piecewise):
+        return None
+    _, *rest = worked_sum(tidy(chance * law.density(k), inside), k, *law.support(), "", goal.domain)
+    if not goal.agrees(rest[-1][0], value):
+        return None
+    general, numbers = (
+        sum_over(Factors(*pair), k, *law.support())
+        for pair in ((Probability(Eq(event.lhs, k)), inner), (law.density(k), chance))
+    )
+    lines = (general, say("conditioning on {}; the two are independent", event.lhs)), (numbers, "from the two laws")
+    chain = equations(written, *lines, *rest[:-1], (value, rest[-1][1]))
+    return [*(replace(line, role="supposition") for line in chain[:2]), *chain[2:]]
 
 
 def _solved_for(relation: Relational, draw: Expr) -> Boolean:

@@ -55,12 +55,12 @@ def respelled(formula: Basic, whole: frozenset[Symbol]) -> Basic:
         if isinstance(node, erfc):
             return 2 - 2 * _normal_cdf(node.args[0])
         if isinstance(node, gamma) and _is_whole(node.args[0], whole):
-            return factorial(node.args[0] - 1)
+            return factorial(node.args[0] - 1, evaluate=False)
         if isinstance(node, log) and node.args[0].is_Mul and node.args[0].has(Phi):
             number, rest = node.args[0].as_coeff_Mul()
             return log(number) + log(rest) if number > 0 else node
         if isinstance(node, Mul) and not node.is_Matrix:
-            return regrouped(node)
+            return _without_twos(node) if node.has(Phi) and node.args[0].is_Rational else regrouped(node)
         if isinstance(node, Sum) and _has_one_term(node):
             body, (index, low, _) = outermost(node)
             return substitute(body, {index: low})
@@ -99,6 +99,12 @@ def _with_chi_squared_tails(product: Expr) -> Expr:
             below = ChiSquaredCDF(2 * point, 2 * half, evaluate=False)
             return product * gamma(half) / factor * (below if isinstance(factor, lowergamma) else 1 - below)
     return product
+
+
+def _without_twos(product: Expr) -> Expr:
+    """μ(1 − Φ(z)) for μ(2 − 2Φ(z))/2."""
+    parts = (factor.primitive() if factor.is_Add and factor.has(Phi) else (factor,) for factor in product.args)
+    return Mul(*(each for part in parts for each in part))
 
 
 def _normal_cdf(point: Expr) -> Expr:
