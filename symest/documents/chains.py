@@ -23,7 +23,7 @@ from symest.documents.trees import (
     subscripted,
     unsubscripted,
 )
-from symest.documents.usual_forms import primed_derivative, usual_form, with_binomials
+from symest.documents.usual_forms import primed_derivative, usual_form, with_binomials, with_events_indicated
 from symest.errors import InputError
 from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, name_of, spell
 
@@ -77,7 +77,8 @@ class ChainParser:
         self._parsed: dict[str, Node | InputError] = {}
 
     def chain(self, clause: Clause) -> Chain:
-        return Chain(clause, with_binomials(tuple(map(self.side, clause.sides))))
+        sides = with_binomials(tuple(map(self.side, clause.sides)))
+        return Chain(clause, with_events_indicated(sides) if all(s.relation == "=" for s in clause.signs) else sides)
 
     def side(self, side: Located) -> Node | InputError:
         if side.text not in self._parsed:

@@ -1,6 +1,7 @@
 """The usual tree for what authors also write in other ways, such as a gradient, an indicator or a range."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 
 from symest.documents.trees import (
@@ -9,13 +10,14 @@ from symest.documents.trees import (
     has_dots,
     is_transpose,
     letter,
+    listed_terms,
     names_in,
     number,
     relation,
     rewritten,
 )
 from symest.errors import InputError
-from symest.notation.syntax.tree import Node, core_of, joined, name_of, spanning, with_core
+from symest.notation.syntax.tree import FONTS, Node, bare, core_of, items_of, joined, name_of, spanning, with_core
 
 
 def usual_form(node: Node) -> Node | None:
@@ -44,6 +46,36 @@ def _with_indicators(node: Node) -> Node | None:
         return None
     pairs = zip(node.children, places, strict=True)
     return node.with_children(*(applied("indicator", part.children[0]) if is_one else part for part, is_one in pairs))
+
+
+def _indicator_of_subscript(node: Node) -> Node | None:
+    """The indicator that 1 or I is with a condition for its subscript, in any typeface."""
+    base, subscript = node.children
+    mark = base.children[0] if base.kind == "accent" and base.text in FONTS else base
+    condition = _condition_in(subscript)
+    if condition is None or mark.children or mark.text not in ("1", "I"):
+        return None
+    return replace(applied("indicator", condition), start=node.start, end=node.end)
+
+
+def _condition_in(node: Node) -> Node | None:
+    """What the brackets or the braces hold, if it is a condition. One on x_1, ..., x_n is said of each."""
+    content = bare(node.children[0] if node.is_group("set") else node)
+    *firsts, last = items_of(content) or (content,)
+    if last.kind not in ("relation", "and", "or"):
+        return None
+    if all(item.kind in ("relation", "dots") for item in firsts):
+        return content
+    if last.kind != "relation" or not listed_terms(Node("list", (*firsts, last.children[0]))):
+        return None
+    each = (item if item.kind == "dots" else last.with_children(item, *last.children[1:]) for item in firsts)
+    return content.with_children(*each, last)
+
+
+def with_events_indicated(sides: tuple[Node | InputError, ...]) -> tuple[Node | InputError, ...]:
+    """The sides of a chain of events, such as {X < a} = {2X < 2a}, as their indicators."""
+    events = [_condition_in(side) if isinstance(side, Node) and side.is_group("[]", "set") else None for side in sides]
+    return tuple(applied("indicator", event) for event in events if event) if sides[1:] and all(events) else sides
 
 
 def _positive_part(node: Node) -> Node | None:
@@ -141,7 +173,7 @@ _RULES: dict[str, tuple[Callable[[Node], Node | None], ...]] = {
     "add": (_with_indicators,),
     "power": (_transposed_list,),
     "prime": (_transposed_list,),
-    "subscript": (_positive_part,),
+    "subscript": (_positive_part, _indicator_of_subscript),
     "group": (_mean_in_angles,),
     "operator": (_over_first_integers,),
 }

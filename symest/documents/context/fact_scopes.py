@@ -31,13 +31,19 @@ _NOTATION = (Formula, Nature, Shape, Size, Target, Theme)
 class Part:
     """A slide, a theorem or an example, with what has been `said` in it and the knowledge `outside` it.
 
-    One that has `ended` may linger, for a proof or a solution that is not marked as one.
+    One that has `ended` may linger, for a proof or a solution that is not marked as one. `depth` counts the parts that
+    the markup puts round it.
     """
 
     kind: str
     outside: Knowledge
     said: list[Statement] = field(default_factory=list)
     ended: bool = False
+    depth: int = 0
+
+    def holds(self, depth: int) -> bool:
+        """Whether a part that starts at this depth lies within this one."""
+        return self.kind == "slide" or (self.depth < depth and not self.ended)
 
 
 def _restates(new: Meaning, old: Meaning) -> bool:
@@ -140,11 +146,15 @@ class FactScopes:
             statement = replace(statement, afresh=False) if isinstance(statement, Nature) else statement
             self._keep(statement.at(replace(self.here, line=statement.line, pinned=statement.source.pinned)))
 
-    def open(self, kind: str) -> None:
-        """Start a section, a slide, a definition, a theorem or an example. Only a slide can hold another part."""
+    def open(self, kind: str, depth: int = 0) -> None:
+        """Start a section, a slide, a definition, a theorem or an example. One within another shares its setting."""
         closes = bool(self._parts)
-        while self._parts and (kind in ("section", "slide") or self._parts[-1].kind != "slide"):
+        while self._parts and (kind in ("section", "slide") or not self._parts[-1].holds(depth)):
             self._close()
+        if self._is_within_part():
+            self.here = replace(self.here, topic=self.here.topic + (kind == "example"))
+            self._parts += [] if kind == "definition" else [Part(kind, self._lasting, depth=depth)]
+            return
         if closes or kind != "theorem":  # a theorem mostly goes on with the setting before it
             self.here = replace(self.here, topic=self.here.topic + 1, part=self.here.part + 1)
         if kind in ("section", "definition"):
@@ -153,26 +163,36 @@ class FactScopes:
             self._lapse([*values])
             self._for_section = []
         else:
-            self._parts.append(Part(kind, self._lasting))
+            self._parts.append(Part(kind, self._lasting, depth=depth))
 
-    def open_proof(self) -> bool:
+    def _is_within_part(self) -> bool:
+        return bool(self._parts) and self._parts[-1].kind != "slide"
+
+    def open_proof(self, depth: int = 0) -> bool:
         """Start a proof or a solution, and say whether it goes on with the part that is open."""
-        if self._parts and self._parts[-1].kind != "slide":
+        self._close_below(depth)
+        if self._is_within_part():
             self._parts[-1].ended = False
             return True
-        self.open("example")
+        self.open("example", depth)
         self.recall()
         return False
 
-    def end(self) -> None:
-        if self._parts and self._parts[-1].kind != "slide":
+    def end(self, depth: int = 0) -> None:
+        self._close_below(depth)
+        if self._is_within_part() and self._parts[-1].depth == depth:
             self._parts[-1].ended = True
+
+    def _close_below(self, depth: int) -> None:
+        while self._is_within_part() and self._parts[-1].depth > depth:
+            self._close()
 
     def leave_ended_part(self) -> None:
         """The text has moved on from the part that has ended. What an annotation says lasts to the next part."""
         if self._parts and self._parts[-1].ended and not any(each.source.pinned for each in self._parts[-1].said):
             self._close()
-            self.here = replace(self.here, topic=self.here.topic + 1, part=self.here.part + 1)
+            if not self._is_within_part():
+                self.here = replace(self.here, topic=self.here.topic + 1, part=self.here.part + 1)
 
     def _close(self) -> None:
         part = self._parts.pop()

@@ -12,6 +12,7 @@ from symest.documents.context.statements import (
     AnnotatedProblem,
     ChosenConvention,
     Declared,
+    Distance,
     FunctionMeaning,
     Meaning,
     Nature,
@@ -24,7 +25,7 @@ from symest.documents.context.statements import (
     Unread,
     general_key,
 )
-from symest.documents.trees import is_numbered
+from symest.documents.trees import has_moment, is_numbered
 from symest.model.variables import Variable, label_of
 from symest.notation.syntax.tree import Name
 
@@ -112,6 +113,12 @@ def _displaced(new: Statement, knowledge: Knowledge) -> list[Statement]:
     return []
 
 
+def _is_other_parameter(old: Meaning, law: StatedLaw) -> bool:
+    """Whether a parameter of the law has a name that another passage gave to a moment."""
+    is_far = old.source.distance(law.source) is Distance.DOCUMENT
+    return is_far and old.name in law.parameters and has_moment(old.body)
+
+
 def _displaces(new: Meaning | StatedLaw | Declared | Nature, old: Statement) -> bool:
     earlier = old.source.topic != new.source.topic
     if isinstance(old, Unread):
@@ -123,6 +130,8 @@ def _displaces(new: Meaning | StatedLaw | Declared | Nature, old: Statement) -> 
         return not isinstance(new, Meaning) and old.name.letter in letters.DENSITIES and owner == new.subject
     if isinstance(old, Premise | Property):
         return new.subject in old.mentions and (isinstance(old, Premise) or not isinstance(new, StatedLaw))
+    if isinstance(old, Meaning) and isinstance(new, StatedLaw) and _is_other_parameter(old, new):
+        return True
     if isinstance(old, Meaning):
         return not isinstance(new, Meaning | Declared) and old.subject == new.subject
     if isinstance(old, StatedLaw):

@@ -10,6 +10,8 @@ INDICES = frozenset("ijkl")
 POSITIONS = INDICES | frozenset("tmnrsNT")
 # The size of a sample whose size is not given.
 SIZE = "n"
+# Numbers of things, where a plural follows.
+COUNTS = frozenset("kmnKMN")
 # Constants, where nothing shows what they are. So are the small Greek letters, but for the errors.
 CONSTANTS = frozenset("abcdkmnp")
 # The last term of a model such as y = X beta + epsilon.

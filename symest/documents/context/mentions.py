@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from symest.documents.chains import Chain
+from symest.documents.context import letters
 from symest.documents.context import vocabulary as words
 from symest.documents.trees import COUNTERS, applied, called, general_term, listed_terms, number, parameter_name
 from symest.notation import Name, Node
@@ -15,6 +16,7 @@ _CLAUSE = re.compile(r"§(\d+)")
 _JOINED = re.compile(r"\s*(?:,\s*)?(?:\.\.\.\s*,\s*)?(?:and\s+|or\s+)?(?:the\s+)?")
 _WITH_NOUN = re.compile(r"\s*and the (?:[a-z-]+ ){1,2}")
 _NEXT_VALUE = re.compile(r"\s*(?:,|,? ?and) (§\d+)(?! ?(?:is|are|be|an?|has|have|denotes)\b)")
+_THINGS = re.compile(r"\s*(?:(?!(?:is|be|are|an?|has|denotes|follows)\b)[a-z.-]+,? ){0,5}[a-z]{3,}[^siu]s\b")
 _NUMERALS = {"zero": "0", "unit": "1", "one": "1"}
 _OF_LAYOUT = ("dimensions", "length", "rank", "law")
 
@@ -207,6 +209,7 @@ def _share_words(groups: list[Group], text: str) -> None:
         is_object = is_object and not re.search(r"\b(prior|distribution|law) of\s*$", text[: group.start])
         own, *alike = re.split(r",? (?:as|so) (?:are|is)\b", after)
         own = words.PHRASE_END.split(own)[0] if words.PREDICATE.match(own) and not is_object else ""
+        own = "" if _counts_things(group, own) else own
         group.after = own or inherited
         if alike or own:
             inherited = group.after if alike else ""
@@ -217,6 +220,12 @@ def _share_words(groups: list[Group], text: str) -> None:
             group.after = group.after.replace(link[1], "")
             for other in later.members:
                 group.give(link[1], [other.name.node])
+
+
+def _counts_things(group: Group, after: str) -> bool:
+    """Whether it is the n of "n independent variables", which the words do not describe."""
+    names = [member.name for member in group.members]
+    return len(names) == 1 and names[0].letter in letters.COUNTS and _THINGS.match(after) is not None
 
 
 def _is_complement(group: Group, previous: Group, text: str) -> bool:

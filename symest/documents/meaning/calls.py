@@ -480,11 +480,12 @@ def derivative(node: Node, scope: DocumentScope, build: Builder) -> Basic:
 
 
 def _of_first_factor(node: Node) -> Node | None:
-    """d/dθ log f(x; θ) f(x; θ) with only the logarithm differentiated. None for any other form."""
+    """d/dθ log f(x; θ) f(x; θ), or d/dx [u] v, with only the first factor differentiated. None for any other form."""
     body, *variables = node.children
     first, *others = body.children if body.kind in ("juxtaposed", "product") else (body,)
     call = called(first)
-    if not others or not (call and call.name.letter in ("log", "ln")) or others[0].kind == "over":
+    is_apart = first.is_group("()", "[]", "set") or (call and call.name.letter in ("log", "ln"))
+    if not others or not is_apart or others[0].kind == "over":
         return None
     return joined(
         "product", [node.with_children(first, *variables), body.with_children(*others) if others[1:] else others[0]]

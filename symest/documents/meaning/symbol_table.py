@@ -33,6 +33,7 @@ class Reading:
     regular: bool = False  # moments are integrals against a density f(x; theta) that has no formula
     joint: bool = False  # densities and moments all come from one joint density that has no formula
     ranges: frozenset[tuple[str, str]] = frozenset()  # under a joint law, the names that lie between 0 and an end
+    expanded: frozenset[str] | None = None  # the only names whose definitions are put in, if not all are
     any_sets: bool = False  # a set that is summed over against a density need not hold all the values
 
 

@@ -107,7 +107,20 @@ class _Lexeme:
 def split_formula(formula: Located) -> list[Clause | Located]:
     """The clauses, and the words between them, in the order of the text."""
     lexemes = _without_repeated_signs(list(_lexemes(undecorated(formula))))
-    return [piece for derivation in _side_by_side(lexemes) for piece in _Splitter(derivation).split()]
+    pieces = [piece for derivation in _side_by_side(lexemes) for piece in _Splitter(derivation).split()]
+    for clause in pieces:
+        if isinstance(clause, Clause):
+            _drop_omitted_working(clause)
+    return pieces
+
+
+def _drop_omitted_working(clause: Clause) -> None:
+    """Make one step of a = ... = b. In x_1 = ... = x_n the dots stand for terms, and stay."""
+    for place in reversed(range(1, len(clause.sides) - 1)):
+        before, side, after = (each.text.strip() for each in clause.sides[place - 1 : place + 2])
+        is_run = before.partition("_")[0] == after.partition("_")[0]
+        if _DOTS.fullmatch(side) and not is_run and {s.relation for s in clause.signs[place - 1 : place + 1]} == {"="}:
+            del clause.sides[place], clause.signs[place - 1]
 
 
 def _without_repeated_signs(lexemes: list[_Lexeme]) -> list[_Lexeme]:

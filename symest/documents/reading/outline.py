@@ -1,7 +1,7 @@
 """A manuscript as a stream of sentences, tables, annotations and the boundaries between its parts."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from symest.documents.reading.clauses import Clause, split_formula
@@ -25,7 +25,7 @@ _CELL_END = re.compile(r"\\\\(?:\[[^\]]*\])?|\\(?:begin|end)\b|\\.|[{}&]", re.S)
 Part = Literal["theorem", "proof", "example", "definition"]
 _KINDS: dict[Part, str] = {
     "theorem": "theorem|thm|lemma|lem|proposition|prop|corollary|cor|claim|fact|result",
-    "proof": "proof|pf|solution|soln|sol|answer",
+    "proof": r"\w*proof|pf|solution|soln|sol|answer",
     "example": "example|examp|exmp|exm|ex|eg|exercise|exer|problem|prob|question",
     "definition": "definition|defn|defi|def|dfn|assumption|notation",
 }
@@ -70,12 +70,14 @@ class Boundary:
     """The `kind` is section, slide, item, theorem, proof, example or definition where one starts, and end where one of
     the last four ends. `level` is the depth of a section (1 for a chapter) or of an item, and 0 after a list.
 
-    `title` has the words of a heading, or those that lead in to an item's list.
+    `title` has the words of a heading, or those that lead in to an item's list. `depth` counts the theorems, proofs
+    and examples that lie round it.
     """
 
     kind: Part | Literal["section", "slide", "item", "end"]
     level: int = 0
     title: str = ""
+    depth: int = 0
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ class _Outliner:
         self.blocks: list[Block] = []
         self.sentence = Sentence(opens_paragraph=True)
         self.last_chain: Clause | None = None
-        self.displays = 0
+        self.displays = self.depth = 0
         self.lists: list[str] = []  # the words that lead in to each open list
         # After a display or a blank line, the sentence goes on only with another display or a small letter.
         self.paused = self.broken = self.skip = False
@@ -170,7 +172,7 @@ class _Outliner:
         heading = _RUN_IN.match(self.sentence.words) if self.sentence.opens_paragraph else None
         if heading and heading[0].strip()[-1] in ".:":
             self.sentence.words = self.sentence.words[heading.end() :]
-            self.blocks.append(Boundary(self._kind(heading[1]) or "example"))
+            self.blocks.append(Boundary(self._kind(heading[1]) or "example", depth=self.depth))
 
     def _inline(self, text: Located, start: int) -> int:
         depth = 0
@@ -225,7 +227,7 @@ class _Outliner:
 
     def _title(self, title: Located) -> None:
         """The title of a slide or a section. It is read as a sentence if it has an equation and sets no task."""
-        if self.blocks and self.blocks[-1] == Boundary("slide"):
+        if self.blocks and self.blocks[-1] == Boundary("slide", depth=self.depth):
             self.blocks[-1] = Boundary("slide", title=" ".join(title.text.split()))
         if "=" in title.text and not _SETS_A_TASK.search(title.text):
             self.read(title)
@@ -233,7 +235,7 @@ class _Outliner:
 
     def _boundary(self, boundary: Boundary) -> None:
         self.end_sentence(True)
-        self.blocks.append(boundary)
+        self.blocks.append(replace(boundary, depth=self.depth))
 
     def _lead_in(self) -> str:
         self.end_sentence(True)
@@ -260,8 +262,9 @@ class _Outliner:
 
     def _part(self, name: str, opens: bool) -> None:
         if kind := self._kind(self.manuscript.theorems.get(name, "")) or self._kind(name):
-            self.end_sentence(True)
-            self.blocks.append(Boundary(kind if opens else "end"))
+            self.depth = self.depth if opens else max(0, self.depth - 1)
+            self._boundary(Boundary(kind if opens else "end"))
+            self.depth += opens
         else:
             self.paused = True
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeGuard
 
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import (
@@ -25,7 +26,7 @@ from symest.documents.meaning.dotted_matrices import is_dotted
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.resolution import Background, has_quantity, resolve
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
-from symest.documents.trees import called, free_index_letters, names_in
+from symest.documents.trees import called, free_index_letters, is_mean, key_of, names_in
 from symest.model.quantities import Quantity
 from symest.model.variables import unfold
 from symest.notation import Node
@@ -53,11 +54,27 @@ class Ladder:
     def rungs(self, step: WrittenStep, reading: Reading = GENERAL) -> Iterator[Interpretation]:
         """The different readings under which the step is well formed, innermost first."""
         seen = []
-        for distance in (Distance.STEP, Distance.PASSAGE, Distance.DOCUMENT) if self.rows else Distance:
-            found = self.at(step, distance, reading=reading)
+        distances = (Distance.STEP, Distance.PASSAGE, Distance.DOCUMENT) if self.rows else Distance
+        rungs = [(distance, reading) for distance in distances]
+        if not self.rows and reading == GENERAL and (changed := self._defined_on_one_side(step)):
+            rungs.insert(2, (Distance.DOCUMENT, replace(reading, expanded=changed)))
+        for distance, way in rungs:
+            found = self.at(step, distance, reading=way)
             if found is not None and found not in seen:
                 seen.append(found)
                 yield found
+
+    def _defined_on_one_side(self, step: WrittenStep) -> frozenset[str]:
+        """The names that the step brings in or takes out, if another definition would be put in besides theirs.
+
+        Most steps use one definition, and the others only make the formulas long.
+        """
+        left, right = ({key_of(name) for name in names_in(side)} for side in step.sides)
+        meanings = [*self._earlier_definitions, *self.background.knowledge.every(Meaning)]
+        defined = {each.subject: each for each in meanings if isinstance(each, Meaning)}
+        changed = (left ^ right) & defined.keys()
+        reached = (left | right).union(*(defined[key].mentions for key in changed))
+        return frozenset(changed) if (reached - changed) & defined.keys() else frozenset()
 
     def widest(
         self,
@@ -114,6 +131,8 @@ class Ladder:
         asked = distance, extra, reading, trees or self.trees, local_shapes
         if asked not in self._asked:
             background, facts = self.background, self._facts(distance)
+            if (expanded := reading.expanded) is not None:
+                facts = facts.without(lambda each: self._may_stay_unexpanded(each) and each.subject not in expanded)
             if local_shapes:
                 facts = facts.without(self._is_far_shape)
                 background = replace(background, usage=copy(background.usage))
@@ -161,6 +180,10 @@ class Ladder:
         essential += _moving_laws(knowledge, _variables(nodes)) if has_quantity(self.trees) else []
         essential += [each for each in formulas if each.name.stem in written and _is_matrix(each)]
         return [*essential, *(each for each in knowledge.every(Property) if each.word in OF_MATRICES)]
+
+    def _may_stay_unexpanded(self, statement: Statement) -> TypeGuard[Meaning]:
+        """Whether it is a definition that can be left out. A mean would get its usual meaning instead."""
+        return isinstance(statement, Meaning) and not is_mean(statement.name) and statement not in self._essential
 
     def _is_far_shape(self, statement: Statement) -> bool:
         if statement.source.distance(self.background.here) is not Distance.DOCUMENT:
@@ -248,6 +271,6 @@ def _content(table: SymbolTable) -> tuple:
     """What two tables have in common when they read the formulas alike."""
     facts = frozenset((type(each), each.key, each.trees) for each in table.knowledge if isinstance(each, _FACTS))
     rest = frozenset(each for each in table.knowledge if not isinstance(each, (*_FACTS, Theme)))
-    reading = replace(table.reading, chance=table.chance, guesses=False)
+    reading = replace(table.reading, chance=table.chance, guesses=False, expanded=None)
     shapes = frozenset(table.shapes.arrays.items())
     return table.trees, reading, facts, rest, shapes, frozenset(table.roles.items())

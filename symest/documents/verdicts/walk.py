@@ -98,7 +98,7 @@ class Walk:
             if isinstance(block, Sentence):
                 self._sentence(block, number)
             elif isinstance(block, Boundary):
-                self._boundary(block.kind)
+                self._boundary(block.kind, block.depth)
             elif isinstance(block, CrossReference):
                 self.scopes.label(block.name)
             elif isinstance(block, Annotation):
@@ -114,17 +114,17 @@ class Walk:
     def _line_of(self, clause: Clause) -> int:
         return self._line((clause.signs[0].typed if clause.signs else next(filter(None, clause.sides))).origins[0])
 
-    def _boundary(self, kind: str) -> None:
+    def _boundary(self, kind: str, depth: int) -> None:
         if kind == "item":
             return
         if self.part == "proof":
             self._close_proof()
         if kind == "end":
-            self.scopes.end()
+            self.scopes.end(depth)
             self.asked = self.asked and self.part == "example"
-        elif kind != "proof" or not self.scopes.open_proof():
+        elif kind != "proof" or not self.scopes.open_proof(depth):
             if kind != "proof":
-                self.scopes.open(kind)
+                self.scopes.open(kind, depth)
             self.unproved, self.asked, self.surveyed, self.quiz = [], False, 0, 0
             self.solving = self.solving if kind == "slide" else Solving(self.run)
         self.part, self.last_words = kind, ""
