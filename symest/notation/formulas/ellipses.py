@@ -200,7 +200,8 @@ def _best(
     if dots == 0 or (dots == len(items) - 1) != endless or (not endless and items[dots + 1].kind == "dots"):
         return None
     index = operators.unused_index({part.text for part in node.walk()} | set(build.bound)).name
-    with build.gathering():
+    # A guess reads the X of X_n by itself, which must not make the formula one in the whole sequence.
+    with build.gathering(), build.spreading(build.spread and replace(build.spread, sizes=list(build.spread.sizes))):
         search = _TermSearch(items, dots, index, build, read or build)
         if not endless and items[dots - 1] == items[dots + 1]:
             return search.repeated(node)

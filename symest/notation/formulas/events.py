@@ -31,7 +31,7 @@ def event(node: Node, build: Builder) -> Boolean:
         if any(part.kind == "dots" for part in node.children):
             return ellipses.combined(node, build)
         return (Or if node.kind == "or" else And)(*map(build.event, node.children))
-    if node.kind == "not" or (build.scope.loose and _is_complement(node)):
+    if node.kind == "not" or _is_complement(node):
         return Not(build.event(node.children[0]))
     if node.kind == "relation":
         return _chain(node, build)

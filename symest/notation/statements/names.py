@@ -30,14 +30,16 @@ from symest.model.vectors import as_matrix
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.formulas.scope import Call, Scope
-from symest.notation.statements.forms import Define, Draw, ProblemStatement
+from symest.notation.statements.forms import Define, Draw, ProblemStatement, head_name
 from symest.notation.statements.samples import only_recorded, samples_for
 from symest.notation.statements.survey import BUILT_IN, Survey, looks_applied, names_in, reduced_name
 from symest.notation.statements.ties import moved
 from symest.notation.syntax.spelling import LETTER_NAMES
-from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mistake, name_of, spanning
+from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, meaningless, mistake, name_of, spanning
 
 MAX_CHAINED = 25
+# The letters that number terms. Any other subscript, as in T_c, may be part of the name of a constant.
+COUNTERS = "ijklmnt"
 
 
 @dataclass(eq=False)
@@ -113,10 +115,12 @@ class ProblemScope(Scope):
 
     def name(self, name: Name, build: Builder) -> Basic | None:
         self.settle(name.spelling, name.node)
-        if name.spelling in self.values:
+        if name.spelling in self.values and not self._has_a_running_label(name, build):
             for condition in self.domains.get(name.spelling, ()):
                 build.require(condition)
             return self.values[name.spelling]
+        if self._is_only_a_function(name.spelling):
+            raise meaningless(name.node, f"{name.spelling} is a function, so its argument must come right after it")
         if name.accents == ("bar",) and (self.is_separate(name.letter) or self._is_single(name)):
             return self._mean(name, build)
         if name.spelling == "I" and not self.has_matrices and "I" not in self.sequences:
@@ -125,6 +129,33 @@ class ProblemScope(Scope):
             sequence = self.sequence(name) if self.has_matrices else None
             return None if sequence is None else as_matrix(sequence)
         return self._subscripted(name, name.subscript, build)
+
+    def _has_a_running_label(self, name: Name, build: Builder) -> bool:
+        """Whether a sum binds the k of a single name T_k, whose meaning depends on k."""
+        index = build.bound.get(name.subscript.text) if name.subscript and name.subscript.kind == "name" else None
+        if index is None or (index.is_Symbol and index.name.endswith(" ")):
+            return False  # a function's argument reaches the laws in its own way
+        return isinstance(self.declared[name.spelling].statement, Draw) or bool(self._defined_by_a_letter(name.stem))
+
+    def _require_no_random_sibling(self, name: Name) -> None:
+        """Beside random X_1 and X_2, or a single X_n, an undeclared X_3 or mean(X) is a slip, not a constant."""
+        written = name.subscript
+        is_label = written is not None and (
+            written.text == "0" or (written.kind == "name" and not written.is_name(*COUNTERS))
+        )
+        if is_label or name.stem in self.declared:
+            return
+        for key in [key for key in self.declared if key.startswith(f"{name.stem}_")]:
+            if self.declared[key] not in self._working:
+                self.settle(key, name.node)
+            if key in self.values and is_random(self.values[key]):
+                raise meaningless(name.node, f"{key} is a single variable, and {name.spelling} is not declared")
+
+    def _is_only_a_function(self, spelling: str) -> bool:
+        """Whether the name is no parameter too, as p is in p(x) = p^x (1 - p)."""
+        if spelling not in self.functions or spelling in self.declared or self._is_in_a_law(spelling):
+            return False
+        return not any(name.spelling == spelling for name in names_in(self.functions[spelling].body))
 
     def _subscripted(self, name: Name, subscript: Node, build: Builder) -> Basic | None:
         labelled = subscript.kind == "name" and len(subscript.text) > 1 and not subscript.is_name(*build.bound)
@@ -136,7 +167,39 @@ class ProblemScope(Scope):
             return matrices.entry(self.values[name.stem], *build.indices(subscript))
         if name.stem in self.sequences:
             return self._declared_term(name, subscript, build)
+        if (general := self._defined_by_a_letter(name.stem)) is not None:
+            return self._at_another_subscript(general, name, subscript, build)
         return self._undeclared_term(name, subscript, build)
+
+    def _defined_by_a_letter(self, stem: str) -> Define | None:
+        """The one definition such as S_k = X_1 + ... + X_k, whose subscript is a letter of its formula or a size."""
+        found = [p.statement for key, p in self.declared.items() if key.startswith(f"{stem}_")]
+        if len(found) != 1 or not isinstance(definition := found[0], Define) or stem in self.declared:
+            return None
+        head = name_of(definition.head)
+        if head is None or head.subscript is None or head.subscript.kind != "name":
+            return None
+        letter = head.subscript.text
+        if letter in self.declared or letter in self.survey.sequences:
+            return None
+        if any(p.size and p.size.is_name(letter) for p in self.declared.values()):
+            return definition if any(name.letter in self.declared for name in names_in(definition.body)) else None
+        return definition if any(part.is_name(letter) for part in definition.body.walk()) else None
+
+    def _at_another_subscript(self, definition: Define, name: Name, subscript: Node, build: Builder) -> Basic:
+        """The formula with the subscript for its letter. A letter of the model cannot be changed in that way."""
+        head = head_name(definition.head)
+        assert head.subscript is not None
+        if subscript.is_group("()") or self._is_in_a_law(head.subscript.text):
+            advice = f"to define every term, write {name.stem}_i = ... for i = 1, ..., n"
+            raise meaningless(name.node, f"{head.spelling} is a single name, which gives this no meaning; {advice}")
+        return self._with_values(
+            head.spelling, {head.subscript.text: build.scalar(subscript)}, definition, name.node, build
+        )
+
+    def _is_in_a_law(self, letter: str) -> bool:
+        others = (p.statement for p in self.declared.values() if isinstance(p.statement, Draw))
+        return any(part.is_name(letter) for other in others for tree in other.trees() for part in tree.walk())
 
     def _is_single(self, name: Name) -> bool:
         return name.letter in self.declared and not self.is_sequence(name.letter)
@@ -178,7 +241,10 @@ class ProblemScope(Scope):
                 )
             spelling = f"{name.stem}_{position}"
             self.settle(spelling, name.node)
+            if spelling not in self.values and position != 0:
+                self._require_no_random_sibling(name)
             return self.values.get(spelling, Symbol(spelling))
+        self._require_no_random_sibling(name)
         if name.stem not in self.survey.sequences or (name.stem == "I" and self.has_matrices):
             return None
         letters = {part.text for part in subscript.walk() if part.kind == "name"}
@@ -200,6 +266,10 @@ class ProblemScope(Scope):
                 return self.sequences.get(stem)
         if stem not in self.survey.sequences or self.is_separate(stem) or stem == "I":
             return None
+        if name.subscript is None and (general := self._defined_by_a_letter(stem)) is not None:
+            hint = "give its definition a range, as in: for k = 1, ..., n"
+            raise mistake(name.node, f"{head_name(general.head).spelling} is not defined as a sequence", hint)
+        self._require_no_random_sibling(name)
         if (key := (stem, len(self.declared), len(self.survey.beside[stem]))) not in self._constants:
             self._constants[key] = Constants(stem, size=self._shape_in_arrays(stem) or self.size_of(stem, name.node))
         return self._constants[key]
@@ -265,27 +335,36 @@ class ProblemScope(Scope):
     def check_statistic(self, node: Node, value: Basic) -> None:
         """Var(T) of a T that is never declared is a slip, though T could be a constant."""
         stray = {symbol.name for symbol in free_names(value)} - self.survey.set_up
-        for name in () if variables_in(value) else names_in(node):
+        for name in names_in(node):
+            if variables_in(value) and not (name.letter.isupper() and name.accents == ("bar",)):
+                continue
             other = name.letter.swapcase()
             looks_random = name.letter.isupper() or "hat" in name.accents or other in self.declared
             if looks_random and stray & {name.spelling, name.letter}:
                 hint = f"did you mean {other}?" if other in self.declared else f"define it, or add: random {name.stem}"
-                raise mistake(name.node, f"{name.stem} is not declared, so nothing here is random", hint)
+                outcome = "it is not random" if variables_in(value) else "nothing here is random"
+                raise mistake(name.node, f"{name.stem} is not declared, so {outcome}", hint)
 
     def _applied(self, function: Define, call: Call, build: Builder) -> Basic:
         parameters = [name.spelling for item in items_of(bare(function.head.children[1])) if (name := name_of(item))]
         if len(parameters) != len(call.arguments) or call.given:
             raise mistake(call.node, f"{call.name.spelling} is defined with {len(parameters)} argument(s)")
+        given = dict(zip(parameters, map(build.scalar, call.arguments), strict=True))
+        return self._with_values(call.name.spelling, given, function, call.node, build)
+
+    def _with_values(self, key: str, given: dict[str, Expr], function: Define, place: Node, build: Builder) -> Basic:
+        """The formula that defines `key`, with these values for its letters."""
+        parameters = list(given)
         blanks = [Symbol(f"{parameter} ") for parameter in parameters]
-        values = dict(zip(blanks, map(build.scalar, call.arguments), strict=True))
+        values = dict(zip(blanks, given.values(), strict=True))
         inner = Builder(self)
-        self._enter(call.name.spelling, call.name.spelling, call.node)
+        self._enter(key, key, place)
         try:
             with inner.binding(dict(zip(parameters, blanks, strict=True))):
                 body = inner.scalar(function.body)
         finally:
             self._working.pop()
-        with placed(call.node):
+        with placed(place):
             body = _bound_in_laws(body, dict(zip(map(Symbol, parameters), blanks, strict=True)), values)
         for condition in inner.defined_where:
             build.require(substitute(condition, values))

@@ -28,7 +28,7 @@ from symest.notation.statements.lines import ProblemText
 from symest.notation.statements.names import ProblemScope
 from symest.notation.statements.qualities import quality_claims
 from symest.notation.statements.regressors import regressors_in, renamed
-from symest.notation.statements.settings import GivenValues, values_of
+from symest.notation.statements.settings import GivenValues, values_of, without_known_values
 from symest.notation.statements.words import Vocabulary
 from symest.notation.syntax.tokens import tokenise
 from symest.notation.syntax.tree import Meaningless, Name, Node, items_of, mistake, name_of
@@ -229,20 +229,19 @@ class Reader:
                 if ask.error is not None or ask.subject is None:
                     raise ask.error or mistake(ask.line, "nothing is asked")
                 settings, build = GivenValues(), Builder(self.scope)
-                if ask.settings is not None:
-                    settings.read(ask.settings, self.scope, self.context())
+                subject, known = without_known_values(ask.subject, self.scope)
+                for given in (*known, *filter(None, [ask.settings])):
+                    settings.read(given, self.scope, self.context())
                 self.scope.observed = observed | set(settings.data) | settings.summarised()
                 values = settings.with_sizes(self.observations)
                 subjects = (
-                    _claims(ask, ask.subject, build)
-                    if ask.line.keyword == "prove"
-                    else [_found(ask.subject, values, build)]
+                    _claims(ask, subject, build) if ask.line.keyword == "prove" else [_found(subject, values, build)]
                 )
                 clauses = build.clauses_defined if ask.line.keyword == "find" else []
                 where = tuple(dict.fromkeys((*build.defined_where, *clauses)))
                 wording = self._narration.wording_of(ask.line)
-                given = values, settings.data, where, wording, settings.summaries
-                return [Request(line, ask.query, part, *given) for part in subjects]
+                rest = values, settings.data, where, wording, settings.summaries
+                return [Request(line, ask.query, part, *rest) for part in subjects]
         except InputError as error:
             return [Mistake(line, ask.query, error)]
         finally:

@@ -21,10 +21,11 @@ from symest.model.sequences import Sequence
 from symest.model.variables import Definition, at_subscripts, label_of, unfold
 from symest.notation.formulas import ellipses
 from symest.notation.formulas.builder import Builder, placed
+from symest.notation.formulas.quantities import ESTIMATION, OPTIONS
 from symest.notation.statements.forms import head_name, settings_of
 from symest.notation.statements.names import ProblemScope
 from symest.notation.syntax.tokens import nearest
-from symest.notation.syntax.tree import Name, Node, bare, items_of, literal, mistake, name_of
+from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, literal, mistake, name_of
 
 MAX_VALUES = 10_000_000
 
@@ -251,6 +252,33 @@ def matrix_of(node: Node, build: Builder) -> Expr | None:
         return build.expr(node)
     with placed(node):
         return matrices.written_out(list(values_of(row, build)) for row in bare(node).children)
+
+
+def without_known_values(node: Node, scope: ProblemScope) -> tuple[Node, list[Node]]:
+    """MLE(mu | sigma = 2) as MLE(mu | sigma), and Bayes(p | X = 3) as Bayes(p), with the settings taken out."""
+    settings: dict[Node, None] = {}
+
+    def known(item: Node) -> list[Node]:
+        if item.kind != "relation" or item.text != "=" or item.children[0].is_name(*OPTIONS):
+            return [item]
+        settings[item] = None
+        is_data = (name := name_of(item.children[0])) and name.spelling in scope.declared
+        return [] if is_data else [item.children[0]]
+
+    def visit(part: Node) -> Node:
+        part = part.with_children(*map(visit, part.children))
+        if part.kind != "call" or not part.children[0].is_name(*ESTIMATION):
+            return part
+        head, group = part.children
+        if not group.children or (bar := group.children[0]).kind != "given" or len(bar.children) != 2:
+            return part
+        before, after = bar.children[0], [each for item in items_of(bar.children[1]) for each in known(item)]
+        content = bar.with_children(before, joined("list", after)) if after else before
+        return part.with_children(head, group.with_children(content))
+
+    if not any(part.kind == "given" for part in node.walk()):
+        return node, []
+    return visit(node), list(settings)
 
 
 def values_of(node: Node, build: Builder) -> Values:
