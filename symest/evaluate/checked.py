@@ -10,6 +10,7 @@ from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.signs.domain import Domain
 from symest.checks import Check, Finding
 from symest.errors import InvalidQuestion, Undecided
+from symest.evaluate.determined import determined_constant, without_settled_facts
 from symest.evaluate.dispatcher import Setting
 from symest.evaluate.normalising import FixedConstant, counted_totals, fixed_constant
 from symest.evaluate.particular import Evaluation, confining_the_unknowns, evaluate_at
@@ -33,8 +34,9 @@ def evaluate_checked(
     check: bool = True,
 ) -> Evaluation:
     """What `evaluate_at` gives, with the name of its check. Raises Undecided if the check disagrees."""
-    if (fixed := fixed_constant(expr, context, values) or tied_constant(expr, context, values)) is not None:
-        return _with_its_value(fixed, expr, context, values, as_written, check)
+    for find in (fixed_constant, tied_constant, determined_constant):
+        if (fixed := find(expr, context, values)) is not None:
+            return _with_its_value(fixed, expr, context, values, as_written, check)
     values = {**values, **counted_totals(expr, context, values)} if context.data else values
     evaluation = evaluate_at(expr, context, values, as_written)
     if context.facts:
@@ -72,12 +74,14 @@ def _with_its_value(
 ) -> Evaluation:
     """The evaluation with a constant replaced by the value that the problem fixes for it."""
     setting = Setting(context, {fixed.name: fixed.value})
-    found = evaluate_checked(
-        setting.put(expr), setting.specialised(), values, tuple(map(setting.put, as_written)), check
-    )
+    context = without_settled_facts(setting.specialised())
+    found = evaluate_checked(setting.put(expr), context, values, tuple(map(setting.put, as_written)), check)
 
     def told(result: Result | None) -> Result | None:
-        return result and replace(result, explain=lambda: (Remark(fixed.reason), *result.explain()))
+        if result is None:
+            return None
+        conditions = (*fixed.conditions, *result.conditions)
+        return replace(result, conditions=conditions, explain=lambda: (Remark(fixed.reason), *result.explain()))
 
     return replace(found, general=told(found.general), particular=told(found.particular))
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sympy import Add, Basic, Eq, Expr, Integral, S, Sum, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import EVERY_AXIS
@@ -19,11 +20,12 @@ from symest.results.steps import Words, say
 
 
 class FixedConstant(NamedTuple):
-    """`name` has `value`, for the `reason` that the steps begin with."""
+    """`name` has `value`, for the `reason` that the steps begin with, wherever the `conditions` hold."""
 
     name: Symbol
     value: Expr
     reason: Words
+    conditions: tuple[Boolean, ...] = ()
 
 
 def fixed_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> FixedConstant | None:
