@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from sympy import And, Basic, Dummy, Eq, Expr, Ge, Le, Min, Not, S, Tuple
+from sympy import And, Basic, Dummy, Eq, Expr, Ge, Le, Max, Min, Not, Rational, S, Tuple
 
 from symest.checks.cases import ClaimedValue
 from symest.checks.comparison import compare, compare_formulas
@@ -164,9 +164,16 @@ def power(case: ClaimedValue) -> Finding:
     size = _size(case, proposed) if case.subject.method == "exact" else Finding("enumeration")
     if not size.confirmed:
         return size
-    rejects = _rejection(outcome, unfold(outcome.statistic))
+    statistic = unfold(outcome.statistic)
+    rejects = _rejection(outcome, _infinite_at_no_spread(statistic) if case.subject.method == "Wald" else statistic)
     there = replace(_before_the_data(case, true_values=True), subject=rejects)
     return all_of([size, _at_one_instance(there, lambda point: compare_formulas(rejects, case.value, point))])
+
+
+def _infinite_at_no_spread(statistic: Expr) -> Expr:
+    """Wald's statistic, made to pass every critical value where the standard error is 0."""
+    top, bottom = statistic.as_numer_denom()
+    return top / Max(bottom, Rational(1, 10**12), evaluate=False) if is_random(bottom) else statistic
 
 
 def _large_sample(case: ClaimedValue) -> Finding:

@@ -10,6 +10,7 @@ from typing import Any
 from sympy import Basic, Expr, IndexedBase, Ne, Or, Piecewise, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.calculus.branching import Fork
 from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY, Whole
 from symest.algebra.expr.extended import INFINITIES, extended
@@ -305,6 +306,9 @@ def _by_methods(
             result = method(question)
         except Undecided as reason:
             reasons.append(reason)
+            continue
+        except Fork as fork:
+            reasons.append(Undecided(f"it could not be decided whether {fork.condition}"))
             continue
         if result is not None and (result.value is S.NaN or result.value is S.ComplexInfinity):
             reasons.append(Undecided("its formula divides by 0"))

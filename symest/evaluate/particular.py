@@ -68,6 +68,7 @@ from symest.model.quantities import (
     has_quantity,
     is_random,
 )
+from symest.model.quantities.quantiles import Least
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
 from symest.results.arithmetic import Arithmetic, is_in_parts, stated
@@ -227,7 +228,8 @@ class ParticularCase:
 
     def _binds(self, condition: Boolean) -> bool:
         quantities = unfold(self.expr).atoms(OverSymbol, AsymptoticVar)
-        return any(quantity.unknowns() & free_names(condition) for quantity in quantities)
+        counted = (quantity.variable for quantity in unfold(self.expr).atoms(Least))
+        return not free_names(condition).isdisjoint(frozenset(counted).union(*(each.unknowns() for each in quantities)))
 
     def from_general(self, general: Result) -> Result | None:
         """The general result with the values and data put in; None where it does not cover them."""

@@ -178,6 +178,8 @@ class _Information:
         log = self.free.put(self.record.log)
         kinks = self._kinks(log, names)
         scores = {name: differentiate(log, name) for name in names}
+        # Where an outcome loses its probability, as 1 does at h = 0 in Bernoulli(h^2), the formula is only a limit.
+        self.needed += [c for c in defined_where(Tuple(*scores.values())) if not is_random(c)]
         if any(isinstance(share.law, Density | Mass) for share in self.record.contributions):
             means = (self.free.put(self.question.ask(Expectation(score)).value) for score in scores.values())
             if not all(is_zero(mean, self.domain) for mean in means):

@@ -27,6 +27,8 @@ MAX_FACTS = 12
 
 def contradiction(fact: Fact, reason: str) -> InvalidQuestion:
     """The error that names the assumption by its line, or else by its statement."""
+    if not fact.line and fact.statement is S.false:
+        return InvalidQuestion("the laws that are stated need different values of one constant")
     place = f"on line {fact.line}" if fact.line else f"that {readable_indices(fact.statement)}"
     return InvalidQuestion(f"the assumption {place} {reason}")
 

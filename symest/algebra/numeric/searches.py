@@ -113,7 +113,10 @@ class LeastWhole(Search):
     @staticmethod
     def found(formula: Any, name: Symbol, *rest: Any) -> Expr:
         def exactly_at(value: int) -> bool | None:
-            return Domain().holds(write_out(formula.xreplace({name: Integer(value)})))
+            try:
+                return Domain().holds(write_out(formula.xreplace({name: Integer(value)})))
+            except TypeError:
+                return None  # SymPy refuses to compare 1/0, even in a case that this value does not reach
 
         low, high = rest
         if formula in (S.true, S.false) or formula.has(Sum, Product):

@@ -256,6 +256,7 @@ def _solved(piece: Piece, value: Expr, case: Case) -> list[Piece]:
     if lines:
         x = min(lines, key=lambda name: (mentions(lines[name][1], piece.region.names), not lines[name][1].is_number))
         slope = inside.factored(differentiate(statistic, x))
+        _require_no_atom(slope, piece, inside)
         constant, varying = slope.as_independent(*piece.region.names, as_Add=False)
         if not mentions(lines[x][1], piece.region.names):
             case.nonzero(lines[x][1])
@@ -272,6 +273,18 @@ def _solved(piece: Piece, value: Expr, case: Case) -> list[Piece]:
             if not mentions(fork.condition, piece.region.names):
                 raise
     raise NoClosedForm("the statistic cannot be solved for any of its variables")
+
+
+def _require_no_atom(slope: Expr, piece: Piece, inside: Case) -> None:
+    """Raises NoClosedForm if a count can make the slope 0 throughout, as N = 0 does that of N Y."""
+    counts = [name for name in piece.region.names if name not in piece.continuous]
+    for factor in Mul.make_args(slope.as_numer_denom()[0]):
+        if not mentions(factor, counts) or inside.domain.is_nonzero(factor):
+            continue
+        in_continuous = factor.as_poly(*piece.continuous)
+        coefficients = in_continuous.coeffs() if in_continuous is not None else []
+        if not any(map(inside.domain.is_nonzero, coefficients)):
+            raise NoClosedForm("the law may be neither discrete nor continuous")
 
 
 def _by_branches(piece: Piece, statistic: Expr, x: Symbol, value: Expr, case: Case) -> Iterator[Piece]:

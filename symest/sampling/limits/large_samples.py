@@ -149,7 +149,12 @@ def delta_method(question: Question) -> Result | None:
     if any(result.value.has(*INFINITIES) for result in asked.values()):
         raise Undecided("the central limit theorem needs finite moments")
     centres = {mean: result.value for mean, result in asked.items()}
-    slopes = by_cases(lambda case: _gradient(function, centres, n, case), question.domain)
+
+    def gradient(case: Case) -> Tuple:
+        must_grow(question, n, case)
+        return _gradient(function, centres, n, case)
+
+    slopes = by_cases(gradient, question.domain)
     linear = Add(*(slope * term for slope, term in zip(slopes.value, parts.values(), strict=True)))
     # A share of n trials has 1/n of the variance of one trial.
     variance = Variance(linear) * (n if counted else 1)

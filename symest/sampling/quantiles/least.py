@@ -35,6 +35,7 @@ from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
 from symest.model.context import implied_conditions
+from symest.model.definedness import draws_exist
 from symest.model.quantities import has_quantity, is_random
 from symest.model.quantities.quantiles import Least
 from symest.model.specialise import specialise
@@ -84,7 +85,8 @@ def _case_taken(split: Piecewise, numbers: Arithmetic) -> Expr:
 class _Search:
     def __init__(self, question: Question, name: Symbol, condition: Basic) -> None:
         self.question, self.name, self.condition = question, name, condition
-        self.domain = question.domain.given(Whole(name))
+        needed = (c for c in draws_exist(condition) if name in free_names(c))
+        self.domain = question.domain.given(Whole(name), *needed)
         lows, highs = ([bound for bound in side if bound.value.is_number] for side in self.domain.bounds(name))
         # With nothing said of it, it counts something.
         self.low = max((floor(b.value) + 1 if b.strict else ceiling(b.value) for b in lows), default=S.Zero)
