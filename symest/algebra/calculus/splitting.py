@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
@@ -171,6 +172,11 @@ def _divisors(value: Expr, domain: Domain) -> Iterator[Expr]:
             yield from (f for f in factors if free_names(f) <= names and not isinstance(f, gamma | factorial))
 
 
+@lru_cache(maxsize=1 << 10)
+def _heaviest_first(formula: Expr) -> tuple[float, str]:
+    return -_weight(formula), str(formula)
+
+
 def _absorbed(side: _Node | _Leaf, other: _Node | _Leaf) -> _Node | _Leaf:
     """The side, with the formula of the other in each case where that gives the same, as at a few whole values."""
     if isinstance(side, _Node):
@@ -180,8 +186,10 @@ def _absorbed(side: _Node | _Leaf, other: _Node | _Leaf) -> _Node | _Leaf:
         return side
     names = free_names(Tuple(side.outcome, *formulas))
     few = {name: points for name in sorted(names, key=str) if (points := few_values(name, side.case.domain))}
-    for formula in sorted(set(formulas) - set(INFINITIES), key=lambda formula: (-_weight(formula), str(formula))):
-        if (few or _weight(side.outcome) > 1) and _agree(formula, side, few):
+    if not few and _weight(side.outcome) <= 1:
+        return side
+    for formula in sorted(set(formulas) - set(INFINITIES), key=_heaviest_first):
+        if _agree(formula, side, few):
             return side._replace(outcome=formula)
     return side
 

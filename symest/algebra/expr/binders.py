@@ -16,6 +16,8 @@ from sympy import (
     Expr,
     Indexed,
     Integral,
+    Max,
+    Min,
     Or,
     Piecewise,
     Product,
@@ -38,7 +40,7 @@ from symest.algebra.expr.sympy_internals import with_subscripts, without_assumpt
 BINDERS = (Sum, Product, Integral, Reduction)
 # SymPy takes milliseconds to evaluate these, and a new name for a symbol gives it nothing more to evaluate.
 _ALIKE_IN_ANY_LETTERS = (binomial, exp, factorial, gamma, log)
-_NOT_CACHED_BY_SYMPY = (Relational, And, Or, Piecewise, ExprCondPair)
+_NOT_CACHED_BY_SYMPY = (Relational, And, Or, Max, Min, Piecewise, ExprCondPair)
 
 
 def bind(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:

@@ -69,6 +69,9 @@ class Atoms:
 
     def total(self, forms: Iterable["Form"]) -> "Form":
         """Adds those with one denominator first, which saves most of the gcds."""
+        forms = list(forms)
+        if len(forms) > 1 and all(form._bottom is None for form in forms):
+            return Form(self, _reduced(self, sum([form.top for form in forms[1:]], forms[0].top)))
         groups: dict[str, list[Form]] = {}
         for form in forms:
             groups.setdefault("" if form.is_polynomial else str(form.bottom), []).append(form)
@@ -143,11 +146,12 @@ def _written_once(short: _ShortPolynomial, used: tuple[Expr, ...]) -> Expr:
 class Form:
     """`top / bottom` in lowest terms, with a monic bottom. It takes +, -, *, / and integer powers."""
 
-    __slots__ = ("_bottom", "_context", "_positions", "_top", "ring", "written")
+    __slots__ = ("_bottom", "_context", "_degrees", "_positions", "_top", "ring", "written")
 
     def __init__(self, ring: Atoms, top: fmpq_mpoly, bottom: fmpq_mpoly | None = None) -> None:
         self.ring, self._context, self._top = ring, top.context(), top
         self._positions: list[int] | None = None
+        self._degrees: tuple[Any, ...] | None = None
         self.written: Expr | None = None  # what `Atoms.expr` gave
         self._bottom = None if bottom is None or bottom.is_one() else bottom
 
@@ -208,6 +212,15 @@ class Form:
     def depending_on(self, name: Symbol) -> list[int]:
         return [position for position in self.positions() if name in free_names(self.ring.atoms[position])]
 
+    def multiple_of(self, other: "Form") -> fmpq | None:
+        """The number by which `other`, which is not 0, must be multiplied to give this form, if there is one."""
+        if len(self._top) != len(other._top):
+            return None
+        if self.ring.relations or not (self.is_polynomial and other.is_polynomial):
+            return (self / other).constant
+        ratio = self._top.leading_coefficient() / other._top.leading_coefficient()
+        return ratio if self.top == other.top * ratio else None
+
     def as_atom(self) -> Expr | None:
         """The atom that this form is, if it is just one."""
         top = self._top
@@ -240,10 +253,11 @@ class Form:
 
     def __mul__(self, other: Any) -> "Form":
         if not isinstance(other, Form):
-            return Form(self.ring, self._top * other, self._bottom if other else None)
-        if len(self._top) * len(other._top) > 50 * MAX_TERMS:
-            raise TooLarge(f"the algebra needs more than {MAX_TERMS:,} terms")
-        spend(len(self._top) * len(other._top) // 50)
+            return self if other == 1 else Form(self.ring, self._top * other, self._bottom if other else None)
+        if (products := len(self._top) * len(other._top)) >= 50:
+            if products > 50 * MAX_TERMS:
+                raise TooLarge(f"the algebra needs more than {MAX_TERMS:,} terms")
+            spend(products // 50)
         if self._bottom is None and other._bottom is None:
             return Form(self.ring, _reduced(self.ring, self.top * other.top))
         return _cancelled(self.ring, self.top * other.top, self.bottom * other.bottom)
@@ -284,8 +298,13 @@ class Form:
             for position in positions:
                 rest[position] = 0
             groups.setdefault(tuple([int(powers[k]) for k in positions]), {})[tuple(rest)] = coefficient
-        context, bottom = self.ring.context, self.bottom
-        return {powers: _cancelled(self.ring, context.from_dict(terms), bottom) for powers, terms in groups.items()}
+        return {powers: self._with_top(self.ring.context.from_dict(terms)) for powers, terms in groups.items()}
+
+    def _with_top(self, top: fmpq_mpoly) -> "Form":
+        """Another numerator over the same denominator."""
+        if self._bottom is None:
+            return Form(self.ring, _reduced(self.ring, top))
+        return _cancelled(self.ring, top, self.bottom)
 
     def split(self, varies: Callable[[Expr], bool]) -> list[tuple["Form", "Form"]]:
         """The terms as (coefficient, monomial in the atoms that `varies` accepts). The denominator is in the first.
@@ -317,12 +336,14 @@ class Form:
         generator, rest, found = self.ring.context.gen(position), self.top, []
         while not rest.is_zero():
             rest, coefficient = divmod(rest, generator)
-            found.append(_cancelled(self.ring, coefficient, self.bottom))
+            found.append(self._with_top(coefficient))
         return found or [self]
 
     def degree(self, position: int) -> int:
         """The numerator's degree in an atom."""
-        return max(int(self.top.degrees()[position]), 0)
+        if self._degrees is None or len(self._degrees) <= position:
+            self._degrees = self.top.degrees()
+        return max(int(self._degrees[position]), 0)
 
     def factors(self) -> tuple[fmpq, list[tuple["Form", int]]]:
         """A rational number, and irreducible polynomials with their powers, which are negative in the denominator."""
@@ -366,9 +387,9 @@ def _factorised_once(short: _ShortPolynomial) -> tuple[fmpq, list[tuple[fmpq_mpo
 
 def _factorised(polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
     """What FLINT's `factor` gives. That can take minutes to find that a long polynomial has no factor."""
-    if len(polynomial) > 1 and max(polynomial.degrees()) > MAX_FACTORED_DEGREE:
+    if len(polynomial) > 1 and polynomial.total_degree() > MAX_FACTORED_DEGREE:
         raise TooLarge("a power is too high to factorise")
-    if 1 < len(polynomial) <= MAX_REMEMBERED:
+    if 0 < len(polynomial) <= MAX_REMEMBERED:
         return _factorised_once(_ShortPolynomial(polynomial))
     if len(polynomial) <= MAX_PLAINLY_FACTORED:
         return polynomial.factor()

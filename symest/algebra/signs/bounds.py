@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING
 
 from flint import fmpq
@@ -56,6 +56,7 @@ def _on_the_surface(expr: Basic) -> frozenset[Symbol]:
     return frozenset().union(*map(_on_the_surface, expr.args[:1] if isinstance(expr, BINDERS) else expr.args))
 
 
+@lru_cache(maxsize=1 << 12)
 def _content(atom: Expr) -> frozenset[Symbol]:
     """The names that a condition on the atom must mention."""
     labels = {term.base.label for term in atom.atoms(Indexed)}
@@ -65,10 +66,12 @@ def _content(atom: Expr) -> frozenset[Symbol]:
 class Bounds:
     def __init__(self, ring: "Ring", signs: Callable[[Form], int]) -> None:
         self.ring, self._signs = ring, signs
-        self._relations = [c for c in ring.domain.conditions if isinstance(c, Relational)]
+        relations = (condition for condition in ring.domain.conditions if isinstance(condition, Relational))
+        self._relations = [(relation, free_names(relation), _on_the_surface(relation)) for relation in relations]
         self._bounds: dict[int, tuple[list[Side], list[Side]]] = {}
         self._met: dict[int, int] = {}
-        self._about: dict[Expr, list[Relational]] = {}
+        self._about: dict[int, list[Relational]] = {}
+        self._about_all: dict[tuple[int, ...], list[list[tuple[Form, int]]]] = {}
         self._stated: dict[Relational, list[tuple[Form, int]]] = {}
 
     def of(self, position: int) -> tuple[list[Side], list[Side]]:
@@ -89,13 +92,9 @@ class Bounds:
 
     def stated_signs(self, form: Form) -> int:
         """What a condition on a multiple of this very form says."""
-        signs = s.ANY
-        for stated, known in self._statements(form.atoms()):
-            if (
-                len(stated.top) == len(form.top)
-                and stated.positions() == form.positions()
-                and (ratio := (form / stated).constant) is not None
-            ):
+        signs, positions = s.ANY, form.positions()
+        for stated, known in self._statements(positions):
+            if stated.positions() == positions and (ratio := form.multiple_of(stated)) is not None:
                 signs &= s.times(s.of_number(ratio), known)
         return signs
 
@@ -122,18 +121,19 @@ class Bounds:
             elif (edge.constant * direction, strict) > (side[0][0].constant * direction, side[0][1]):
                 side[0] = edge, strict
 
-    def _statements(self, atoms: list[Expr]) -> Iterator[tuple[Form, int]]:
+    def _statements(self, positions: list[int]) -> Iterator[tuple[Form, int]]:
         """The forms whose signs the conditions state, as far as they mention these atoms."""
-        for atom in atoms:
-            if atom not in self._about:
-                self._about[atom] = list(self._relations_about(atom))
-        for relation in dict.fromkeys(relation for atom in atoms for relation in self._about[atom]):
-            yield from self._statement(relation)
+        if (key := tuple(positions)) not in self._about_all:
+            for position in positions:
+                if position not in self._about:
+                    self._about[position] = list(self._relations_about(self.ring.atoms[position]))
+            relations = dict.fromkeys(relation for position in positions for relation in self._about[position])
+            self._about_all[key] = list(map(self._statement, relations))
+        return chain.from_iterable(self._about_all[key])
 
     def _relations_about(self, atom: Expr) -> Iterator[Relational]:
-        for relation in self._relations:
-            mentioned = free_names(relation)
-            if not (atom in _on_the_surface(relation) if atom.is_Symbol else _content(atom) <= mentioned):
+        for relation, mentioned, surface in self._relations:
+            if not (atom in surface if atom.is_Symbol else _content(atom) <= mentioned):
                 continue
             if EVERY not in mentioned:
                 yield relation
@@ -165,7 +165,7 @@ class Bounds:
 
     def _comparisons(self, atom: Expr, position: int) -> Iterator[Comparison]:
         yield from self._by_kind(atom)
-        statements = sorted(self._statements([atom]), key=lambda statement: len(statement[0].positions()))
+        statements = sorted(self._statements([position]), key=lambda statement: len(statement[0].positions()))
         for form, signs in statements:
             if not form.is_polynomial or not form.degree(position) or signs == s.NONZERO:
                 continue

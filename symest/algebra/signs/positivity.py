@@ -178,7 +178,8 @@ class Positivity:
         """The signs of the polynomial at bound + direction * u, for u >= 0, from its coefficients in u."""
         total, step = s.ZERO, s.times(s.of_number(direction), s.POSITIVE if strict else s.NONNEGATIVE)
         for power in reversed(range(len(coefficients))):
-            shifted = (c * bound ** (k - power) * comb(k, power) for k, c in enumerate(coefficients) if k >= power)
+            higher = (c * bound ** (k - power) * comb(k, power) for k, c in enumerate(coefficients) if k > power)
+            shifted = (coefficients[power], *higher)
             signs = self._nested(self.ring.total(shifted), used)
             total = s.plus(total, s.times(signs, s.raised(step, power)) if power else signs)
             if total == s.ANY:
@@ -225,9 +226,10 @@ class Positivity:
 
     def _logarithms(self, factor: Form, used: frozenset[int]) -> int:
         """The signs of a sum of logarithms, which are those of the product less 1."""
-        atoms, terms = factor.atoms(), list(factor.top.terms())
-        linear = factor.top.total_degree() == 1 and not factor.constant_term
-        if not linear or not all(isinstance(atom, log) for atom in atoms) or any(abs(c) > 20 for _, c in terms):
+        if not all(isinstance(atom, log) for atom in factor.atoms()):
+            return s.ANY
+        terms = list(factor.top.terms())
+        if factor.top.total_degree() != 1 or factor.constant_term or any(abs(c) > 20 for _, c in terms):
             return s.ANY
         arguments = (self.ring.form(self.ring.atoms[powers.index(1)].args[0]) ** int(c) for powers, c in terms)
         return self._nested(self.ring.product(arguments) - 1, used)

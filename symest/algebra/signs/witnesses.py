@@ -4,14 +4,17 @@ Most questions about a sign have no answer, and a search that fails costs far mo
 only ever end a search, so a wrong one could lose a proof but never give one.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
+from itertools import count
 from typing import Any
 
 import numpy as np
 from sympy import Abs, Add, And, Basic, Eq, Expr, Indexed, Max, Min, Mul, Not, Or, Pow, Symbol, exp, log
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr.binders import nodes_of
 from symest.algebra.expr.conditions import EVERY_AXIS, Whole
 from symest.algebra.expr.values import Listed
 from symest.algebra.normal_form.forms import Form
@@ -49,8 +52,10 @@ class Witnesses:
 
     def __init__(self, conditions: tuple[Boolean, ...]) -> None:
         self._conditions = conditions
+        self._whole = {condition.args[0] for condition in conditions if isinstance(condition, Whole)}
         self._values: dict[Basic, Floats] = {}
         self._being_drawn: set[Basic] = set()
+        self._draws = count()
 
     @property
     def exist(self) -> bool:
@@ -74,8 +79,13 @@ class Witnesses:
         return bool((total > margin).any() and (total < -margin).any())
 
     @cached_property
-    def _random(self) -> np.random.Generator:
-        return np.random.default_rng(0)
+    def _comparisons(self) -> dict[Basic, list[Boolean]]:
+        """The inequalities that have each expression as a side."""
+        found = defaultdict(list)
+        for condition in self._conditions:
+            for side in set(condition.args) if condition.is_Relational and condition.rel_op[0] in "<>" else ():
+                found[side].append(condition)
+        return found
 
     @cached_property
     def _fixed(self) -> dict[Basic, Eq]:
@@ -83,7 +93,7 @@ class Witnesses:
         fixed: dict[Basic, Eq] = {}
         for total in self._conditions:
             terms = total.lhs.args if isinstance(total, Eq) and total.lhs.is_Add else ()
-            names = [t for t in terms if t.is_Symbol and _is_free(t) and Whole(t) not in self._conditions]
+            names = [t for t in terms if t.is_Symbol and _is_free(t) and t not in self._whole]
             if names:
                 fixed.setdefault(names[-1], total)
         return fixed
@@ -117,9 +127,9 @@ class Witnesses:
         return signs & (wanted if holds else ~wanted) > 0
 
     def _value(self, expr: Basic) -> Floats:
-        if expr not in self._values:
-            self._values[expr] = self._computed(expr)
-        return self._values[expr]
+        if (found := self._values.get(expr)) is None:
+            found = self._values[expr] = self._computed(expr)
+        return found
 
     def _computed(self, expr: Basic) -> Floats:
         if expr.is_Rational and max(abs(expr.p), expr.q).bit_length() <= MAX_BITS:
@@ -138,7 +148,7 @@ class Witnesses:
     def _drawn(self, name: Expr) -> Floats:
         """Values of all sizes for a name, between the bounds that can be worked out without it."""
         highs, lows = list(self._ends(name, "<")), list(self._ends(name, ">"))
-        sizes, shares = self._random.lognormal(0, 1.5, TRIED), self._random.random(TRIED)
+        sizes, shares = _random_numbers(next(self._draws))
         low, high = reduce(np.maximum, lows, -np.inf), reduce(np.minimum, highs, np.inf)
         if lows and highs:
             values = low + (high - low) * shares
@@ -146,21 +156,27 @@ class Witnesses:
             values = low + sizes if lows else high - sizes
         else:
             values = sizes * np.sign(shares - 0.5)
-        return np.ceil(values) if Whole(name) in self._conditions else values
+        return np.ceil(values) if name in self._whole else values
 
     def _ends(self, name: Expr, relation: str) -> Iterator[Floats]:
         """The values of what the name is said to be above, or below, where all their names have values already."""
-        for condition in self._conditions:
-            if condition.is_Relational and condition.rel_op[0] in "<>" and name in condition.args:
-                is_left = condition.lhs == name
-                other = condition.rhs if is_left else condition.lhs
-                if (condition.rel_op[0] == relation) == is_left and self._can_come_first(other, is_left):
-                    yield self._value(other)
+        for condition in self._comparisons.get(name, ()):
+            is_left = condition.lhs == name
+            other = condition.rhs if is_left else condition.lhs
+            if (condition.rel_op[0] == relation) == is_left and self._can_come_first(other, is_left):
+                yield self._value(other)
 
     def _can_come_first(self, bound: Basic, is_on_the_right: bool) -> bool:
         """Whether the bound's names have values, or may be given them now: in x <= c + a, x is the one to adapt."""
-        waiting = {name for name in bound.atoms(Symbol, Indexed) if name not in self._values}
+        waiting = {name for name in nodes_of(bound, Symbol, Indexed) if name not in self._values}
         return not waiting or (is_on_the_right and waiting.isdisjoint((*self._being_drawn, *self._fixed)))
+
+
+@lru_cache(maxsize=64)
+def _random_numbers(seed: int) -> tuple[Floats, Floats]:
+    """Sizes of all orders, and shares between 0 and 1."""
+    random = np.random.default_rng(seed)
+    return random.lognormal(0, 1.5, TRIED), random.random(TRIED)
 
 
 def _is_free(expr: Basic) -> bool:
