@@ -30,6 +30,7 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
+import symest.effort as effort
 from symest.algebra.expr.binders import free_names, readable_indices, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator, Whole
 from symest.algebra.expr.data_sums import settled, worked_out_on_data
@@ -78,6 +79,9 @@ from symest.results.steps import Equation, OfOtherData, Remark, Step, Text, Valu
 from symest.results.table import Table
 from symest.results.testing import Compound
 
+# About two seconds. Past it, a question with given values is answered without its general formula.
+MAX_EFFORT_OF_FORMULA = 60_000
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -109,16 +113,30 @@ def evaluate_at(
     if not instance.applies:
         return Evaluation(instance.in_general())
     instance.check()
+    evaluation = _at_given_values(instance) if values else _through(instance.formula(), instance)
+    instance.summaries.require_enough(evaluation.final.value)
+    return evaluation
+
+
+def _at_given_values(instance: "ParticularCase") -> Evaluation:
+    """The evaluation, with no general formula if that is dear: its many cases may take minutes, and one a moment."""
+    found: list[Result | None] = effort.within(MAX_EFFORT_OF_FORMULA, lambda: [instance.formula()], list)
+    if found:
+        return _through(found[0], instance)
     try:
-        general = instance.in_general()
+        return _through(None, instance)
     except SymestError:
-        general = None
+        if (general := instance.formula()) is None:
+            raise
+    return _through(general, instance)
+
+
+def _through(general: Result | None, instance: "ParticularCase") -> Evaluation:
+    """The evaluation by the general formula where that covers the instance, and otherwise a direct one."""
     particular = general and instance.from_general(general)
     if general and particular and not instance.data:
         particular = with_plainer_steps(particular, general, instance.directly)
-    evaluation = Evaluation(general, particular or instance.directly(), direct=particular is None, values=values)
-    instance.summaries.require_enough(evaluation.final.value)
-    return evaluation
+    return Evaluation(general, particular or instance.directly(), direct=particular is None, values=instance.values)
 
 
 def confining_the_unknowns(
@@ -216,6 +234,13 @@ class ParticularCase:
         with_constants = ParticularCase(self.expr, Context(self.facts), {})
         with_constants.kept = self.kept
         return with_constants.put_in(result) or _undefined()
+
+    def formula(self) -> Result | None:
+        """The general result, if there is one."""
+        try:
+            return self.in_general()
+        except SymestError:
+            return None
 
     def _worked_out(self, setting: Setting) -> Result:
         result = in_closed_form(work_out(self.expr, setting, self.kept), self.expr, setting)
