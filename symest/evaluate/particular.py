@@ -50,7 +50,7 @@ from symest.evaluate.dispatcher import Setting, evaluate, work_out
 from symest.evaluate.finishing import cancelled_quantities, in_closed_form, surely_defined
 from symest.evaluate.plugging import Substitution
 from symest.evaluate.routes.assumed import with_assumed_sums
-from symest.evaluate.routes.at_the_values import with_plainer_steps
+from symest.evaluate.routes.at_the_values import if_plainer
 from symest.evaluate.summaries import Summaries
 from symest.model.consistency import consistent
 from symest.model.context import Context
@@ -134,8 +134,8 @@ def _at_given_values(instance: "ParticularCase") -> Evaluation:
 def _through(general: Result | None, instance: "ParticularCase") -> Evaluation:
     """The evaluation by the general formula where that covers the instance, and otherwise a direct one."""
     particular = general and instance.from_general(general)
-    if general and particular and not instance.data:
-        particular = with_plainer_steps(particular, general, instance.directly)
+    if general and particular and not instance.data and (plainer := if_plainer(particular, general, instance.directly)):
+        return Evaluation(general, plainer, direct=True, values=instance.values)
     return Evaluation(general, particular or instance.directly(), direct=particular is None, values=instance.values)
 
 

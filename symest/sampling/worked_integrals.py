@@ -159,14 +159,14 @@ def _where_it_converges(total: Sum | Integral, value: Expr, domain: Domain) -> L
     """The lines to a value that is finite in its first case and infinite otherwise; else None."""
     if not isinstance(value, Piecewise) or len(value.args) != 2 or value.args[1][0] not in INFINITIES:
         return None
-    (finite, where), otherwise = value.args
+    finite, where = value.args[0]
     if not (lines := _in_full(total, finite, domain.given(where))):
         return None
     if not lines[1:]:
         return [(value, say("{} where {}", lines[0][1], where))]
     if lines[0][0].has(Between, Integral, Sum):
         return [(value, say("by the antiderivative {}", lines[0][0].args[0]))] if lines[0][0].func is Between else None
-    return [(Piecewise((lines[0][0], where), otherwise, evaluate=False), lines[0][1]), (value, "")]
+    return [(value, say("{}, which is {} where {}", lines[0][1], lines[0][0], where))]
 
 
 def _by_an_antiderivative(total: Integral, value: Expr, domain: Domain, by_parts: bool) -> Lines | None:

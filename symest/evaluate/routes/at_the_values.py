@@ -1,26 +1,22 @@
-"""Steps at the given values, where the general formula is one that nobody would derive by hand."""
+"""A question worked at its values, where the general formula is one that nobody would derive by hand."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from sympy import Basic, Sum, betainc_regularized, ceiling, floor
 
+import symest.effort as effort
 from symest.errors import SymestError
 from symest.results.records import Result
-from symest.results.steps import Step
+
+MAX_EFFORT = 6_000
 
 
-def with_plainer_steps(particular: Result, general: Result, directly: Callable[[], Result]) -> Result:
-    """The `particular` result, with the steps of the one found `directly` if the general one is an unwieldy sum."""
+def if_plainer(particular: Result, general: Result, directly: Callable[[], Result]) -> Result | None:
+    """The result found `directly`, if the general one is an unwieldy sum and that soon gives the same; else None."""
     totals = general.value.atoms(Sum) if isinstance(general.value, Basic) else ()
-    if not any(total.args[-1].has(floor, ceiling) or total.has(betainc_regularized) for total in totals):
-        return particular
-
-    def explain() -> Iterable[Step]:
+    if any(total.args[-1].has(floor, ceiling) or total.has(betainc_regularized) for total in totals):
         with suppress(SymestError):
-            if (direct := directly()).value == particular.value:
-                return direct.explain()
-        return particular.explain()
-
-    return replace(particular, explain=explain)
+            direct = effort.within(MAX_EFFORT, directly, lambda: None)
+            return direct if direct is not None and direct.value == particular.value else None
+    return None
