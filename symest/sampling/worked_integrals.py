@@ -164,6 +164,8 @@ def _where_it_converges(total: Sum | Integral, value: Expr, domain: Domain) -> L
         return None
     if not lines[1:]:
         return [(value, say("{} where {}", lines[0][1], where))]
+    if isinstance(lines[0][0], Terms) and lines[0][0].has(Integral):
+        return [lines[0], (value, say("where {}, the pieces are {}", where, listing(lines[1][0].args, " and ")))]
     if lines[0][0].has(Between, Integral, Sum):
         return [(value, say("by the antiderivative {}", lines[0][0].args[0]))] if lines[0][0].func is Between else None
     return [(value, say("{}, which is {} where {}", lines[0][1], lines[0][0], where))]

@@ -47,6 +47,8 @@ CASES = [
     (SAMPLE + "Bernoulli(p); find P(mean(X) > p + 0.1) at n = 10, p = 0.5", ["Binomial(10, 0.5)"], ["Suppose"]),
     (SAMPLE + "Moments(m, v); prove Var(mean(X)) = v", ["Refuted"], ["Mass("]),
     ("X ~ Beta(a, b); find P(X < 1/2) at a = 2, b = 3", ["= 11/16"], []),
+    ("X ~ Uniform(-1, 2); find CDF(X^2, t)", ["P(−√t < X < √t)", "P(−1 < X < √t)", "1 if t ≥ 4"], ["√t < 2"]),
+    (SAMPLE + "Exponential(rate = 1); find P(min(X) > 1 and max(X) < 2)", ["[P(1 < X₁ < 2)]ⁿ"], ["I("]),
 ]
 
 

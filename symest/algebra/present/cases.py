@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from sympy import And, Basic, Expr, Ge, Gt, Le, Lt, Piecewise, S
+from sympy import And, Basic, Expr, Ge, Gt, Le, Lt, Piecewise, S, exp, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.signs.domain import Domain
@@ -18,13 +18,14 @@ def with_disjoint_conditions(rows: Rows) -> Rows:
     >>> with_disjoint_conditions([(n, (p > 0) & (p < 1)), (-n, (p > 0) & (p < 2))])
     [(n, (p > 0) & (p < 1)), (-n, (p >= 1) & (p < 2))]
     """
-    clauses = [And.make_args(condition) for _, condition in rows]
+    clauses = [[_solved(clause) for clause in And.make_args(condition)] for _, condition in rows]
     if not all(isinstance(clause, Gt | Ge | Lt | Le) for own in clauses for clause in own):
         return rows
     found = []
     for place, own in enumerate(clauses):
         kept = list(own)
-        for earlier in clauses[:place]:
+        # A bound that one earlier case gives may settle a part of another, so each is tried twice.
+        for earlier in clauses[:place] * 2:
             domain = Domain().given(*kept)
             unsettled = [clause for clause in earlier if not domain.holds(clause)]
             kept += [unsettled[0].negated] if len(unsettled) == 1 and domain.holds(unsettled[0]) is None else []
@@ -35,11 +36,23 @@ def with_disjoint_conditions(rows: Rows) -> Rows:
     return _from_left_to_right(found)
 
 
+def _solved(clause: Boolean) -> Boolean:
+    """t < 4 for √t < 2, and likewise for a logarithm or an exponential. They agree wherever the first has a meaning."""
+    if not isinstance(clause, Gt | Ge | Lt | Le) or not (own := clause.canonical).rhs.is_Rational:
+        return clause
+    left, bound = own.args
+    if isinstance(left, log):
+        return own.func(left.args[0], exp(bound))
+    if isinstance(left, exp) and bound > 0:
+        return own.func(left.args[0], log(bound))
+    return own.func(left.base, bound**2) if left.is_Pow and left.exp is S.Half and bound > 0 else clause
+
+
 def _from_left_to_right(rows: Rows) -> Rows:
     """The cases in order, if they are intervals of one name with numerical ends that do not overlap."""
     bounds = [[clause.canonical for clause in And.make_args(condition)] for _, condition in rows]
     every = [clause for own in bounds for clause in own]
-    if len({clause.lhs for clause in every}) != 1 or not all(clause.rhs.is_Rational for clause in every):
+    if len({clause.lhs for clause in every}) != 1 or not all(clause.rhs.is_comparable for clause in every):
         return rows
     lows = [max((c.rhs for c in own if isinstance(c, Gt | Ge)), default=S.NegativeInfinity) for own in bounds]
     ordered = [row for _, row in sorted(zip(lows, rows, strict=True), key=lambda pair: pair[0])]

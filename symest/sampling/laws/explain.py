@@ -341,7 +341,7 @@ def _worked(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Iter
         yield Remark(say("Consider {}{}.", shown, say(": {}", why) if why else ", which diverges"))
         return
     value = tidy(entry.value, case.domain)
-    lines += to_its_value(written, value, entry.rules, case.domain) if is_total else [(value, _from_its_law(function))]
+    lines += to_its_value(written, value, entry.rules, case.domain) if is_total else [(value, "from its law")]
     yield from [Remark("Under that law,")] if entry.weighted else []
     yield from (replace(line, role="supposition") for line in equations(left, *lines))
 
@@ -349,8 +349,3 @@ def _worked(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Iter
 def _why_it_is_that(mean: Basic, total: Basic) -> str:
     kind = "sum" if isinstance(total, Sum) else "integral"
     return f"the {kind} over the event" if isinstance(mean, Probability) else "the definition of expectation"
-
-
-def _from_its_law(function: Basic) -> str:
-    is_a_point = isinstance(function, Indicator) and function.condition.is_Equality
-    return "from its mass function" if is_a_point else "from its law"

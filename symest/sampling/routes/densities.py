@@ -1,13 +1,16 @@
-"""What the routes to a density share: the ranges on which it has one formula, and the closing sentence."""
+"""A density or a chance in cases: the ranges on which it has one formula, and the closing words."""
 
-from sympy import Expr, Ge, Gt, Le, Lt, Piecewise, S, Symbol
+from sympy import And, Expr, Ge, Gt, Le, Lt, Not, Or, Piecewise, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.present.cases import Rows, with_disjoint_conditions
 from symest.algebra.signs.domain import Domain
 from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law
-from symest.results.steps import Remark, say
+from symest.results.steps import Equation, Remark, say
+from symest.sampling.worked_cases import OtherCases
+
+MAX_CASES = 4
 
 
 def ranges_of_a_density(value: Expr | Law, t: Symbol) -> Rows | None:
@@ -34,3 +37,22 @@ def closing_of_a_density(value: Expr | Law, ranges: Rows) -> list[Remark]:
         return [Remark(say("That is the density of {}.", value))]
     is_everywhere = ranges[0][1] is S.true or (isinstance(value, Law) and all(e.is_infinite for e in value.support()))
     return [] if is_everywhere else [Remark("Otherwise the density is 0.")]
+
+
+def cases_of_a_chance(value: Expr) -> Rows:
+    """Each of the few formulas other than 0 and 1 of a chance, with its whole condition; none if that is unclear."""
+    if not isinstance(value, Piecewise):
+        return [(value, S.true)]
+    *rows, last = map(tuple, value.args)
+    if last[0] not in (0, 1):
+        rows.append((last[0], And(*(~where for _, where in rows))))
+    found = [row for row in with_disjoint_conditions(rows) if row[0] not in (0, 1)]
+    return found if len(found) <= MAX_CASES and not any(where.has(Not, Or) for _, where in found) else []
+
+
+def closing_of_a_chance(written: Expr, value: Expr) -> list[Equation]:
+    """The line that collects the cases of a chance, once all those other than 0 and 1 have been worked."""
+    formulas = [formula for formula, _ in value.args] if isinstance(value, Piecewise) else []
+    kinds = [kind for end, kind in ((0, "impossible"), (1, "certain")) if end in formulas]
+    reason = OtherCases((f"otherwise the event is {' or '.join(kinds)}",)) if kinds else "collecting the cases"
+    return [Equation(written, value, reason)] if formulas else []

@@ -35,7 +35,6 @@ from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric import distributions as d
 from symest.algebra.numeric.numbers import decimal_of, rounded
 from symest.algebra.polynomials.coefficients import linear
-from symest.algebra.present.cases import with_disjoint_conditions
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge
@@ -45,9 +44,8 @@ from symest.model.quantities import Distribution, Expectation, Probability, is_r
 from symest.model.variables import Definition, Variable, draws_in, stated_law, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
-from symest.sampling.routes.densities import interior_of
+from symest.sampling.routes.densities import cases_of_a_chance, closing_of_a_chance, interior_of
 from symest.sampling.routes.route import Goal, Working, bracketed, cases, main_case, only_draw
-from symest.sampling.worked_cases import OtherCases
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 from symest.sampling.worked_kernels import MAX_TERMS, Lines
 
@@ -70,10 +68,10 @@ class Interval:
         return And(*(kind(statistic, end, evaluate=False) for kind, end, own in bounds if not own.is_infinite))
 
 
-def _interval(event: Boolean, domain: Domain) -> Interval | None:
+def interval_of(event: Boolean, domain: Domain) -> Interval | None:
     """The event as bounds on one statistic; None if it is not of that kind."""
     if isinstance(event, And):
-        bounds = [bound for clause in event.args if (bound := _interval(clause, domain))]
+        bounds = [bound for clause in event.args if (bound := interval_of(clause, domain))]
         if len(bounds) < len(event.args) or len({bound.statistic for bound in bounds}) > 1:
             return None
         lower, upper = (_tightest(bounds, side, domain) for side in (0, 1))
@@ -118,7 +116,7 @@ def of_one_statistic(goal: Goal) -> Working | None:
     quantity, written = goal.question.quantity, goal.question.written
     if not isinstance(quantity, Probability) or quantity.given is not None:
         return None
-    interval, shown = _interval(quantity.statistic, goal.domain), _interval(written.statistic, goal.domain)
+    interval, shown = interval_of(quantity.statistic, goal.domain), interval_of(written.statistic, goal.domain)
     if interval is None or isinstance(interval.statistic, Maximum | Minimum):
         return None
     shown = shown if shown and (shown.low, shown.high) == (interval.low, interval.high) else interval
@@ -145,23 +143,40 @@ def of_one_statistic(goal: Goal) -> Working | None:
 
 def _range_by_range(interval: Interval, law: f.Family, goal: Goal) -> Working | None:
     """The chance in each of its cases, where it has a few formulas other than 0 and 1; else None."""
-    value, written = goal.result.value, goal.question.written
-    if not isinstance(value, Piecewise) or law.discrete or value.args[-1][0] not in (0, 1):
+    if law.discrete or not (rows := cases_of_a_chance(goal.result.value))[1:]:
         return None
-    rows = [row for row in with_disjoint_conditions([tuple(row) for row in value.args[:-1]]) if row[0] not in (0, 1)]
     steps: Working = []
-    for formula, where in rows if 1 < len(rows) <= MAX_TERMS else ():
+    for formula, where in rows:
         domain = interior_of(where, goal.domain)
         lines = _chance(interval, law, goal, domain, steps)
         if lines is None or not goal.agrees(lines[-1][0], formula, domain):
             return None
-        chain = equations(written, *lines[:-1], (formula, lines[-1][1]))
+        chain = equations(goal.question.written, *lines[:-1], (formula, lines[-1][1]))
         steps += [Remark(say("For {},", where)), *(replace(line, role="supposition") for line in chain)]
-    return (
-        [*steps, Equation(written, value, OtherCases(("otherwise the event is impossible or certain",)))]
-        if steps
-        else None
-    )
+    return [*steps, *closing_of_a_chance(goal.question.written, goal.result.value)]
+
+
+def within_two_bounds(goal: Goal) -> Working | None:
+    """P(a < min and max < b): every draw lies between the bounds."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Probability) or quantity.given is not None or not isinstance(quantity.statistic, And):
+        return None
+    bounds = {type(b.statistic): b for clause in quantity.statistic.args if (b := interval_of(clause, goal.domain))}
+    if len(quantity.statistic.args) != 2 or set(bounds) != {Minimum, Maximum}:
+        return None
+    (least, most), (value, where) = (bounds[Minimum], bounds[Maximum]), main_case(goal.result.value)
+    extreme, domain = least.statistic, goal.domain.given(where)
+    draw = substitute(extreme.term, {extreme.index: S.One})
+    if not (least.high.is_infinite and most.low.is_infinite) or not all(v.iid for v in variables_in(quantity)):
+        return None
+    inside = Interval(draw, least.low, most.high, (least.strict[0], most.strict[1])).about(draw, least.low, most.high)
+    chance = goal.question.ask(Probability(inside))
+    power = Raised(domain.refine(chance.value), extreme.size)
+    if power.has(Piecewise) or not goal.agrees(power, value, domain):
+        return None
+    why = "every draw must lie between the bounds, and they are independent"
+    lines: Lines = [(Raised(Probability(inside), extreme.size), why), (power, "substituting"), (value, "")]
+    return _in_the_main_case(goal, [chance], lines, where)
 
 
 def outside_an_interval(goal: Goal) -> Working | None:
@@ -241,7 +256,7 @@ def _has_the_same_digits(first: Expr, second: Expr) -> bool:
 
 def chance_under(law: f.Family, event: Boolean, goal: Goal) -> Lines | None:
     """The sum or the integral over an event, for a draw with a law that is not normal; else None."""
-    interval = _interval(event, goal.domain)
+    interval = interval_of(event, goal.domain)
     if interval is None or isinstance(law, f.Normal) or draws_in(event) != {interval.statistic}:
         return None
     lines = _chance(interval, law, goal, goal.domain, [])
@@ -360,7 +375,7 @@ def _in_the_main_case(goal: Goal, steps: Working, lines: Lines, where: Boolean) 
 
 def _on_either_side(event: And) -> tuple[Interval, Interval] | None:
     """The two parts of the event that the least and the greatest of a sample lie on either side of one point."""
-    bounds = {type(bound.statistic): bound for clause in event.args if (bound := _interval(clause, Domain()))}
+    bounds = {type(bound.statistic): bound for clause in event.args if (bound := interval_of(clause, Domain()))}
     if len(event.args) != 2 or set(bounds) != {Minimum, Maximum}:
         return None
     least, most = bounds[Minimum], bounds[Maximum]
@@ -405,7 +420,10 @@ def mean_over_an_interval(goal: Goal) -> Working | None:
     if not isinstance(quantity, Expectation) or quantity.given is not None:
         return None
     events = [factor for factor in Mul.make_args(quantity.statistic) if isinstance(factor, Indicator)]
-    found, interval = only_draw(quantity.statistic), _interval(And(*(event.condition for event in events)), goal.domain)
+    found, interval = (
+        only_draw(quantity.statistic),
+        interval_of(And(*(event.condition for event in events)), goal.domain),
+    )
     if not found or found[1].discrete or interval is None or interval.statistic != found[0]:
         return None
     goal = replace(goal, result=replace(goal.result, value=tidy(goal.result.value, goal.domain)))
@@ -425,7 +443,7 @@ def of_an_extreme(goal: Goal) -> Working | None:
     quantity = goal.question.quantity
     if not isinstance(quantity, Probability) or quantity.given is not None:
         return None
-    interval = _interval(quantity.statistic, goal.domain)
+    interval = interval_of(quantity.statistic, goal.domain)
     if interval is None or not isinstance(extreme := interval.statistic, Maximum | Minimum):
         return None
     draw = substitute(extreme.term, {extreme.index: S.One})
@@ -508,9 +526,9 @@ def law_of_a_whole_part(goal: Goal) -> Working | None:
     if not isinstance(whole := quantity.statistic, floor | ceiling) or not (found := only_draw(whole)):
         return None
     (draw, own), k = found, goal.letter("kjm", law)
-    if whole.args != (draw,) or own.discrete:
+    if own.discrete or not (line := linear(whole.args[0], draw)) or not goal.domain.is_positive(line[1]):
         return None
-    low, high = (k, k + 1) if isinstance(whole, floor) else (k - 1, k)
+    low, high = ((end - line[0]) / line[1] for end in ((k, k + 1) if isinstance(whole, floor) else (k - 1, k)))
     inside = goal.domain.given(Whole(k), k >= law.support()[0], k <= law.support()[1])
     if None in (ends := [own.cdf(end) for end in (high, low)]):
         return None
@@ -524,9 +542,9 @@ def law_of_a_whole_part(goal: Goal) -> Working | None:
     )
     chain = equations(Probability(Eq(goal.question.written.statistic, k)), *lines, (tidy(mass, inside), ""))
     return [
-        Remark(say("For a whole number {} in its range,", k)),
+        Remark(say("For {},", law.contains(k))),
         *(replace(line, role="supposition") for line in chain),
-        Remark(say("That is the mass function of {}.", law)),
+        *([] if isinstance(law, LawByFormula) else [Remark(say("That is the mass function of {}.", law))]),
     ]
 
 

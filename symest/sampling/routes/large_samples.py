@@ -3,7 +3,26 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sympy import Add, Basic, Derivative, Dummy, Expr, Function, Ge, Gt, Le, Lt, Mul, Product, S, Sum, Tuple, exp, log
+from sympy import (
+    Add,
+    Basic,
+    Derivative,
+    Dummy,
+    Expr,
+    Function,
+    Ge,
+    Gt,
+    Le,
+    Lt,
+    Mul,
+    Product,
+    S,
+    Sum,
+    Tuple,
+    exp,
+    log,
+    sqrt,
+)
 
 from symest.algebra.calculus import differentiate, integrate
 from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute, sum_over
@@ -12,7 +31,8 @@ from symest.algebra.expr.reductions import Maximum, Median, Minimum, Reduction
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import tidy
-from symest.model.families import Family
+from symest.model.families import Family, Normal
+from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law
 from symest.model.quantities import (
     CDF,
@@ -70,6 +90,24 @@ def delta_method(goal: Goal) -> Working | None:
         Equation(Derivative(g, u), derivative, "differentiating"),
         *equations(written, (Factors(Raised(slope, 2), spread), how), (value, "")),
     ]
+
+
+def normal_limit_by_the_delta_method(goal: Goal) -> Working | None:
+    """The limiting law of √n times the error of a smooth function of one mean, from its asymptotic variance."""
+    quantity, law = goal.question.quantity, goal.result.value
+    if not isinstance(quantity, Limit) or not isinstance(law, Normal) or law.args[0] != 0:
+        return None
+    if not isinstance(subject := unfold(quantity.subject), Distribution) or has_quantity(subject.statistic):
+        return None
+    n, error = quantity.variable, subject.statistic / sqrt(quantity.variable)
+    statistic = Add(*filter(is_random, Add.make_args(error)))
+    if not error.is_Add or n in free_names(error - statistic) or len(statistic.atoms(Sum)) != 1:
+        return None
+    variance = goal.question.ask(asked := AsymptoticVar(statistic))
+    steps = delta_method(Goal(replace(goal.question, quantity=asked, written=asked, named=None), variance, False))
+    if steps is None or not goal.agrees(variance.value, law.args[1]):
+        return None
+    return [*steps, Remark(say("So {} tends in law to {}.", goal.question.written.subject.statistic, law))]
 
 
 def _through_logarithms(statistic: Expr, written: Expr, goal: Goal) -> tuple[Expr, Working]:
@@ -189,12 +227,15 @@ def limit_of_an_extreme(goal: Goal) -> Working | None:
     if isinstance(subject, Distribution) and isinstance(value, Family) and not (law.discrete or value.discrete):
         t = goal.letter("tys", value)
         if (cdf := value.cdf(t)) is None:
-            return None
+            cdf = integrate(
+                value.density(x := Dummy()), x, value.support()[0], t, goal.domain.given(value.contains(t))
+            ).value
         event, inside = Le(subject.statistic, t, evaluate=False), value.contains(t)
         if (worked := _through_a_power(_Chance(Probability(event), event, cdf, inside), *found, goal)) is None:
             return None
+        named = say("the law with {}", value) if isinstance(value, LawByFormula) else value
         words = "This tends to {}, {}. That is the distribution function of {}."
-        return [*worked[0], Remark(say(words, cdf, worked[1], value))]
+        return [*worked[0], Remark(say(words, cdf, worked[1], named))]
     is_greatest, gap = isinstance(extreme, Maximum), goal.letter(["epsilon", "delta", "eta"])
     if subject != extreme or value != law.support()[is_greatest] or value.is_infinite or law.discrete:
         return None

@@ -116,6 +116,25 @@ def of_sums_of_squares(goal: Goal) -> Working | None:
     return steps if terms == [written] else [*steps, *equations(written, *combined, (goal.result.value, ""))]
 
 
+def of_squares_about_the_true_mean(goal: Goal) -> Working | None:
+    """The mean of a multiple of Σ(Xᵢ − μ)², each term of which has the variance of a draw as its mean."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Expectation) or quantity.given is not None or len(variables_in(quantity)) != 1:
+        return None
+    (sample,), (factor, total) = variables_in(quantity), scaled(quantity.statistic)
+    if not sample.iid or not isinstance(total, Sum) or len(total.args) != 2 or sample.law is None:
+        return None
+    square, (index, low, high) = total.args
+    draw, mean = sample.draw(index), sample.law.moment(1)
+    if mean in (None, 0) or square not in ((draw - mean) ** 2, (mean - draw) ** 2):
+        return None
+    numbers = times(factor, Factors(high - low + 1, goal.question.ask(Variance(sample.draw(1))).value))
+    general, variances = (times(factor, sum_over(m, index, low, high)) for m in (Expectation(square), Variance(draw)))
+    lines = (general, "expectation is linear"), (variances, say("since {} = {}", Expectation(draw), mean))
+    steps = equations(goal.question.written, *lines, (numbers, "the draws are alike"), (goal.result.value, ""))
+    return [*steps] if goal.agrees(numbers, goal.result.value) else None
+
+
 def _squares(sample: Variable) -> Expr:
     return readable_indices(sum_over((sample.draw(POSITION) - _average(sample)) ** 2, POSITION, 1, sample.shape[0]))
 
