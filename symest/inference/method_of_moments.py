@@ -154,7 +154,7 @@ class _Matching:
                 yield from question.ask(joint).explain()
                 return
             for name, formula in self.tied.items():
-                yield Remark(say("The parameters are tied by {} = {}.", name, formula))
+                yield Remark(say("We are given that {} = {}.", name, formula))
             if self.skipped:
                 yield Remark("We use the lowest moments that say something new of the unknowns.")
             for result, _, _ in self.equations:

@@ -244,7 +244,7 @@ class _Describer:
         self.naming = Naming([request.subject], [everything])
         self._letters: dict[Quantity, Basic] = {}
 
-    def describe(self, value: Any, observed: bool = False) -> Phrase:
+    def describe(self, value: Any, observed: bool = False, in_glossary: bool = False) -> Phrase:
         """A quantity by its description, several values as a series, and anything else as a formula."""
         if isinstance(value, MatrixValued):
             return self.describe(value.args[0], observed)
@@ -257,6 +257,8 @@ class _Describer:
         if not isinstance(value, Quantity) or value.written not in DESCRIPTIONS:
             return phrase_of(number_box(self.formula(value)))
         template = _template(value)
+        if _has_a_name(value) and value in self._letters and not in_glossary:
+            return phrase_of(value)
         if _has_a_name(value) and value not in self._letters:
             if value != self._subject and self._is_introduced(value):
                 return phrase_of(value)
@@ -296,7 +298,7 @@ class _Describer:
         meanings: list[Phrase] = []
         while len(meanings) < len(self._letters):  # describing one may give out another
             quantity, letter = list(self._letters.items())[len(meanings)]
-            meanings.append(phrase_of(letter, " is ", self.describe(quantity)))
+            meanings.append(phrase_of(letter, " is ", self.describe(quantity, in_glossary=True)))
             self._introduced.update(_each_of(quantity) if _has_a_name(quantity) else ())
         for sample, letter in self.naming.names.items():
             words = (" is the sample variance of ", Symbol(sample.name), ", with divisor ", S(sample.size) - 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Any, Literal
 
-from sympy import Basic, Expr, Rational
+from sympy import Basic, Expr, Rational, Symbol
 
 from symest.algebra.expr.exact import exact
 from symest.algebra.numeric.numbers import rounded
@@ -68,6 +68,8 @@ def valued(name: Basic, number: Expr) -> Words:
 
 def listing(items: Iterable[Any], between: str = ", ") -> Words:
     items = list(items)
+    if between == " and " and len(items) > 2 and all(isinstance(item, Symbol) for item in items):
+        return say("{} and {}", listing(items[:-1]), items[-1])
     return say(between.join(["{}"] * len(items)), *items)
 
 

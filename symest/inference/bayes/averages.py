@@ -18,9 +18,10 @@ from symest.model.populations import MassTable
 from symest.model.quantities import Expectation, Posterior, Prior, Quantity, is_random
 from symest.model.quantities.quantiles import Quantile
 from symest.model.variables import Variable
-from symest.results.records import Question, Result
+from symest.results.arithmetic import Arithmetic, figure, shown_line
+from symest.results.records import Explanation, Question, Result
 from symest.results.steps import Equation, Remark, Step, say
-from symest.results.unevaluated import Factors, Over
+from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.optimise.suprema import is_continuous
 from symest.sampling.quantiles.laws import quantile_of
 
@@ -73,7 +74,12 @@ def _after(question: Question, posterior: Posterior, found: Result) -> tuple[Ste
 def resting_on(chain: FactoredLaw, found: Result) -> Result:
     """The result with the conditions and the steps of the posterior before its own."""
     conditions, generic = (*chain.conditions, *found.conditions), (*chain.generic, *found.generic)
-    return replace(found, conditions=conditions, generic=generic, explain=lambda: (*chain.steps, *found.explain()))
+    found = replace(found, conditions=conditions, generic=generic, arithmetic=(*chain.arithmetic, *found.arithmetic))
+    return replace(found, explain=partial(_joined, chain.steps, found.explain))
+
+
+def _joined(steps: tuple[Step, ...], explain: Explanation) -> tuple[Step, ...]:
+    return *steps, *explain()
 
 
 def mean(update: Update, chain: FactoredLaw, target: Expr) -> Result:
@@ -125,7 +131,17 @@ def _mean_over_a_table(update: Update, weights: tuple[tuple[Expr, Expr], ...], n
         else:
             terms.append(value * weight)
     quotient = Add(*terms) / Add(*(weight for _, weight in weights))
-    return Result(tidy(quotient, update.domain) if len(weights) <= MAX_TIDIED else quotient, tuple(conditions))
+    value = tidy(quotient, update.domain) if len(weights) <= MAX_TIDIED else quotient
+
+    def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
+        total = Add(*(weight for _, weight in weights))
+        if len(weights) <= MAX_TIDIED and numbers.knows(total, value):
+            rows = ((point, numbers.value(weight) / numbers.value(total)) for point, weight in weights)
+            products = [Factors(substitute(target, {name: x}), figure(chance)) for x, chance in rows if chance != 0]
+            reason = "each value times its posterior probability"
+            yield shown_line(Str("posterior mean"), Terms(*products), reason, "approx")
+
+    return Result(value, tuple(conditions), arithmetic=(in_numbers,))
 
 
 def quantile(update: Update, chain: FactoredLaw, target: Expr, order: Expr) -> Result:

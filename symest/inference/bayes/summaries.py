@@ -133,7 +133,8 @@ def posterior_mode(question: Question) -> Result:
     value = update.finished(found.value)
     if exponent == 1:
         _require_allowed(name, update.on_data(value), question)
-    closing = Equation(question.written, value, "where the posterior density is greatest")
+    measure = "probability" if own.law.discrete else "density"
+    closing = Equation(question.written, value, f"where the posterior {measure} is greatest")
     return after_the_posterior(update, chain, replace(found, value=value, explain=lambda: (*found.explain(), closing)))
 
 

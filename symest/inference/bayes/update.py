@@ -1,9 +1,9 @@
 """Bayes' theorem: the posterior as a law for each parameter, given those after it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, permutations
 
 from sympy import Add, Basic, Expr, Gt, Integral, Max, Mul, Piecewise, S, Symbol, Tuple, log
@@ -28,8 +28,9 @@ from symest.model.families import Beta, Density
 from symest.model.populations import MassTable
 from symest.model.priors import Dirichlet
 from symest.model.quantities import Likelihood, is_random
+from symest.results.arithmetic import Arithmetic, figure
 from symest.results.records import Question, Result
-from symest.results.steps import Remark, Step, listing, say
+from symest.results.steps import Remark, Step, Tabulation, listing, say
 
 # The most observations whose likelihood is integrated term by term.
 MAX_WRITTEN = 30
@@ -49,6 +50,25 @@ class FactoredLaw:
     steps: tuple[Step, ...] = ()
     # For a last law of no family, its density without the constant; for a table, its weights.
     kernel: Expr | tuple[tuple[Expr, Expr], ...] | None = None
+    arithmetic: tuple[Callable[[Arithmetic], Iterable[Step]], ...] = ()
+
+
+def _tabulated(
+    name: Symbol, prior: Sequence[tuple[Expr, Expr]], likelihood: Expr, numbers: Arithmetic
+) -> Iterator[Step]:
+    """Bayes' theorem as a table, with a row for each value of the parameter."""
+    if len(prior) > MAX_GENERAL:
+        return
+    rows = [tuple(map(numbers.value, (x, chance, substitute(likelihood, {name: x})))) for x, chance in prior]
+    if not numbers.knows(*(number for row in rows for number in row)):
+        return
+    total = Add(*(chance * height for _, chance, height in rows))
+    cells = [
+        (x, chance, *map(figure, (height, chance * height, chance * height / total))) for x, chance, height in rows
+    ]
+    yield Tabulation(
+        (name, "prior", "likelihood", "product", "posterior"), (*cells, ("total", S.One, "", figure(total), S.One))
+    )
 
 
 class Update:
@@ -249,10 +269,11 @@ class Update:
         total = Add(*(weight for _, weight in weights))
         table = Unnormalised(*(Tuple(*column) for column in zip(*weights, strict=True)))
         text = "By Bayes' theorem each prior probability is multiplied by the likelihood {}, and divided by the total."
+        told = Remark(say(text, likelihood), again="We use the posterior found above.")
         law = ParameterLaw(self.prior.spans[name], table)
-        return FactoredLaw(
-            (law,), (), (*self.generic, Gt(total, 0, evaluate=False)), (Remark(say(text, likelihood)),), weights
-        )
+        generic = (*self.generic, Gt(total, 0, evaluate=False))
+        in_numbers = partial(_tabulated, name, outcomes, likelihood) if self.weight == 1 else None
+        return FactoredLaw((law,), (), generic, (told,), weights, (in_numbers,) if in_numbers else ())
 
     def dirichlet_weights(self) -> dict[Symbol, Expr]:
         """The parameters of the posterior, under a Dirichlet prior that it is conjugate to."""

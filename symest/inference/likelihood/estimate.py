@@ -183,8 +183,20 @@ def _evaluated(target: Basic, point: Mapping[Symbol, Expr], fit: MaximumFit) -> 
         raise DoesNotExist(f"{target} has no value at the maximum of the likelihood", fit.argue)
     if value.has(Root):
         return as_root(value, target) if target.is_Symbol else value
+    if not fit.record.is_observed and not target.as_base_exp()[0].is_Symbol and _keeps_its_form(target, fit.record):
+        # The reader's function of the estimates, such as μ̂ + 2σ̂, reads better than one fraction.
+        plugged = substitute(target, {name: presentable(each, domain) for name, each in point.items()})
+        if not mentions(plugged, fit.record.names):
+            return plugged
     simple = target.is_Symbol or (target.is_Pow and target.base.is_Symbol and target.exp.is_Integer)
     return presentable(value, domain) if simple and not fit.record.is_observed else tidy(value, domain)
+
+
+def _keeps_its_form(target: Basic, record: LikelihoodRecord) -> bool:
+    """Whether it is a polynomial with several terms or factors in the parameters, or the square root of one."""
+    inner = target.args[0] if target.is_Pow and target.args[1] == S.Half else target
+    parts = [part for part in inner.args if mentions(part, record.names)]
+    return len(parts) > 1 and (inner.is_Add or inner.is_Mul) and inner.is_polynomial(*record.names) is True
 
 
 def _is_nonzero(gap: Expr, domain: Domain, record: LikelihoodRecord) -> bool:

@@ -54,8 +54,9 @@ class MaximumExplanation:
             self._names = dict.fromkeys([self.record.written, with_data], self.record.function())
             yield from self.record.definition(self.record.function())
         if self.record.is_observed and self.record.support:
-            limits = list(map(_solved, self.record.support_on_data()))[:MAX_COMPARED]
-            yield Remark(say("For these data the likelihood is positive only if {}.", listing(limits, " and ")))
+            limits = [_solved(limit) for limit in self.record.support_on_data() if limit is not S.true][:MAX_COMPARED]
+            words = say("For these data the likelihood is positive only if {}.", listing(limits, " and "))
+            yield from [Remark(words)] if limits else []
 
     def stages(self, stages: Iterable[Stage]) -> Iterator[Step]:
         for stage in stages:

@@ -1,7 +1,11 @@
 """The textbook's route to an estimator, a sufficient statistic or a posterior. See `sampling.routes`."""
 
 from symest.inference.routes.fitted_squares import mean_of_fitted_squares
-from symest.inference.routes.information import by_the_second_derivative, by_the_second_derivatives
+from symest.inference.routes.information import (
+    by_the_second_derivative,
+    by_the_second_derivatives,
+    by_the_squared_score,
+)
 from symest.inference.routes.likelihood import factorisation, monotone_likelihood
 from symest.inference.routes.posteriors import by_kernels, posterior_mean
 from symest.inference.routes.regression import (
@@ -13,6 +17,7 @@ from symest.sampling.routes import Route
 
 ROUTES: tuple[Route, ...] = (
     factorisation,
+    by_the_squared_score,
     by_the_second_derivative,
     by_the_second_derivatives,
     in_a_normal_regression,

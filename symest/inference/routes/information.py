@@ -3,18 +3,21 @@
 from dataclasses import replace
 from itertools import combinations_with_replacement
 
-from sympy import Abs, Basic, Derivative, Expr, Function, Mul, Sum, Symbol, factor_terms
+from sympy import Abs, Basic, Derivative, Eq, Expr, Function, Integral, Mul, Pow, S, Sum, Symbol, factor_terms
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import bind, outermost, rewrite, substitute
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.present.tidy import length
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.likelihood.model.terms import joined
 from symest.model.context import Context
 from symest.model.quantities import Expectation, Fisher, components, is_random
+from symest.model.variables import unfold
 from symest.results.steps import Equation, Remark, Text, equations, listing, say
-from symest.results.unevaluated import Factors
+from symest.results.unevaluated import Factors, Raised
 from symest.sampling.routes import Goal, Working
+from symest.sampling.routes.route import times
 
 MAX_LENGTH = 90
 MAX_STATISTICS = 3
@@ -39,6 +42,8 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
     if not goal.agrees(-substitute(second, means), value):
         return None
     ell = Function("ell")(name)
+    # The mean of a total or of a sum of squares is quoted. Any other is worked out.
+    worked = [goal.question.ask(Expectation(each)) for each in statistics if not _is_a_moment(each)]
     known = listing((say("{} = {}", Expectation(statistic), mean) for statistic, mean in means.items()), " and ")
     mean = Expectation(-second) if statistics else -second
     return [
@@ -52,10 +57,41 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
                 Factors(-1, Derivative(ell, (name, 2))),
             )
         ),
+        *worked,
         *equations(
             goal.question.written,
             (mean, "" if statistics else "which is not random"),
             (value, say("since {}", known) if statistics else ""),
+        ),
+    ]
+
+
+def by_the_squared_score(goal: Goal) -> Working | None:
+    """n times the integral of one draw's squared score, where the draws and the parameter do not separate."""
+    quantity, value = goal.question.quantity, goal.result.value
+    if not isinstance(quantity, Fisher) or quantity.unknowns() != {name := quantity.target}:
+        return None
+    record = LikelihoodRecord(quantity, Context(goal.question.context.facts))
+    sample, *others = record.contributions
+    if others or record.support or sample.law.discrete or not getattr(sample.label, "iid", False):
+        return None
+    if not any(map(is_random, record.terms)) or record.log.has(Abs) or not isinstance(value, Expr):
+        return None
+    x, law, size = goal.letter("xyt"), sample.law, sample.size or S.One
+    score, first = differentiate(law.log_density(x), name).factor(), sample.label.at(1)
+    single = goal.question.ask(Expectation(substitute(score, {x: first}) ** 2)).value
+    if not goal.agrees(size * single, value):
+        return None
+    score = rewrite(differentiate(law.log_density(x), name), lambda node: factor_terms(node) if node.is_Add else node)
+    integral = bind(Integral, Factors(Raised(score, 2), law.density(x)), (x, *law.support()))
+    return [
+        Remark(say("The score of one draw, the derivative of its log-density in {}, is {}.", name, score)),
+        Remark(say("The support is free of {}, and the information of independent draws adds up, so", name)),
+        *equations(
+            goal.question.written,
+            (times(size, integral), "the mean of the squared score"),
+            (times(size, single), "working out the integral"),
+            (value, ""),
         ),
     ]
 
@@ -87,6 +123,15 @@ def by_the_second_derivatives(goal: Goal) -> Working | None:
         lines.append((value[j, k], say("since {}", known) if means else "which is not random"))
         steps += [replace(line, role="supposition") for line in equations(Symbol(f"I_{j + 1}{k + 1}"), *lines)]
     return [*steps, Equation(goal.question.written, value)]
+
+
+def _is_a_moment(statistic: Expr) -> bool:
+    """Whether it is a polynomial in the draws, or an indicator, or a sum of such terms."""
+    term = unfold(outermost(statistic)[0] if isinstance(statistic, Sum) else statistic)
+    is_polynomial = not term.has(Function, Abs) and all(
+        power.exp.is_Integer and power.exp > 0 for power in term.atoms(Pow) if is_random(power)
+    )
+    return is_polynomial or (isinstance(term, Indicator) and isinstance(term.condition, Eq))
 
 
 def _collected(record: LikelihoodRecord) -> Expr:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sympy import Basic, Expr, Symbol, Tuple, sqrt
+from sympy import Basic, Expr, Symbol, Tuple, log, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute
@@ -14,6 +14,7 @@ from symest.inference.testing.layouts import Layout
 from symest.model.quantities import components
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
+from symest.results.unevaluated import Factors, Over, Terms
 
 UNBOUNDED = "the means fit every observation exactly, so the likelihood grows without bound as the variance falls to 0"
 
@@ -34,16 +35,20 @@ def least_squares_fit(question: Question) -> Result:
     values = [_estimate(layout.put(target), model) for target in targets]
 
     def explain() -> Iterator[Step]:
-        yield Remark("The draws are normal, so whatever the variance is, least squares maximises the likelihood.")
-        if total is not None:
-            yield Remark(
-                say(
-                    "What is left is greatest where {} is the residual sum of squares over {}.", model.scale, model.size
-                )
-            )
+        yield Remark(
+            "The draws are normal, so the means enter the log-likelihood only through the sum of squared deviations "
+            "from them. Whatever the variance is, the likelihood is greatest at the least squares estimates."
+        )
         for target, value in zip(targets, values, strict=True):
             if (name := layout.put(target)).is_Symbol:
                 yield Equation(hat(name), value, role="supposition")
+        if total is not None:
+            squares, scale = Symbol("RSS"), model.scale
+            profile = Terms(-Factors(model.size / 2, log(scale, evaluate=False)), -Over(squares, 2 * scale))
+            words = "With the residual sum of squares {} that those leave, the log-likelihood is {} plus a constant."
+            yield Remark(say(words, squares, profile))
+            turn = "Its derivative in {} turns from positive to negative at {}, which is the maximum."
+            yield Remark(say(turn, scale, Over(squares, model.size)))
 
     enough = () if total is None or model.domain.is_positive(model.degrees) else (model.size >= model.rank + 1,)
     generic = () if total is None else (total > 0,)

@@ -81,13 +81,17 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
         raise Undecided(f"the statistic has no proper law at {theta} = {edge.point}")
     rising = ratio_direction(placed, theta, domain)
     statistic = tidy((sufficient.statistic - null.shift) / null.scale, domain)
-    name = Symbol(statistic.name) if statistic.is_Symbol else letter(_letters(null.law), about)
+    name = Symbol(statistic.name) if statistic.is_Symbol else letter(_letters(null.law), about, *_spent(about))
     true = Placed(placed.law, *(tidy(part / null.scale, domain) for part in (placed.shift - null.shift, placed.scale)))
     side, orientation = hypotheses.side() * edge.direction * rising, domain.sign(null.scale) or 1
 
     def explain() -> Iterator[Step]:
         yield from ratio_steps(model, hypotheses, sufficient.statistic, rising * orientation)
-        reason = say("where {} = {}", theta, edge.point)
+        reason = say("when {} = {}", theta, edge.point)
+        if not sufficient.statistic.is_Symbol:
+            yield from (Remark(step.text, again="") for step in sufficient.basis.explain() if isinstance(step, Remark))
+            if isinstance(null.law, f.ChiSquared) and not isinstance(sufficient.placed.law, f.ChiSquared):
+                reason = say("{}, since a gamma variable times twice its rate is chi-squared", reason)
         if statistic.is_Symbol:
             yield Equation(statistic, null.law, reason, relation="~", role="supposition")
         else:
@@ -107,6 +111,11 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
         merit,
         unscaled=(sufficient.statistic, null.shift, null.scale),
     )
+
+
+def _spent(about: Basic) -> list[Symbol]:
+    """The letter that the steps of a statistic's law give to it."""
+    return [letter("WV", about)]
 
 
 def _letters(law: Law) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from sympy import Basic, Eq, MatrixSymbol, Rational, Symbol, Tuple
+from sympy import Basic, Eq, IndexedBase, MatrixSymbol, Rational, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, nodes_of
 from symest.model.quantities import OLS, WLS, Bayes, is_random
@@ -86,7 +86,7 @@ class ReadersForms:
         spare = iter(letter for letter in _FOR_FUNCTIONS if not {letter, f"{letter}hat"} & taken)
         names: dict[Hashable, tuple[str, Basic]] = {}
         for target, estimators in found.items():
-            if isinstance(target, Symbol | MatrixSymbol) and _takes_a_hat(target.name.partition("_")[0]):
+            if isinstance(target, Symbol | MatrixSymbol | IndexedBase) and _takes_a_hat(target.name.partition("_")[0]):
                 # Beside a plain estimator, one on the way to it that takes other parameters as known keeps its name.
                 chosen = {key: each for key, each in estimators.items() if key in keys or not each.known} or estimators
                 stem = target.name

@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Expr, IndexedBase, Mul, Sum, Symbol, Tuple, preorder_traversal
+from sympy import Basic, Expr, IndexedBase, MatrixBase, MatrixSymbol, Mul, Sum, Symbol, Tuple, preorder_traversal
 
 from symest.algebra.expr.binders import rebuild, rewrite
 from symest.algebra.present.indices import with_first_indices
@@ -27,7 +27,11 @@ class Naming:
     def __init__(
         self, subjects: Iterable[Any], beside: Iterable[Any] = (), definitions: Iterable[Definition] = ()
     ) -> None:
+        definitions = tuple(definitions)
         constants = (name for name in definitions if not name.shape and not is_random(name))
+        # A matrix that is given in full goes by its letter wherever it is a factor.
+        listed = (name for name in definitions if isinstance(name.body, MatrixBase))
+        self._matrices = {name.body: MatrixSymbol(name.name, *name.body.shape) for name in listed}
         self.sums = {_canonical(name.body): name for name in constants if isinstance(name.body, Sum)}
         asked = Tuple(*(formula for subject in subjects for formula in formulas_in(subject) if has_quantity(formula)))
         found = {sample for node in asked.atoms(Mul) if (sample := _variance_in(node)[0])}
@@ -53,15 +57,22 @@ class Naming:
 
     def answer(self, answer: Answer) -> Answer:
         """Its value stays written out, and so do the steps of an identity between sums."""
-        if not (self.names or self.sums) or not any(map(has_quantity, formulas_in(answer.subject))):
+        if not (self.names or self.sums or self._matrices) or not any(map(has_quantity, formulas_in(answer.subject))):
             return answer
         return replace(answer, subject=self(answer.subject), explain=lambda: self(answer.steps))
 
     def __call__(self, item: Any) -> Any:
         """A formula, or any step or record of formulas, with the names put in."""
+        if self._matrices:
+            item = _mapped(item, self._with_matrices_named)
         if not (self.names or self.sums):
             return item
         return _mapped(item, lambda formula: rewrite(formula, self._named) if formula.has(Sum) else formula)
+
+    def _with_matrices_named(self, formula: Basic) -> Basic:
+        if isinstance(formula, MatrixBase) or not formula.has(*self._matrices):
+            return formula
+        return formula.func(*(self._matrices.get(arg) or self._with_matrices_named(arg) for arg in formula.args))
 
     def _named(self, node: Basic) -> Basic:
         if isinstance(node, Sum):

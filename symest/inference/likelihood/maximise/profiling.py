@@ -343,7 +343,13 @@ def _tell(ell: Expr, name: Symbol, mode: Unimodal, span: Range, place: BestValue
     if value == mode.low == mode.high and not value.is_infinite:
         closed = (bound.value for bound in (*span.lows, *span.highs) if not bound.strict)
         if not span.lattice and any(known.signs(mode.above(end)) & s.ZERO for end in closed):
-            yield Remark(say("It is still the maximum if the data put it at an end of the range of {}.", name))
+            yield Remark(
+                say(
+                    "If the data put this point at an end of the range of {}, the likelihood is monotone, and is "
+                    "greatest at that end.",
+                    name,
+                )
+            )
         return
     if value.is_infinite:
         yield Remark(say("Nothing bounds {} on that side, so the supremum is not attained.", name))

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from math import lcm
+from itertools import permutations
+from math import lcm, prod
+from operator import mul
 
 from sympy import Add, Expr, Ge, Rational, S, Symbol, Tuple, log
 
@@ -21,8 +23,12 @@ from symest.inference.likelihood.multinomial.loglinear import MULTIPLIER, find_o
 from symest.inference.likelihood.multinomial.multipliers import CellConstraint
 from symest.model.families import Multinomial
 from symest.model.populations import MassTable
+from symest.results.arithmetic import figure
 from symest.results.steps import Remark, Step, Tabulation, Words, listing, say
-from symest.results.unevaluated import Over
+from symest.results.unevaluated import Factors, Over, Terms, plain
+
+# The best point of a grid is shown beside its rivals, where those are few and their likelihoods are short.
+MAX_CELLS_COMPARED, MAX_TOTAL_COMPARED, MAX_RIVALS = 6, 10**4, 5
 
 
 @dataclass(frozen=True)
@@ -210,6 +216,11 @@ def _table(cells: Cells, chances: list[Expr], reason: Words | str) -> Tabulation
     return Tabulation(("cell", "count", "estimate"), rows, reason)
 
 
+def _pooled(counts: list[int], total: Expr) -> Expr:
+    """The proportion of each of some cells that share their counts."""
+    return Over(Terms(*counts), Factors(len(counts), total)) if counts[1:] else Over(counts[0], total)
+
+
 def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
     counts = list(map(int, cells.counts))
     if all(sum(w * count for w, count in zip(row.weights, counts, strict=True)) >= 0 for row in rows):
@@ -218,17 +229,19 @@ def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
     if all(min(row.weights) == -max(row.weights) and len(counts) - row.weights.count(0) == 2 for row in binding):
         order = [(row.weights.index(min(row.weights)), row.weights.index(max(row.weights))) for row in binding]
         groups = {cell: group for group in pooled_cells(counts, order) for cell in group}
-        shown = [
-            Over(sum(counts[k] for k in groups[cell]), len(groups[cell]) * cells.total) for cell in range(len(counts))
-        ]
-        chances, how = (
-            [chance.value() for chance in shown],
-            say("cells that would break the order share their counts"),
+        shown = [_pooled([counts[k] for k in sorted(groups[cell])], cells.total) for cell in range(len(counts))]
+        chances = list(map(plain, shown))
+        pools = dict.fromkeys(tuple(sorted(group)) for group in groups.values() if len(group) > 1)
+        ties = listing((listing((cells.probabilities[k] for k in pool), " = ") for pool in pools), " and ")
+        how = say(
+            "Pooling the cells whose counts are in the wrong order gives {}. Pooled cells share "
+            "their counts equally, and the others keep their observed proportions.",
+            ties,
         )
     elif found := under_constraints(counts, binding):
         chances = shown = found[0]
         equalities = (Constraint(cells.gap(row), s.ZERO).condition for row in found[1])
-        how = say("Lagrange multipliers for {}", listing(equalities, " and "))
+        how = say("There {}, and Lagrange multipliers give the point.", listing(equalities, " and "))
     else:
         return None
 
@@ -236,28 +249,49 @@ def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
         stated = listing((Constraint(cells.gap(row)).condition for row in binding), " and ")
         yield Remark(
             say(
-                "Where {}, the observed proportions are not allowed. The log-likelihood is concave and this region is "
-                "convex, so the point that meets the Karush-Kuhn-Tucker conditions is the maximum on it.",
+                "Take the region where {}. The log-likelihood is concave and is greatest at the observed proportions, "
+                "which lie outside it, so its maximum on the region is on the boundary.",
                 stated,
             )
         )
-        yield _table(cells, shown, how)
+        yield Remark(how)
+        yield _table(cells, shown, "")
 
     return cells.peak(chances, rows, True, cells.stage(tell))
 
 
+def _rivals(
+    counts: list[int], systems: list[list[CellConstraint]], best: tuple[int, ...]
+) -> list[tuple[tuple[int, ...], Expr]]:
+    """The best point and the likeliest allowed ones within two moves of it, each with its relative likelihood."""
+    if len(best) > MAX_CELLS_COMPARED or sum(counts) > MAX_TOTAL_COMPARED:
+        return []
+    near = {best}
+    for _ in range(2):
+        moves = list(permutations(range(len(best)), 2))
+        near |= {tuple(x + (k == a) - (k == b) for k, x in enumerate(point)) for point in near for a, b in moves}
+
+    def is_allowed(point: tuple[int, ...]) -> bool:
+        meets = (all(sum(map(mul, row.weights, point)) >= row.least for row in rows) for rows in systems)
+        return min(point) >= 0 and any(meets)
+
+    heights = {point: prod(map(pow, point, counts)) for point in sorted(near) if is_allowed(point)}
+    ranked = sorted(heights, key=heights.__getitem__, reverse=True)[:MAX_RIVALS]
+    return [(point, Rational(heights[point], heights[best])) for point in ranked] if heights.get(best) else []
+
+
 def _on_grid(cells: Cells, systems: list[list[CellConstraint]], steps: int) -> list[Maximisation]:
-    points, visits = best_on_grid(list(map(int, cells.counts)), systems, steps)
+    points, _ = best_on_grid(list(map(int, cells.counts)), systems, steps)
 
     def argue(_: Expr) -> Iterator[Step]:
         yield Remark(
-            say(
-                "The log-likelihood is concave, so Lagrange multipliers from the continuous problem bound it at every "
-                "grid point. Branch and bound tries {} values of single cells, and the bound rules out all the rest. "
-                "Points that are nearly level are compared exactly.",
-                visits,
-            )
+            "The grid has finitely many allowed points, so the maximum is found by a search. The log-likelihood is "
+            "concave, so the maximum without the grid bounds it on any part of the grid, which rules most points out."
         )
+        if rivals := _rivals(list(map(int, cells.counts)), systems, tuple(points[0])):
+            yield Remark("The best point compares as follows with the best of the allowed points next to it.")
+            rows = tuple((*(Rational(x, steps) for x in point), figure(ratio, 3)) for point, ratio in rivals)
+            yield Tabulation((*cells.probabilities, "likelihood, relative to the best"), rows)
 
     argument, peaks = cells.stage(argue), []
     for point in points:

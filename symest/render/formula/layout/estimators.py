@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from sympy import Basic, Function, MatrixSymbol, S, Symbol, Tuple
+from sympy import Basic, Function, IndexedBase, MatrixSymbol, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import nodes_of, rebuild
 from symest.model.quantities import (
@@ -55,7 +55,7 @@ def parameters_of(estimator: Estimation) -> Iterator[tuple[Basic, Basic]]:
     for part in components(estimator.target):
         base, power = part.args if part.is_Pow else (part, S.One)
         passes = power == 1 or (power.is_Integer and power > 0 and not isinstance(estimator, UMVUE | Bayes | MAP))
-        yield (base, power) if isinstance(base, Symbol | MatrixSymbol) and passes else (part, S.One)
+        yield (base, power) if isinstance(base, Symbol | MatrixSymbol | IndexedBase) and passes else (part, S.One)
 
 
 def of_parameter(estimator: Estimation, target: Basic) -> Basic:
