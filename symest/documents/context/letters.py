@@ -47,6 +47,8 @@ DENSITIES = frozenset(["f", "p", "P"])
 GENERIC_DENSITIES = frozenset(["p", "P", "pi", "q"])
 LIKELIHOODS = frozenset(["L", "lik"])
 LOG_LIKELIHOODS = frozenset(["ell", "l", "LL", "loglik"])
+OF_A_LAW = LIKELIHOODS | LOG_LIKELIHOODS
+POSITIVE_FUNCTIONS = DENSITIES | GENERIC_DENSITIES | LIKELIHOODS
 DISTRIBUTION_FUNCTION, GENERATING_FUNCTION = "F", "M"
 # Of a random argument.
 MOMENT_NAMES = {"V": "Var", "D": "Var", "Sigma": "Var", "sigma": "SD", "SE": "SD", "se": "SD", "Std": "SD", "std": "SD"}

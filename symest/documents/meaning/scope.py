@@ -14,7 +14,7 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import Unit, is_matrix
 from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Meaning, Premise, StatedLaw, Statement
-from symest.documents.meaning import calls, draws, moments, ranges, regular_model, vectors
+from symest.documents.meaning import calls, derivatives, draws, moments, ranges, regular_model, vectors
 from symest.documents.meaning.arrays import Arrays, scales_identity
 from symest.documents.meaning.dotted_matrices import DottedMatrices
 from symest.documents.meaning.entries import Entries
@@ -185,7 +185,7 @@ class DocumentScope(Scope):
         if kind in ("juxtaposed", "product") and (other := self._other_bracketing(node)):
             return None if build.choose(node, node, other) is node else build(other)
         if kind == "derivative":
-            return calls.derivative(node, self, build)
+            return derivatives.value_of(node, self, build)
         if kind in ("subscript", "call") and (event := moments.indicated_event(node, self.symbols)):
             return Indicator(build.event(event))
         if kind in ("operator", "integral"):

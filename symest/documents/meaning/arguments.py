@@ -1,0 +1,142 @@
+"""Which of the author's functions a call is of, and the value that it gives to each parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from sympy import Basic, sqrt
+
+from symest.documents.context import letters
+from symest.documents.context.statements import FunctionMeaning
+from symest.documents.trees import (
+    called,
+    is_term,
+    listed_terms,
+    names_in,
+    parameter_name,
+    squared_name,
+    subscript_letters,
+)
+from symest.notation import Builder, Call, Node, name_of
+from symest.notation.syntax.tree import bare, joined, mistake
+
+if TYPE_CHECKING:
+    from symest.documents.meaning.scope import DocumentScope
+
+
+def parts_of(call: Call) -> list[Node]:
+    """The arguments, with a list of data such as x_1, ..., x_n as one."""
+    parts: list[Node] = []
+    for group in filter(None, (call.arguments, call.given)):
+        whole = joined("list", group)
+        listed = listed_terms(whole)
+        is_sample = listed and len(listed[0].letter) == 1 and (len(group) > 2 or listed[0].letter in letters.DATA)
+        parts += [whole] if is_sample else group
+    return parts
+
+
+def is_data(part: Node, body: Node | None = None) -> bool:
+    """Whether a parameter or an argument is a whole sample, whose terms the function's body names."""
+    name = name_of(part)
+    if name is None or name.subscript:
+        return part.kind == "list"
+    spellings = {inner.spelling for inner in names_in(body)} if body else set()
+    return name.spelling not in spellings and (name.letter in letters.DATA or f"{name.stem}_i" in spellings)
+
+
+def _pairs(function: FunctionMeaning, call: Call) -> list[tuple[Node, Node]] | None:
+    """Each parameter of the function with its argument, if the call is one of this function.
+
+    The data, or the parameters after a bar, may be left out. The p of one variable is not that of another.
+    """
+    head, body = called(function.head), function.body
+    assert head is not None
+    parameters, arguments = parts_of(head), parts_of(call)
+    if call.name.letter in letters.GENERIC_DENSITIES and parameters[1:] and not _same_kind(parameters[0], arguments[0]):
+        return None
+    if any(part.kind == "relation" for part in (*parameters, *arguments)):
+        return _pairs_in_events(parameters, arguments)
+    if len(parameters) != len(arguments) and len(head.arguments) == len(arguments) and not call.given:
+        parameters = parameters[: len(arguments)]
+    elif len(parameters) != len(arguments):
+        parameters = [parameter for parameter in parameters if not is_data(parameter, body)]
+        arguments = [argument for argument in arguments if not is_data(argument)]
+    pairs = list(zip(parameters, arguments, strict=False))
+    fits = all(_fits(parameter, argument, body) for parameter, argument in pairs)
+    return pairs if fits and len(parameters) == len(arguments) else None
+
+
+def _pairs_in_events(parameters: list[Node], arguments: list[Node]) -> list[tuple[Node, Node]] | None:
+    """The pairs of a function such as m(Y | X = x), whose only parameter is x."""
+    if len(parameters) != len(arguments):
+        return None
+    pairs = [(parameter, argument) for parameter, argument in zip(parameters, arguments, strict=True)]
+    differing = [pair for pair in pairs if pair[0] != pair[1]]
+    if not all(p.text == a.text == "=" and p.children[0] == a.children[0] for p, a in differing):
+        return None
+    return [(parameter.children[1], argument.children[1]) for parameter, argument in differing]
+
+
+def _same_kind(parameter: Node, argument: Node) -> bool:
+    first, second = name_of(parameter), name_of(argument)
+    return bool(first and second and (first.stem, not first.subscript) == (second.stem, not second.subscript))
+
+
+def _fits(parameter: Node, argument: Node, body: Node) -> bool:
+    sizes = [listed[1] for part in (parameter, argument) if (listed := listed_terms(part))]
+    if sizes[1:] and sizes[0].kind == "number" and sizes[0] != sizes[1]:
+        return False
+    name = name_of(argument)
+    whole = argument.kind == "list" or (name is not None and name.subscript is None)
+    return whole if is_data(parameter, body) else argument.kind != "list"
+
+
+def _is_of_another(function: FunctionMeaning, call: Call) -> bool:
+    """A formula for p(a) says nothing of p(y | a)."""
+    head = called(function.head)
+    if head is None or call.name.letter not in letters.GENERIC_DENSITIES:
+        return False
+    own = {name.letter for name in names_in(head.arguments[0])}
+    if call.given and not head.given and "|" in call.node.children[1].children[0].text:
+        return True
+    return any(name.letter in own for part in call.given for name in names_in(part))
+
+
+def defined_function(call: Call, scope: DocumentScope) -> tuple[FunctionMeaning, list[tuple[Node, Node]]] | None:
+    functions = [function for function in scope.knowledge.functions(call.name) if not _is_of_another(function, call)]
+    found = ((function, _pairs(function, call)) for function in functions)
+    return next(((function, pairs) for function, pairs in found if pairs is not None), None)
+
+
+def bindings(pairs: Sequence[tuple[Node, Node]], scope: DocumentScope, build: Builder) -> Iterator[tuple[str, Basic]]:
+    for parameter, argument in pairs:
+        name = parameter_name(parameter)
+        if name is None:
+            yield from _other_length(parameter, argument, build)
+        elif argument.kind == "list" or (parameter == argument and name.spelling not in build.bound):
+            continue
+        elif is_term(name):
+            other = name_of(argument)
+            if not (other and other.subscript and other.stem == name.stem):
+                raise mistake(argument, f"the function is defined for the terms of {name.stem} only")
+            yield subscript_letters(name)[0], build.position(other.subscript)
+        elif (
+            (other := name_of(argument))
+            and other.spelling.lower() == name.spelling.lower()
+            and other.stem in scope.symbols.sizes
+            and other.spelling not in build.bound
+        ):
+            continue
+        elif squared_name(bare(parameter)):
+            root = squared_name(bare(argument))
+            yield name.spelling, build.scalar(root.node) if root else sqrt(build.scalar(argument))
+        else:
+            yield name.spelling, build.expr(argument)
+
+
+def _other_length(parameter: Node, argument: Node, build: Builder) -> Iterator[tuple[str, Basic]]:
+    """The value of n, where f(x_1, ..., x_n) is called with a list of another length."""
+    sizes = [listed[1] for part in (parameter, argument) if (listed := listed_terms(part))]
+    if sizes[1:] and sizes[0] != sizes[1] and sizes[0].kind == "name":
+        yield sizes[0].text, build.position(sizes[1])
