@@ -13,7 +13,7 @@ from symest.algebra.expr.reductions import Reduction
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.numbers import MAX_PLACES, decimal_of
 from symest.algebra.present.tidy import length
-from symest.model.quantities import OLS, WLS, Bayes, is_random
+from symest.model.quantities import MLE, OLS, WLS, Bayes, is_random
 from symest.model.quantities.testing import PValue
 from symest.model.variables import unfold
 from symest.results.steps import Equation, Relation, Remark, Step, Text, ValuesGiven, Words, say
@@ -295,11 +295,12 @@ class Arithmetic:
 
 
 def is_in_parts(expr: Basic) -> bool:
-    """Whether it is best worked out part by part: p-values, a sum over fitted values, or a posterior table's mean."""
+    """Whether it is best worked out part by part: p-values, fitted values, a posterior table or an array's MLE."""
     expr = unfold(expr)
     has_fitted_terms = any(total.has(OLS, WLS) for total in expr.atoms(Sum))
     has_a_table = isinstance(expr, Bayes) and any(law.discrete for law in expr.priors.values())
-    return has_fitted_terms or has_a_table or (expr.has(PValue) and not isinstance(expr, PValue))
+    is_of_an_array = isinstance(expr, MLE) and any(sample.shape[1:] for sample in expr.samples)
+    return has_fitted_terms or has_a_table or is_of_an_array or (expr.has(PValue) and not isinstance(expr, PValue))
 
 
 def _root_of(name: Basic) -> Basic:

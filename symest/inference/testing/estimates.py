@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 
 from sympy import Basic, Expr, Symbol, Tuple, log, sqrt
+from sympy.core.symbol import Str
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.data_sums import worked_out_on_data
 from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, NotUnique
+from symest.inference.intervals.fitting import residual_in_numbers
 from symest.inference.intervals.normal_model import NormalLinearModel
 from symest.inference.linear.design import hat
 from symest.inference.testing.layouts import Layout
 from symest.model.quantities import components
+from symest.results.arithmetic import Arithmetic
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
 from symest.results.unevaluated import Factors, Over, Terms
@@ -50,9 +53,16 @@ def least_squares_fit(question: Question) -> Result:
             turn = "Its derivative in {} turns from positive to negative at {}, which is the maximum."
             yield Remark(say(turn, scale, Over(squares, model.size)))
 
+    def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
+        if total is not None and numbers.knows(total):
+            yield from residual_in_numbers(model, numbers, squares := Symbol("RSS"), hat)
+            yield from numbers.lines(Str("variance estimate"), Over(squares, numbers.value(model.size)))
+
     enough = () if total is None or model.domain.is_positive(model.degrees) else (model.size >= model.rank + 1,)
     generic = () if total is None else (total > 0,)
-    return Result(values[0] if len(values) == 1 else Tuple(*values), (*model.conditions, *enough), explain, generic)
+    value = values[0] if len(values) == 1 else Tuple(*values)
+    is_asked = model.scale in map(layout.put, targets)
+    return Result(value, (*model.conditions, *enough), explain, generic, arithmetic=(in_numbers,) if is_asked else ())
 
 
 def _require_a_free_maximum(layout: Layout, model: NormalLinearModel) -> None:

@@ -15,7 +15,7 @@ from symest.render.formula.latex import latex_of
 from symest.render.formula.layout.estimators import NAMED, estimator_key, of_parameter, parameters_of
 from symest.render.formula.layout.sums import shapes_of_constants
 from symest.render.formula.naming import formulas_in
-from symest.render.wording import DESCRIPTIONS
+from symest.render.wording import DESCRIPTIONS, parts_of
 from symest.results.problem import Problem, Request
 from symest.results.steps import Words, listing, say
 
@@ -50,6 +50,11 @@ class ReadersForms:
         """What the names of the estimators mean, where the setting uses them. A question names its own."""
         bodies = Tuple(*(definition.body for definition in self.problem.definitions))
         used = {estimator_key(node, name) for node in bodies.atoms(*NAMED) for name, _ in parameters_of(node)}
+        # An author's own wording does not give the letter of the estimator of a function.
+        worded = (self.problem.requests[k] for part in parts_of(self.problem) if part.wording for k in part.positions)
+        asked = Tuple(*(request.mentioned for request in worded if isinstance(request, Request)))
+        pairs = ((node, name) for node in asked.atoms(*NAMED) for name, _ in parameters_of(node))
+        used |= {estimator_key(node, name) for node, name in pairs if not name.is_Symbol}
         meanings = []
         for name, estimator in (pair for key, pair in self._estimators.items() if key in used):
             words = DESCRIPTIONS[estimator.written].format(estimator="estimator", target="{}")

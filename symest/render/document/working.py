@@ -22,7 +22,7 @@ from symest.render.formula.text import text_of, written
 from symest.results.steps import Equation, Remark, Step, Tabulation
 
 # The numerator times the denominator, of a fraction that stands alone and of one within an irrational number.
-_LONGEST_FRACTION = 10**22
+_LONGEST_FRACTION = 10**18
 _LONGEST_COEFFICIENT = 10**10
 _LONGEST_FORMULA = 26
 _LONGEST_LINE = 900

@@ -74,6 +74,8 @@
 ))
 
 #let listing(columns, headed, ..cells) = layout(size => {
+  // Cells keep one baseline.
+  show math.equation: set text(top-edge: 0.7em, bottom-edge: "baseline")
   let cells = cells.pos()
   let rule = 0.5pt + faint
   let is-list = not headed and columns == 2

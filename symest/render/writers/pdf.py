@@ -16,7 +16,6 @@ from symest.render.document.blocks import (
     Listing,
     NewPage,
     Paragraph,
-    Statements,
     as_a_reason,
     margin_of,
     panels,
@@ -53,8 +52,11 @@ def document(blocks: Iterable[Block]) -> bytes:
 
 
 def _body(blocks: Iterable[Block], saved: Callable[[Figure], str]) -> Iterator[str]:
-    """The Typst of each block. A result is set off, with the display that states it."""
-    waiting = _in_paragraphs(block for block in blocks if not isinstance(block, Statements))[::-1]
+    """The Typst of each block. A result is set off, with the display that states it.
+
+    Statements are not shown, but they open each answer, so they end the result before.
+    """
+    waiting = _in_paragraphs(blocks)[::-1]
     while waiting:
         block = waiting.pop()
         text = _block(block, saved)
