@@ -83,6 +83,7 @@ def consistent(context: Context, about: Basic, values: Mapping[Symbol, Expr], ev
     sought = frozenset().union(*(quantity.unknowns() for quantity in about.atoms(Estimation, Argmin, Solve)))
     implied: list[Fact] = []
     for fact in context.facts:
+        _check_it_is_about_variables(fact)
         stated = {variable for variable in variables_in(fact.statement) if variable.has_stated_dependence}
         if not stated or has_matrices(fact.statement):
             continue
@@ -94,6 +95,13 @@ def consistent(context: Context, about: Basic, values: Mapping[Symbol, Expr], ev
     require_possible_constants(facts, about, values)
     require_possible_moments(context.facts, evaluate)
     return replace(context, facts=facts)
+
+
+def _check_it_is_about_variables(fact: Fact) -> None:
+    """Refuse Var(Z) = 4 of a constant Z, which would otherwise go unused."""
+    for quantity in unfold(fact.statement).atoms(SamplingQuantity):
+        if free_names(quantity.args[0]) and not variables_in(quantity.args[0]):
+            raise contradiction(fact, f"is about {quantity.args[0]}, which is not declared to be random")
 
 
 def check_random_parameters(variable: Variable, context: Context) -> None:

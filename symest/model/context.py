@@ -7,6 +7,8 @@ from itertools import islice, product, zip_longest
 from typing import Any
 
 from sympy import (
+    Abs,
+    And,
     Basic,
     Expr,
     Ge,
@@ -122,9 +124,17 @@ def _domain(facts: tuple[Fact, ...], about: tuple[Basic, ...]) -> Domain:
     for fact in restrictions:
         if fact.holds_for_every_term:
             conditions.append(for_every_term(unfold(fact.statement), fact.indices))
+            conditions += _both_sides(conditions[-1])
     domain = shared_domain(tuple(dict.fromkeys(conditions)))
     partial = [fact for fact in restrictions if not fact.holds_for_every_term]
     return domain.given(*(case for fact in partial for case in _cases(fact, Tuple(*about), domain)))
+
+
+def _both_sides(condition: Boolean) -> list[Boolean]:
+    """What |u| < c says of u itself, which is the form in which bounds are used."""
+    bounds = (c for c in And.make_args(condition) if isinstance(c, Ge | Gt | Le | Lt) and isinstance(c.lts, Abs))
+    ends = ((c.lts.args[0], c.gts, Lt if isinstance(c, Gt | Lt) else Le) for c in bounds)
+    return [side for u, c, below in ends for side in (below(u, c, evaluate=False), below(-c, u, evaluate=False))]
 
 
 def _cases(fact: Fact, about: Basic, domain: Domain) -> Iterator[Boolean]:

@@ -58,7 +58,7 @@ def test_a_decision_has_the_least_mean_loss(written, loss):
         ("X ~ N(a, 1); Y ~ N(b, 1); prior a, b | m ~ N(m, 1); prior m ~ Flat; find Bayes(a) at X = 1, Y = 4", "7/4"),
         ("X ~ Binomial(5, p); prior p ~ Beta(1, 1); find MAP(p) at X = 0", "0"),
         ("X ~ Binomial(3, p); prior p ~ Beta(9/4, 3/20); find Bayes(p) at X = 3", "35/36"),
-        ("X ~ N(m, 1); assume m > 0; prior m ~ Flat; find MAP(m) at X = -1", "0"),
+        ("X ~ N(m, 1); assume m >= 0; prior m ~ Flat; find MAP(m) at X = -1", "0"),
         ("X_1, X_2, X_3 ~ N(m, v); prior m, v ~ Jeffreys; find MAP(v) at X = (1, 2, 6)", "14/5"),
         ("X ~ Binomial(n, p); prior p ~ Beta(1, 1); find BayesRisk(p)", "1/(6*(n + 2))"),
         ("X ~ Binomial(10, p); prior p ~ Proportional(1/(p (1 - p))); find Bayes(p) at X = 3", "3/10"),

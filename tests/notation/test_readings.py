@@ -20,6 +20,16 @@ SAMPLE = "X_1, ..., X_n ~ Normal(0, 1); "
         ("X ~ Bernoulli(1/3); A = X > 0; find P(A^c)", Rational(2, 3)),
         ("X_1, X_2 ~ Normal(m, s^2); observe X = (1, 3); find MLE(s^2 | m = 0)", 5),
         ("X ~ Binomial(3, p); prior p ~ Beta(1, 1); find Bayes(p | X = 3)", Rational(4, 5)),
+        ("X ~ Uniform(0, 1); Y | X ~ Uniform(0, x); find E(Y)", Rational(1, 4)),
+        ("X ~ Uniform(0, 1); Y | X = s ~ Density(1/s, 0 < y < s); find E(Y)", Rational(1, 4)),
+        ("X ~ Uniform(0, 1); Y | X ~ Density(2 x, 0 < x < 1); find E(Y)", Rational(2, 3)),
+        ("X | p ~ Binomial(3, p); prior p ~ Beta(1, 1); find Bayes(p) at X = 3", Rational(4, 5)),
+        ("(X, Y) ~ Density(x + y, 0 < x, y < 1); find E(X)", Rational(7, 12)),
+        ("(X, Y) ~ Density(2, 0 < x, y < 1 - x, 0 < y); find E(X)", Rational(1, 3)),
+        ("(X, Y) ~ Mass(c (x + y), x = 1, 2, 3, y = 1, ..., x); find E(X)", Rational(61, 24)),
+        ("(X, Y) ~ Mass(1/6, x, y = 1, 2, 3, x <= y); find E(X)", Rational(5, 3)),
+        ("assume abs(r) < 1; find Limit(r^n, n)", 0),
+        ("assume 0 < a, b < 1; find Limit(a^n + b^n, n)", 0),
         ("T_1 ~ Uniform(0, 1); find P(T_1 < T_c) at T_c = 1/4", Rational(1, 4)),
     ],
 )
@@ -36,8 +46,19 @@ def test_it_is_read_as_it_is_meant(problem, value):
         ("X_1 ~ Normal(0, 1); X_2 ~ Poisson(1); find Var(X_1 + X_3)", "X_3 is not declared"),
         ("X_t ~ Poisson(t); find Var(sum_{t=1}^3 X_t)", "X_t is a single variable"),
         ("X_k ~ Normal(0, 1); find Var(Xbar)", "X_k is a single variable"),
+        ("Y = 2 X + 1; find Var(Y)", "nothing is declared to be random"),
+        ("X ~ Binomial(5, p); prior p ~ Beta(2, 2); find P(p > 1/2 | X = 3)", "p is held fixed here"),
+        ("X, Y ~ Population(1, 2, 3) without replacement; find Cov(X, Y)", "share their population"),
+        ("X_1, ..., X_m ~ Normal(0, 1); find Limit(Var(Xbar), n)", "n is not in the model"),
+        ("X_1, ..., X_5 ~ Normal(0, 1); find Var(Xbar) at n = 10", "n is not in the problem"),
+        ("X, Y ~ Normal(0, 1); find P(0 < X, Y < 1)", "which bounds apply"),
         ("g(x) = x^2; find g^2(3)", "g is a function"),
     ],
 )
 def test_an_undeclared_name_is_not_taken_for_a_constant(problem, message):
     assert message in se.solve(problem).error.message
+
+
+def test_a_moment_of_an_undeclared_name_is_not_ignored():
+    (answer,) = se.solve("X ~ Normal(0, 1); assume Var(Z) = 4; find Var(X + Z)").answers
+    assert "not declared to be random" in answer.message

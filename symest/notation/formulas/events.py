@@ -17,7 +17,7 @@ from symest.model.context import Occurs
 from symest.model.definedness import HoldsGiven
 from symest.model.quantities import is_event, is_random
 from symest.model.variables import Variable
-from symest.notation.formulas import ellipses
+from symest.notation.formulas import ellipses, regions
 from symest.notation.syntax.tree import Node, bare, items_of, joined, mistake, name_of
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ def event(node: Node, build: Builder) -> Boolean:
     if node.kind in ("and", "or", "list"):
         if any(part.kind == "dots" for part in node.children):
             return ellipses.combined(node, build)
+        if node.kind == "list" and not build.scope.loose:
+            regions.require_one_reading(node.children)
         return (Or if node.kind == "or" else And)(*map(build.event, node.children))
     if node.kind == "not" or _is_complement(node):
         return Not(build.event(node.children[0]))
@@ -65,9 +67,11 @@ def clauses_defined(node: Node, reached: Boolean, build: Builder) -> Iterator[Bo
 
 def _chain(node: Node, build: Builder) -> Boolean:
     """All the links of a < b <= c, or of p_1 = ... = p_6."""
-    if set(node.text.split()) == {"="} and any(part.kind == "dots" for part in node.children):
+    sign, *others = set(node.text.split())
+    is_one_order = not others and (sign == "=" or (sign in ("<", "<=", ">", ">=") and not build.scope.loose))
+    if is_one_order and any(part.kind == "dots" for part in node.children):
         members = ellipses.listed(joined("list", node.children), build)
-        return And(*(related(left, "=", right) for left, right in pairwise(members)))
+        return And(*(related(left, sign, right) for left, right in pairwise(members)))
     links = zip(pairwise(node.children), node.text.split(), strict=True)
     return And(*(_link(left, sign, right, build) for (left, right), sign in links))
 

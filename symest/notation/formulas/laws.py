@@ -15,7 +15,7 @@ from symest.model.law import Law
 from symest.model.populations import JointPopulation, ListedPopulation, MassTable, Population, Run
 from symest.model.quantities import has_quantity, is_random
 from symest.model.variables import label_of, unfold
-from symest.notation.formulas import ellipses
+from symest.notation.formulas import ellipses, regions
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.formulas.functions import call_of
 from symest.notation.formulas.scope import Call
@@ -121,16 +121,20 @@ def _law(call: Call, letter: str, build: Builder) -> Law:
 
 def _joint_law(call: Call, letters: tuple[str, ...], build: Builder) -> Law:
     """A density in the small letters of the components, or else in x, y and z. Other laws need no letters."""
-    if family_of(call) == "Mass" and not all(item.kind == "pair" for item in call.arguments):
-        raise mistake(call.node, "a joint mass function is a table", "write: Mass((0, 0): 1/4, (0, 1): 3/4)")
-    if family_of(call) != "Density":
+    if family_of(call) not in ("Density", "Mass") or all(item.kind == "pair" for item in call.arguments):
         return _law(call, letters[0], build)
     written = {name.spelling for part in call.node.walk() if (name := name_of(part))}
     own = tuple(spelling[0].lower() + spelling[1:] for spelling in letters)
     names = next((names for names in (own, tuple("xyz"[: len(own)]), letters) if set(names) <= written), None)
     if names is None:
-        raise mistake(call.node, f"a joint density and its region are written in {' and '.join(own)}")
+        raise mistake(call.node, f"a joint law and its region are written in {' and '.join(own)}")
     formula, *support = call.arguments
+    if family_of(call) == "Mass":
+        masses = {cell: unfold(build.scalar(formula)) for cell in regions.cells(support or [formula], names, build)}
+        if not masses:
+            raise mistake(call.node, "no values meet these conditions")
+        return MassTable([Tuple(*cell) for cell in masses], list(masses.values()))
+    support = regions.conditions_on_each(support)
     with build.binding({name: Symbol(name) for name in names}):
         body = unfold(build.scalar(formula))
         region = unfold(build.event(joined("list", support))) if support else S.true

@@ -14,9 +14,11 @@ from symest.algebra.matrices import build as matrices
 from symest.model import quantities as model
 from symest.model.quantities import QUANTITIES, Argument, is_event, is_random
 from symest.model.quantities.base import MAX_ORDER
+from symest.model.quantities.expansions import Series
 from symest.model.quantities.generating import MGF
+from symest.model.quantities.quantiles import Least, Quantile
 from symest.model.quantities.testing import ANOVA
-from symest.model.variables import unfold, variables_in
+from symest.model.variables import names_within, unfold, variables_in
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, events, functions
 from symest.notation.formulas.scope import Call
@@ -139,6 +141,9 @@ def _whole(node: Node, build: Builder) -> Node:
 
 def _plain(kind: type[model.Quantity], call: Call, build: Builder) -> model.Quantity:
     """A quantity that takes nothing after a bar."""
+    if call.given and kind in (model.PDF, model.CDF, Quantile) and not build.scope.loose:
+        hint = "ask for Distribution(Y | X = x), or for P(Y <= y | X = x)"
+        raise mistake(call.given[0], f"{call.name.letter} takes nothing after a bar", hint)
     if kind in (model.Bias, model.MSE) and len(call.arguments) == 1:
         (estimator,) = functions.arguments(call, 1)
         return kind(build.expr(estimator), build.scope.target(estimator, build))
@@ -153,7 +158,12 @@ def _plain(kind: type[model.Quantity], call: Call, build: Builder) -> model.Quan
         unknowns = Tuple(*(_unknown(name, build) for name in names))
         return kind(_argument(kind.arguments[0], subject, call, build), unknowns)
     written = functions.arguments(call, len(kind.arguments))
-    return kind(*(_argument(*pair, call, build) for pair in zip(kind.arguments, written, strict=True)))
+    parts = [_argument(*pair, call, build) for pair in zip(kind.arguments, written, strict=True)]
+    if kind in (model.Limit, Series, Least) and not build.scope.loose:
+        subject, size = parts[::-1] if kind is Least else parts[:2]
+        if variables_in(subject) and size not in names_within(subject):
+            raise mistake(call.node, f"{size} is not in the model of this question", "name the size that grows")
+    return kind(*parts)
 
 
 def _of_several(kind: type[model.Quantity], call: Call, build: Builder) -> model.Quantity:

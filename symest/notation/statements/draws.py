@@ -23,7 +23,7 @@ from symest.notation.statements.arrays import letters_of, sizes_over
 from symest.notation.statements.forms import Draw, head_name
 from symest.notation.statements.names import Pending, ProblemScope
 from symest.notation.statements.survey import INDICES, names_in
-from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mistake, name_of
+from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, meaningless, mistake, name_of
 
 # A variable, with the written size of each axis. An empty node is a size that is left unsaid.
 Head = tuple[Name, tuple[Node, ...]]
@@ -119,6 +119,9 @@ def shape_of(sizes: tuple[Node, ...], letters: list[str], scope: ProblemScope, r
 
 def _declare(statement: Draw, keys: list[str], head: Head, scope: ProblemScope) -> None:
     name, sizes = head
+    if not statement.replace and sum(p.statement is statement for p in set(scope.declared.values())) > 1:
+        advice = "for draws from one population, declare one sample; for separate populations, use separate lines"
+        raise meaningless(statement.heads, f"it is unclear whether these share their population: {advice}")
     letters = letters_of(name) if sizes[1:] else []
     if sizes and sizes[0].kind == "empty":
         shape = Tuple(scope.size_of(keys[0], statement.heads))
@@ -181,7 +184,8 @@ def _given(node: Node, build: Builder) -> frozenset[Variable]:
     name = name_of(node)
     sequence = build.scope.sequence(name) if name else None
     variables = variables_in(sequence.term if sequence else build.scalar(node))
-    if not variables:
+    # A parameter is given in any case, and a Bayesian text says so: X | p ~ Binomial(n, p).
+    if not variables and not (name and name.letter.islower()):
         raise mistake(node, "what follows the bar must be random", "give it a law of its own")
     return variables
 

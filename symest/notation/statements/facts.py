@@ -16,7 +16,7 @@ from symest.model.quantities import Covariance, is_random
 from symest.model.sequences import Sequence
 from symest.model.variables import POSITION, is_whole_sequence, label_of
 from symest.model.vectors import shaped
-from symest.notation.formulas import ellipses, events, operators
+from symest.notation.formulas import ellipses, events, operators, regions
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.statements.arrays import ranges_in
 from symest.notation.statements.forms import Assume
@@ -51,7 +51,7 @@ def facts_of(statement: Assume, scope: ProblemScope, line: int) -> list[Fact]:
 def _conditions(subject: Node, build: Builder) -> Iterator[Node]:
     """In a, b > 0 the condition is said of each."""
     waiting: list[Node] = []
-    for item in items_of(subject):
+    for item in regions.with_both_bounds(items_of(subject)):
         if waiting and item.kind == "relation":
             first, *rest = item.children
             listing = joined("list", [*waiting, first])

@@ -8,6 +8,7 @@ from symest.errors import InputError
 from symest.notation.data import DataFiles
 from symest.notation.formulas.laws import COMPOSITE, FAMILY_NAMES
 from symest.notation.formulas.laws import KEYWORDS as LAW_KEYWORDS
+from symest.notation.statements.conditionals import in_terms_of_the_given
 from symest.notation.statements.lines import KEYWORDS, Line, ProblemText, at_commas, cut
 from symest.notation.statements.qualities import with_quality
 from symest.notation.statements.words import Vocabulary
@@ -183,6 +184,9 @@ class Parser:
 
     def _declaration(self, line: Line) -> ProblemStatement:
         head, sign, rest = cut(line.tokens, lambda token: token.type == "RELATION" or token.is_word("in", "iid"))
+        if sign and sign.text == "=" and any(token.type in ("BAR", "GIVEN") for token in head):
+            drawn = cut(line.tokens, lambda token: token.is_a("RELATION", "~"))
+            head, sign, rest = drawn if drawn[1] else (head, sign, rest)
         word = sign.text.lower() if sign else ""
         first = line.tokens[0]
         if len(head) > 1 and self.vocabulary.resolve(head)[0].type == "ERROR" and first.type == "WORD":
@@ -212,7 +216,10 @@ class Parser:
         heads, *given = items_of(heads, "given")
         if given[1:]:
             raise mistake(given[1], "what is given follows one bar, parted by commas")
-        return Draw(line, heads, self._law(law, sign), over, not (mode and mode.is_word("without")), *given)
+        family = self._law(law, sign)
+        if given:
+            given[0], family = in_terms_of_the_given(heads, given[0], family)
+        return Draw(line, heads, family, over, not (mode and mode.is_word("without")), *given)
 
     def _law(self, tokens: list[Token], after: Token) -> Node:
         """Only here is a family's name, or a keyword such as rate, a known word."""

@@ -30,7 +30,7 @@ from symest.model.vectors import as_matrix
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.formulas.scope import Call, Scope
-from symest.notation.statements.forms import Define, Draw, ProblemStatement, head_name
+from symest.notation.statements.forms import Believe, Define, Draw, ProblemStatement, head_name
 from symest.notation.statements.samples import only_recorded, samples_for
 from symest.notation.statements.survey import BUILT_IN, Survey, looks_applied, names_in, reduced_name
 from symest.notation.statements.ties import moved
@@ -334,16 +334,35 @@ class ProblemScope(Scope):
 
     def check_statistic(self, node: Node, value: Basic) -> None:
         """Var(T) of a T that is never declared is a slip, though T could be a constant."""
-        stray = {symbol.name for symbol in free_names(value)} - self.survey.set_up
+        is_constant = not variables_in(value)
+        letters = {symbol.name for symbol in free_names(value)}
+        if is_constant:
+            self._require_no_prior(node, letters)
         for name in names_in(node):
-            if variables_in(value) and not (name.letter.isupper() and name.accents == ("bar",)):
+            if not is_constant and not (name.letter.isupper() and name.accents == ("bar",)):
                 continue
             other = name.letter.swapcase()
             looks_random = name.letter.isupper() or "hat" in name.accents or other in self.declared
-            if looks_random and stray & {name.spelling, name.letter}:
+            if looks_random and (letters - self.survey.set_up) & {name.spelling, name.letter}:
                 hint = f"did you mean {other}?" if other in self.declared else f"define it, or add: random {name.stem}"
-                outcome = "it is not random" if variables_in(value) else "nothing here is random"
+                outcome = "nothing here is random" if is_constant else "it is not random"
                 raise mistake(name.node, f"{name.stem} is not declared, so {outcome}", hint)
+            is_named = name.letter.isupper() and (name.spelling in letters or name.stem in {*letters, *self.declared})
+            if is_constant and is_named and not self._has_anything_random():
+                raise meaningless(name.node, "nothing is declared to be random; add a law, or a line such as: random X")
+
+    def _require_no_prior(self, node: Node, letters: set[str]) -> None:
+        """P(p > 1/2 | X = 3) asks about the posterior, where P would take p for a constant."""
+        priors = (pending.statement for pending in self.declared.values() if isinstance(pending.statement, Believe))
+        for name in (name for prior in priors for name in names_in(prior.parameter) if name.spelling in letters):
+            advice = f"ask for Posterior({name.spelling}), or for Bayes(...) of a function of it"
+            raise meaningless(node, f"{name.spelling} is held fixed here, whatever its prior; {advice}")
+
+    def _has_anything_random(self) -> bool:
+        statements = [pending.statement for pending in self.declared.values()]
+        return any(
+            isinstance(each, Draw) or each.line.keyword == "random" or getattr(each, "law", None) for each in statements
+        )
 
     def _applied(self, function: Define, call: Call, build: Builder) -> Basic:
         parameters = [name.spelling for item in items_of(bare(function.head.children[1])) if (name := name_of(item))]

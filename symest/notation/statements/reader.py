@@ -18,7 +18,7 @@ from symest.errors import InputError, SymestError
 from symest.model.context import Context, Fact
 from symest.model.qualities import QUALITIES
 from symest.model.quantities import Prior, is_event, is_random
-from symest.model.variables import Definition, Variable, label_of
+from symest.model.variables import Definition, Variable, label_of, names_within
 from symest.notation.data import DataFiles, DataOnDisk
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.statements import forms
@@ -76,20 +76,21 @@ class Reader:
         for statement in statements:
             with self._located(statement.line):
                 for key in keys.get(statement, ()):
-                    self._settle(key, statement)
+                    self._settle(key, statement, keys[statement])
                 self._take(statement)
         with self._located(statements[0].line if statements else None):
             self._tie_listed()
             self.observations.with_sizes(GivenValues())
         return statements
 
-    def _settle(self, key: str, statement: forms.ProblemStatement) -> None:
+    def _settle(self, key: str, statement: forms.ProblemStatement, keys: list[str]) -> None:
         """Work out a declaration. A name for a value that the model refuses spoils only the lines that use it."""
         try:
             self.scope.settle(key)
         except Meaningless:
             head = name_of(statement.head) if isinstance(statement, forms.Define) else None
-            if head is None or head.spelling != key:
+            is_unclear = isinstance(statement, forms.Draw) and not statement.replace and len(keys) > 1
+            if not is_unclear and (head is None or head.spelling != key):
                 raise
 
     def parse(self, text: str, words: Iterable[str] = ()) -> list[forms.ProblemStatement]:
@@ -237,6 +238,8 @@ class Reader:
                 subjects = (
                     _claims(ask, subject, build) if ask.line.keyword == "prove" else [_found(subject, values, build)]
                 )
+                if Symbol("n") in settings.values and "n" not in self.scope.survey.spellings:
+                    _require_a_size_n(subjects, ask.line)
                 clauses = build.clauses_defined if ask.line.keyword == "find" else []
                 where = tuple(dict.fromkeys((*build.defined_where, *clauses)))
                 wording = self._narration.wording_of(ask.line)
@@ -246,6 +249,13 @@ class Reader:
             return [Mistake(line, ask.query, error)]
         finally:
             self.scope.observed = observed
+
+
+def _require_a_size_n(subjects: list[Any], place: Any) -> None:
+    """A sequence of no stated length has n terms, so n may be given a value though it is nowhere written."""
+    parts = [side for each in subjects for side in ((each.left, each.right) if isinstance(each, Claim) else [each])]
+    if Symbol("n") not in names_within(Tuple(*parts)):
+        raise mistake(place, "n is not in the problem")
 
 
 def _recorded_names(settings: Node) -> list[Name]:
