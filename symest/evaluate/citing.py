@@ -4,10 +4,11 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
-from sympy import Basic, Rational
+from sympy import Basic, Integral, Rational, Sum
 
 from symest.algebra.present.indices import with_first_indices
 from symest.model.law import Law
+from symest.model.quantities import Expectation
 from symest.results.records import Explanation, Result
 from symest.results.steps import Equation, Remark, Step, Tabulation, ValuesGiven
 from symest.results.unevaluated import InDecimals
@@ -115,10 +116,11 @@ def _is_a_table_of_figures(step: Step) -> bool:
 
 
 def _cited(first: Equation, last: Equation) -> list[Equation]:
-    """What stands for a chain that an earlier answer has shown, if it ends in a law or in a number for the data."""
+    """What stands for a chain that an earlier answer has shown, if it ends in a law, a figure or a mean."""
     if last.relation == "~":
         return [first, replace(last, reason="as above")] if first.relation == "=" else []
-    if first.role == "supposition" and isinstance(last.right, InDecimals | Rational):
+    is_a_mean = isinstance(first.left, Expectation) and isinstance(first.right, Integral | Sum)
+    if first.role == "supposition" and (is_a_mean or isinstance(last.right, InDecimals | Rational)):
         return [replace(last, left=first.left, reason="found above")]
     return []
 

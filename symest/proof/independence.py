@@ -15,6 +15,7 @@ from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
 from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.present.products import with_factorials
 from symest.algebra.signs.domain import Domain
 from symest.errors import FAULTS, InvalidQuestion, SymestError, Undecided
 from symest.evaluate import checked_verdict, evaluate
@@ -34,13 +35,15 @@ from symest.model.variables import (
 from symest.model.vectors import shaped
 from symest.proof.deviations import linear_part
 from symest.results.records import Claim, Explanation, Result, Verdict
-from symest.results.steps import Equation, Remark, Step, Text, listing, say
+from symest.results.steps import Remark, Step, Text, equations, listing, say
+from symest.results.unevaluated import Bracketed, Terms
 from symest.sampling.joint.enumeration import joint_masses
 from symest.sampling.joint.normal import degree_in_draws, is_jointly_normal
 
 # The verdict on an equation, at the same values and under the same facts.
 Decide = Callable[[Claim], Verdict]
 ORDERS = ((1, 1), (2, 1), (1, 2), (2, 2))
+MAX_PAIRS = 4
 MAX_CELLS = 2_000
 
 
@@ -148,7 +151,7 @@ class IndependenceClaim:
             each = "the " if ranges else ""
             yield Remark(say("{}.", listing((say("{} is a function of {}{}", a, each, b) for a, b in pairs), ", and ")))
             if ranges[1:]:
-                yield Equation(covariance, S.Zero, "expanding it in the covariances of single draws")
+                yield from equations(covariance, *_term_by_term(parts, context), (S.Zero, ""))
             else:
                 yield from result.explain()
             yield Remark("These are linear in jointly normal variables, so being uncorrelated they are independent.")
@@ -292,9 +295,26 @@ def _term_of(sample: Any, last: int) -> Expr:
     return label.at(*[1] * (len(label.shape) - 1), last)
 
 
+def _term_by_term(parts: list[Expr], context: Context) -> list[tuple[Expr, Text]]:
+    """The covariance of two sums of terms and means, as those of their pairs, and then as their values."""
+    signed = [[(-1, -t) if t.could_extract_minus_sign() else (1, t) for t in Add.make_args(part)] for part in parts]
+    pairs = [(a * b, shaped(Covariance(first, second))) for (a, first), (b, second) in product(*signed)]
+    if len(pairs) > MAX_PAIRS:
+        return [(S.Zero, "expanding it in the covariances of single draws")]
+    values = (
+        sign * Bracketed(value) if (value := evaluate(pair, context).value).is_Add else sign * value
+        for sign, pair in pairs
+    )
+    return [
+        (Terms(*(sign * pair for sign, pair in pairs)), "covariance is linear in each argument"),
+        (Terms(*values), "only the draws that two terms share contribute"),
+    ]
+
+
 def _factorised(density: Expr, point: tuple[Symbol, ...]) -> list[Remark]:
     """The sentence that shows a density as a product of one function of each variable, if its factors part so."""
-    formula = density.args[0][0] if isinstance(density, Piecewise) else density
+    formula, where = density.args[0] if isinstance(density, Piecewise) else (density, S.true)
+    formula = with_factorials(formula, Domain().given(where))
     powers = (factor.as_base_exp() for factor in Mul.make_args(formula))
     factors = [
         base**part

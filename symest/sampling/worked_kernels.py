@@ -26,6 +26,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import bind, free_names, fresh_name, substitute, sum_over
 from symest.algebra.polynomials.coefficients import coefficients, linear
+from symest.algebra.present.products import is_power_of_a_number
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.model.families import Normal
@@ -116,6 +117,11 @@ def _gamma_integral(body: Expr, x: Symbol, low: Expr, _: Expr, domain: Domain) -
     return [(_added([form for form, _ in parts]), "multiplying out, and using the gamma integral for each term")]
 
 
+def _stands_apart(factor: Expr) -> bool:
+    """Whether tidying would merge it with other factors of a density, which then would be hard to recognise."""
+    return factor.has(gamma, factorial) or is_power_of_a_number(factor)
+
+
 def _gamma_term(term: Expr, x: Symbol, domain: Domain) -> tuple[Expr, Text] | None:
     rest, exponent = _without_exponentials(term, x)
     fixed, varying = exponent.as_independent(x, as_Add=True)
@@ -123,8 +129,7 @@ def _gamma_term(term: Expr, x: Symbol, domain: Domain) -> tuple[Expr, Text] | No
     power, order = (_powers_about(part, x, (S.Zero,), domain) for part in (rest, decay))
     if varying == 0 or power is None or order is None:
         return None
-    # Tidying would take the other constant factors into a Γ.
-    kept = Mul(*(factor for factor in Mul.make_args(rest) if factor.has(gamma, factorial) and not factor.has(x)))
+    kept = Mul(*(factor for factor in Mul.make_args(rest) if _stands_apart(factor) and not factor.has(x)))
     constant, rate = (tidy(substitute(part, {x: S.One}), domain) for part in (rest * exp(fixed) / kept, decay))
     constant *= kept
     shape = tidy((power[0] + 1) / order[0], domain)

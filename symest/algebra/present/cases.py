@@ -5,6 +5,7 @@ from itertools import pairwise
 from sympy import And, Basic, Expr, Ge, Gt, Le, Lt, Piecewise, S, exp, log
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr.conditions import Whole
 from symest.algebra.signs.domain import Domain
 
 Rows = list[tuple[Expr, Boolean]]
@@ -19,7 +20,7 @@ def with_disjoint_conditions(rows: Rows) -> Rows:
     [(n, (p > 0) & (p < 1)), (-n, (p >= 1) & (p < 2))]
     """
     clauses = [[_solved(clause) for clause in And.make_args(condition)] for _, condition in rows]
-    if not all(isinstance(clause, Gt | Ge | Lt | Le) for own in clauses for clause in own):
+    if not all(isinstance(clause, Gt | Ge | Lt | Le | Whole) for own in clauses for clause in own):
         return rows
     found = []
     for place, own in enumerate(clauses):
@@ -28,8 +29,9 @@ def with_disjoint_conditions(rows: Rows) -> Rows:
         for earlier in clauses[:place] * 2:
             domain = Domain().given(*kept)
             unsettled = [clause for clause in earlier if not domain.holds(clause)]
-            kept += [unsettled[0].negated] if len(unsettled) == 1 and domain.holds(unsettled[0]) is None else []
-        for clause in list(kept) if kept[1:] else ():
+            is_open = len(unsettled) == 1 and unsettled[0].is_Relational and domain.holds(unsettled[0]) is None
+            kept += [unsettled[0].negated] if is_open else []
+        for clause in sorted(kept, key=lambda each: (-len(each.free_symbols), str(each))) if kept[1:] else ():
             if Domain().given(*(other for other in kept if other != clause)).holds(clause):
                 kept.remove(clause)
         found.append((rows[place][0], And(*kept)))
@@ -50,6 +52,8 @@ def _solved(clause: Boolean) -> Boolean:
 
 def _from_left_to_right(rows: Rows) -> Rows:
     """The cases in order, if they are intervals of one name with numerical ends that do not overlap."""
+    if any(condition.has(Whole) for _, condition in rows):
+        return rows
     bounds = [[clause.canonical for clause in And.make_args(condition)] for _, condition in rows]
     every = [clause for own in bounds for clause in own]
     if len({clause.lhs for clause in every}) != 1 or not all(clause.rhs.is_comparable for clause in every):

@@ -17,7 +17,8 @@ from symest.evaluate.citing import is_asked
 from symest.model.quantities import SamplingQuantity, has_quantity
 from symest.model.variables import Definition, names_within, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, say
+from symest.results.table import Table
 from symest.results.unevaluated import Factors, Terms, plain
 from symest.sampling.worked_cases import OtherCases
 
@@ -39,7 +40,18 @@ def by_the_textbook(question: Question, result: Result) -> Iterable[Step]:
         if working is not None:
             steps = (s for part in working for s in (part.explain() if isinstance(part, Result) else [part]))
             return _closed(_compact(steps), goal.is_asked)
-    return _closed(_compact(result.explain()), goal.is_asked)
+    own = _closed(_compact(result.explain()), goal.is_asked)
+    last = own[-1] if goal.is_asked and own[1:] else None
+    if isinstance(last, Tabulation) and isinstance(result.value, Table) and _is_the_table_of(last, result.value):
+        return [*own[:-1], Remark(say("The distribution comes from {}.", last.reason))]
+    return own
+
+
+def _is_the_table_of(step: Tabulation, table: Table) -> bool:
+    """Whether the step only lists the values and the probabilities that the answer is about to show."""
+    if step.headings_across or len(step.headings) != 2:
+        return False
+    return step.rows[0] == tuple(table)
 
 
 def _closed(steps: list[Step], is_answered: bool) -> list[Step]:

@@ -158,12 +158,17 @@ def of_one_rank(statistic: Basic, rank: int, size: int, replace: bool) -> Remark
     formula = every if rank == size else Terms(1, -none) if rank == 1 else sum_over(term, j, rank, size)
     return Remark(
         say(
-            "{} exactly when {} at most {}. So {}, where {}. Differences give the probability of each value.",
+            "{} exactly when {} at most {}. So {}, where {}. Then {}.",
             chance.statistic,
             how_many,
             t,
             Eq(chance, formula, evaluate=False),
             meaning,
+            Eq(
+                Probability(Eq(statistic, t, evaluate=False)),
+                Terms(chance, -Probability(statistic < t)),
+                evaluate=False,
+            ),
         )
     )
 
@@ -174,11 +179,11 @@ def _of_two_ranks(low: Basic, high: Basic, extremes: bool, tied: Tied) -> Words:
         ways = Raised(count, tied.size) if tied.replace else binomial(count, tied.size)
         return say(
             "If an interval holds {} of the equally likely outcomes, then {} samples have both {} and {} in it."
-            " Differences at its two ends give their joint table.",
+            " By inclusion and exclusion, the number with {} and {} at its two ends is that for the whole interval,"
+            " less that without each end in turn, plus that without both. This gives their joint table.",
             count,
             ways,
-            low,
-            high,
+            *(low, high) * 2,
         )
     return say(
         "Whether {} and {} lie on given sides of two cuts depends only on how many draws fall below, between and above"

@@ -9,6 +9,7 @@ from sympy import (
     Add,
     And,
     Basic,
+    Eq,
     Expr,
     Ge,
     Gt,
@@ -155,8 +156,14 @@ class Regression:
                 )
                 continue
             general = _regression(point, Expectation(y), Expectation(x), Variance(y), Variance(x), Covariance(x, y))
-            yield Remark(say("Given {}, {} is normal, with mean {} and variance {}.", given, y, *general))
-            yield Remark(say("Here the mean is {}, and the variance is {} = {}.", mean, variance, left))
+            event = Tuple(x) if value == known else Eq(x, value, evaluate=False)
+            yield Remark(say("Given {}, {} is normal, with this mean and variance:", given, y))
+            rule = "the regression formula for jointly normal variables"
+            chains = (
+                *equations(Expectation(y, event), (general[0], rule), (mean, "substituting")),
+                *equations(Variance(y, event), (general[1], "likewise"), (variance, "substituting"), (left, "")),
+            )
+            yield from (replace(line, role="supposition") for line in chains)
 
     def law_of(self, forms: tuple[Expr, ...]) -> Law:
         """The joint law of some of the statistics, which must have a density."""

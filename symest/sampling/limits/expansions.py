@@ -196,11 +196,12 @@ class _OfMoments(Expansion):
                 self.growth.tell(Remark(say(words, part.statistic, in_order_of_size(own, self.n), name, variance)))
         solved = any(isinstance(part, LikelihoodRoot) for part in expansion.met)
         why = "solving the likelihood equations term by term (Cox and Snell)" if solved else "Taylor's theorem"
+        last = Scale(power=-self.order + (S.Half if self._starts_small(moment, found) else S.Zero))
         shown = TruncatedSeries(
             tuple(
                 (scale, tidy(c, self.case.domain))
                 for scale, c in found.terms[: 2 * self.order + 1]
-                if expansion.do.compare(scale, Scale(power=S(-self.order))) >= 0
+                if expansion.do.compare(scale, last) >= 0
             )
         )
         self.growth.tell(
@@ -208,6 +209,11 @@ class _OfMoments(Expansion):
         )
         if not all(function.is_polynomial(*function.atoms(Slot)) for function in functions) or solved:
             self.growth.tell(Result(None, notes=(OF_THE_EXPANSION,)))
+
+    def _starts_small(self, moment: q.Quantity, found: TruncatedSeries) -> bool:
+        """Whether it is a variance whose random terms start at 1/√n, so that its last term is never needed."""
+        scales = [scale for scale, _ in self._random_terms(found).terms]
+        return isinstance(moment, q.Variance) and all(scale.power <= -S.Half for scale in scales)
 
     def _random_terms(self, found: TruncatedSeries) -> TruncatedSeries:
         """The series without its terms that are constant, which change no covariance."""

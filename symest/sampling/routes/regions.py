@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.ends import value_at
@@ -84,6 +85,7 @@ def through_the_inverse(goal: Goal) -> Working | None:
         domain = interior_of(where, goal.domain)
         if not (intervals := _preimage(interval.low, interval.high, monotone, Case(domain))):
             return None
+        domain = domain.given(*(start < stop for start, stop in intervals if not {start, stop} & set(INFINITIES)))
         *lines, (reached, reason) = _integrals(law.density(x), x, intervals, domain)
         if not goal.agrees(reached, formula, domain):
             return None

@@ -107,8 +107,15 @@ class VectorWorking:
             ), "constant matrices come out of a covariance on each side"
         if not isinstance(label_of(z).law, VectorNormal):  # type: ignore[union-attr]
             raise Undecided("the rule needs a normal vector")
+        if getattr(label_of(z).law.mean, "is_ZeroMatrix", False) and not any(map(_is_present, (linear, other[1]))):  # type: ignore[union-attr]
+            why = "the covariance of quadratic forms in a normal vector with mean 0"
+            return 2 * trace(product_of(square, spread, other[2], spread)), why
         left, right = (total(a, product_of(S(2), transpose(mean), q)) for _, a, q in (parts[0], other))
         value = total(
             2 * trace(product_of(square, spread, other[2], spread)), product_of(left, spread, transpose(right))
         )
         return value, "the covariance of quadratic forms in a normal vector"
+
+
+def _is_present(coefficient: Expr) -> bool:
+    return coefficient != 0 and not getattr(coefficient, "is_ZeroMatrix", False)

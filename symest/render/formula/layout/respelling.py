@@ -83,7 +83,7 @@ def as_worked(formula: Basic) -> Basic:
             return node
         if node.has(gamma) and node.has(Whole):
             respelt = ((with_factorials(value, Domain().given(where)), where) for value, where in node.args)
-            return Piecewise(*respelt, evaluate=False)
+            node = Piecewise(*respelt, evaluate=False)
         *rows, last = map(tuple, node.args)
         is_random_case = any(is_random(condition) for _, condition in rows)
         return node if is_random_case else Piecewise(*with_disjoint_conditions(rows), last, evaluate=False)
