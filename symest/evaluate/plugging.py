@@ -28,6 +28,7 @@ from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.products import regrouped, with_differences_of_squares
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
+from symest.results.arithmetic import as_one_root
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 MAX_TERMS = 8
@@ -123,6 +124,8 @@ def _plugged(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
     value = put(expr)
     if value == expr or not expr.args:
         return value
+    if expr.is_Mul and isinstance(root := as_one_root(expr), Raised):
+        return Raised(_plugged(root.args[0], put, in_sums), root.args[1])
     expr = regrouped(expr) if expr.is_Mul else expr
     if isinstance(expr, exp | log) and not isinstance(inner := _plugged(expr.args[0], put, in_sums), Mul):
         return expr.func(inner, evaluate=False)

@@ -10,18 +10,20 @@ from importlib.util import find_spec
 
 import pytest
 from markdown_it import MarkdownIt
-from sympy import Symbol, log
+from sympy import Rational, Symbol, exp, log
 
 from symest.problems.batch import ProblemSource, solve, solve_all
 from symest.render.document.blocks import EquationChain, EquationLine, Paragraph
+from symest.render.formula import typst
 from symest.render.formula.boxes import Digits, Glyph, Level, Prose, Row, Scripts, Word
 from symest.render.formula.breaking import broken
-from symest.render.formula.latex import MEASURE, written
+from symest.render.formula.latex import MEASURE, latex_of, written
 from symest.render.formula.layout import lay_out
 from symest.render.formula.phrases import phrase_of
 from symest.render.formula.text import columns
 from symest.render.writers.extras import MissingExtra
 from symest.render.writers.formats import write
+from symest.results.unevaluated import Factors, Terms
 
 HOSTILE = r"50% & \input{x} <script>alert(1)</script> ]]> $a_1 +$ *b* #c é"
 PROBLEM = f"""
@@ -165,3 +167,9 @@ def test_github_leaves_the_formulas_of_markdown_alone():
     line = f"${for_github(latex, inline=True)}$"
     assert MarkdownIt().renderInline(line) == line
     assert "operatorname" not in line
+
+
+def test_a_fraction_among_factors_is_never_set_with_a_bare_slash():
+    product = Factors(Rational(1, 4), Terms(1, -Symbol("x")))
+    assert "frac(1, 4)" in typst.written(lay_out(product), "line")
+    assert r"\frac{1}{4}" in latex_of(exp(product, evaluate=False))

@@ -63,7 +63,11 @@ CASES = [
     ),
     ("K ~ Mass(1/(k (k + 1)), k = 1, 2, ...); find E(K/(1 + log(K)))", ["positive constant"], ["no smaller"]),
     ("X ~ Pareto(1, 11/10); find E(X/(1 + log(X)))", ["Ei(", "exponential"], ["gamma"]),
-    ("V_1, ..., V_3 ~ Multinomial(9, p, q, r); observe V = (2, 3, 4); find MLE(p, q, r)", ["both total 1"], ["the q"]),
+    (
+        "V_1, ..., V_3 ~ Multinomial(9, p, q, r); observe V = (2, 3, 4); find MLE(p, q, r)",
+        ["Lagrange multiplier"],
+        ["the q"],
+    ),
     (
         "X_1, ..., X_n ~ Uniform(0, 1); assume c > 0; find Limit(P(sum_i I(n X_i < c) = k), n)",
         ["Let W have the law Poisson(c)"],

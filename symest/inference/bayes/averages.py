@@ -13,7 +13,7 @@ from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
 from symest.inference.bayes.kernels import ParameterLaw, Unnormalised
 from symest.inference.bayes.update import FactoredLaw, Update
-from symest.model.families import Density, Family, Gamma, Normal, StudentT
+from symest.model.families import ChiSquared, Density, Family, Gamma, Normal, Pareto, StudentT
 from symest.model.populations import MassTable
 from symest.model.quantities import Expectation, Posterior, Prior, Quantity, is_random
 from symest.model.quantities.quantiles import Quantile
@@ -21,7 +21,7 @@ from symest.model.variables import Variable
 from symest.results.arithmetic import Arithmetic, figure, shown_line
 from symest.results.records import Explanation, Question, Result
 from symest.results.steps import Equation, Remark, Step, say
-from symest.results.unevaluated import Factors, Over, Terms
+from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.optimise.suprema import is_continuous
 from symest.sampling.quantiles.laws import quantile_of
 
@@ -158,8 +158,21 @@ def quantile(update: Update, chain: FactoredLaw, target: Expr, order: Expr) -> R
     told = Remark(say("{} {} with {}, so their quantiles correspond.", target, moves, name))
     if target == name:
         # A centre plus a multiple of a scale is clearer than one fraction.
-        return Result(point if isinstance(law, Normal | StudentT) else update.finished(point))
+        value = point if isinstance(law, Normal | StudentT) else update.finished(point)
+        return Result(value, explain=partial(_how_inverted, last))
     return Result(update.finished(substitute(target, {name: point})), explain=lambda: (told,))
+
+
+def _how_inverted(own: ParameterLaw) -> Iterator[Step]:
+    """Where the quantiles of a posterior come from, if they are not those of its own tables."""
+    name = own.span.x
+    if own.standardised == name and isinstance(own.law, Pareto):
+        scale, shape = own.law.args
+        cdf = Terms(1, -Raised(Over(scale, name), shape))
+        yield Remark(say("The posterior distribution function is {}, which we set equal to the order.", cdf), again="")
+    elif isinstance(own.law, Gamma):
+        standard, law = Factors(2 * own.law.rate, own.standardised), ChiSquared.of(2 * own.law.shape)
+        yield Remark(say("Its quantiles come from {}, which has the distribution {}.", standard, law), again="")
 
 
 def _is_smooth(update: Update, target: Expr, name: Symbol) -> bool:

@@ -128,7 +128,9 @@ def by_shifting(question: Question, found: Factorisation) -> Result | None:
         letter, law, target = Symbol(fresh_name("tuk", taken)), total.law, question.quantity.target
         density, estimate = (substitute(e, {t: letter}) for e in (law.density(t), formula))
         kind, adds = ("mass function", "sums") if law.discrete else ("density", "integrates")
-        yield Remark(say("{} has the distribution {}, with {} {}.", total.statistic, law, kind, density), again="")
+        yield Remark(
+            say("The statistic {} has the distribution {}, with {} {}.", total.statistic, law, kind, density), again=""
+        )
         unbiased = Function(fresh_name(["phi", "w"], taken))
         yield Remark(say("To get the mean {}, we try a function that shifts this {}:", target, kind))
         yield Equation(unbiased(letter), estimate, role="supposition")

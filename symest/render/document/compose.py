@@ -32,7 +32,7 @@ from symest.render.document.results import (
     statistic_of,
 )
 from symest.render.document.testing import conclusion
-from symest.render.document.working import worked
+from symest.render.document.working import is_unwieldy, worked
 from symest.render.formula.boxes import Prose, joined
 from symest.render.formula.conventions import current, following
 from symest.render.formula.latex import latex_of
@@ -44,6 +44,7 @@ from symest.render.formula.naming import Abbreviations, Naming, formulas_in
 from symest.render.formula.phrases import Phrase, phrase_of, sentence
 from symest.render.wording import headings_of, parts_of
 from symest.results.arithmetic import is_in_parts
+from symest.results.figures import Figure
 from symest.results.marking import Marking
 from symest.results.problem import Problem, Request
 from symest.results.records import Claim, Derivation, Verdict
@@ -134,7 +135,13 @@ def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -
                 yield Heading(headings[position], 2)
             yield Statements(tuple(f"suppose {statement}" for statement in _supposed(answer, request)))
         yield from _sparing_the_rest(answer_blocks(answer, request, brief))
-        yield from (figure for figure in solution.figures if figure.after == position)
+        yield from (_in_words(figure) for figure in solution.figures if figure.after == position)
+
+
+def _in_words(figure: Figure) -> Figure:
+    """The figure with its caption and its axes laid out now, while the solution's own names are in force."""
+    texts: dict[str, Any] = {name: phrase_of(getattr(figure, name)) for name in ("caption", "across", "up")}
+    return replace(figure, **texts)
 
 
 def _checks(problem: Problem, answers: Sequence[Answer]) -> Iterator[Block]:
@@ -316,7 +323,13 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
     general = stated(subject, answer.value, None, conditions)
     particular = stated(subject, answer.at, answer.decimal, occasion, "supposition")
     if isinstance(general, EquationChain) and isinstance(particular, EquationChain) and particular.lines[0].sign != "∼":
-        return [EquationChain((*general.lines, replace(particular.lines[0], left=None)))]
+        # An expansion is only near its subject, but its value is exactly that of its formula.
+        sign = (
+            "="
+            if answer.at.is_Rational and not is_unwieldy(answer.at) and general.lines[0].sign == "≈"
+            else particular.lines[0].sign
+        )
+        return [EquationChain((*general.lines, replace(particular.lines[0], left=None, sign=sign)))]
     return [general, particular]
 
 

@@ -206,6 +206,13 @@ def slashed(fraction: Fraction) -> Row:
     return Row((top, Sign("/"), bottom), Level.OPEN)
 
 
+def fraction_among_factors(row: Row, part: Box) -> Fraction | None:
+    """The part as it is typeset, if it is a fraction in a product. A slash would leave it unclear what is divided."""
+    while isinstance(part, Either):
+        part = part.typeset
+    return part if isinstance(part, Fraction) and row.level > Level.SUM and len(row.parts) > 1 else None
+
+
 def is_tall(box: Box) -> bool:
     match box:
         case Row():

@@ -22,6 +22,7 @@ from symest.render.formula.boxes import (
     Scripts,
     Sign,
     Word,
+    fraction_among_factors,
     is_tall,
     slashed,
 )
@@ -118,7 +119,7 @@ def written(box: Box, small: bool = False) -> str:
         case Glyph() | Digits() | Word() | Prose() | Sign():
             return _of_characters(box)
         case Row():
-            return _run_together([written(part, small) for part in box.parts])
+            return _run_together([written(part, small and not fraction_among_factors(box, part)) for part in box.parts])
         case Fraction():
             return written(slashed(box), small) if small else rf"\frac{{{written(box.top)}}}{{{written(box.bottom)}}}"
         case Scripts():

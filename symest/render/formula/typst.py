@@ -13,13 +13,13 @@ from symest.render.formula.boxes import (
     Fraction,
     Glyph,
     Grid,
-    Level,
     Prose,
     Radical,
     Row,
     Scripts,
     Sign,
     Word,
+    fraction_among_factors,
     is_tall,
     slashed,
 )
@@ -67,9 +67,8 @@ def written(box: Box, style: Style = "display") -> str:
 
 def _in_a_row(row: Row, position: int, style: Style) -> str:
     part = row.parts[position]
-    if isinstance(part, Fraction) and row.level > Level.SUM and len(row.parts) > 1:
-        return _stacked(part, style)  # among factors, a slash would leave it unclear what is divided
-    return written(part, style)
+    fraction = fraction_among_factors(row, part)
+    return written(part, style) if fraction is None else _stacked(fraction, style)
 
 
 def _fraction(box: Fraction, style: Style) -> str:

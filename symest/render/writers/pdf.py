@@ -79,12 +79,17 @@ def _in_paragraphs(blocks: Iterable[Block]) -> list[Block]:
     for block in blocks:
         match joined[-1:], block:
             case [Paragraph(role="remark", text=first)], Paragraph(role="remark", text=second) if (
-                phrase_width(first) + phrase_width(second) < _LONGEST_PARAGRAPH
+                _are_set_apart(first, second) and phrase_width(first) + phrase_width(second) < _LONGEST_PARAGRAPH
             ):
                 joined[-1] = Paragraph(phrase_of(first, " ", second), role="remark")
             case _:
                 joined.append(block)
     return joined
+
+
+def _are_set_apart(first: Phrase, second: Phrase) -> bool:
+    """Whether a word stands between two sentences. Two formulas with only a stop between them would read as one."""
+    return any(isinstance(part, str) and any(map(str.isalpha, part)) for part in (*first[-1:], *second[:1]))
 
 
 def _question(text: Phrase) -> str:

@@ -6,9 +6,9 @@ from itertools import permutations
 from math import lcm, prod
 from operator import mul
 
-from sympy import Add, Expr, Ge, Rational, S, Symbol, Tuple, log
+from sympy import Add, Expr, Rational, S, Symbol, Tuple, log
 
-from symest.algebra.expr.binders import mentions
+from symest.algebra.expr.binders import free_names, fresh_name, mentions
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.constraints import Constraint
 from symest.errors import Undecided
@@ -197,13 +197,22 @@ def _proportions(cells: Cells, rows: list[CellConstraint], observed: bool) -> Ma
     chances = [count / cells.total for count in cells.counts]
 
     def tell(_: Expr) -> Iterator[Step]:
+        multiplier = Symbol(
+            fresh_name(["lambda", "kappa"], {name.name for name in free_names(Tuple(*cells.probabilities))})
+        )
+        ratios = listing((Over(*pair) for pair in zip(cells.counts, cells.probabilities, strict=True)), " = ")
+        yield Remark(say("The cell probabilities total 1, so we use a Lagrange multiplier {}.", multiplier))
+        if len(cells.counts) <= MAX_CELLS_COMPARED and 0 not in cells.counts:
+            yield Remark(say("Setting each partial derivative to 0 gives {} = {}.", ratios, multiplier))
+        else:
+            yield Remark(
+                say("Each count over its probability must be {}, and a cell with no count gets 0.", multiplier)
+            )
         yield Remark(
             say(
-                "Since {}, the log-likelihood at any cell probabilities exceeds that at the observed proportions by "
-                "at most {} times the difference of their totals. That is 0, as both total 1. Equality needs the two "
-                "to agree in every cell, so the observed proportions give the global maximum.",
-                Ge(Symbol("t") - 1, log(Symbol("t")), evaluate=False).reversed,
-                cells.total,
+                "So each probability is its count over {}, and they total 1 when {} = {}. The log-likelihood is "
+                "concave, so these observed proportions give the global maximum.",
+                *(multiplier, multiplier, cells.total),
             )
         )
         yield _table(cells, [Over(count, cells.total) for count in cells.counts], "the observed proportions")

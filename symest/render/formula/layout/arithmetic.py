@@ -103,7 +103,7 @@ def multiplied(factors: list[Box]) -> Box:
 
 def _is_numeral(box: Box) -> bool:
     match box:
-        case Scripts(base=first) | Fraction(top=first) | Row(parts=(first, *_)):
+        case Scripts(base=first) | Fraction(top=first) | Row(parts=(first, *_)) | Either(typeset=first):
             return _is_numeral(first)
     return isinstance(box, Digits)
 
