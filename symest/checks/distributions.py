@@ -1,5 +1,6 @@
 """A table, a law or a density, against the probabilities of intervals under the stated model."""
 
+from array import array
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -56,7 +57,7 @@ def distribution(case: ClaimedValue) -> Finding:
 
 
 def _is_numeric(table: Table) -> bool:
-    return table.rational and type(table.total) is int and set(map(type, table.weights)) == {int}
+    return table.rational and type(table.total) is int and type(table.weights[0]) is int
 
 
 def _symbolic_entries(claimed: Any) -> Tuple:
@@ -81,6 +82,8 @@ def _in_floats(table: Table) -> tuple[Array, Array]:
 def _as_floats(integers: Sequence[int]) -> Array:
     if isinstance(integers, range) and max(-integers.start, integers.stop) < 2**53:
         return np.arange(integers.start, integers.stop, integers.step, float)
+    if isinstance(integers, array):
+        return np.frombuffer(integers, np.int64).astype(float)
     return np.fromiter(integers, float, len(integers))
 
 
@@ -96,13 +99,15 @@ def _masses(
         return Finding("enumeration", f"the probabilities total {in_digits(masses.sum())}")
     order = in_order(values)
     values, masses = values[order], masses[order]
-    least, greatest = ties_of(quantiles(values, masses, _LEVELS) if len(values) > 16 else values)
+    cumulative = np.cumsum(masses)
+    marks = values[np.searchsorted(cumulative[:-1], _LEVELS * masses.sum())] if len(values) > 16 else values
+    least, greatest = ties_of(marks)
 
     def below(x: Array) -> Array:
         return np.concatenate([x < least[:, None], x <= greatest[:, None]]).T
 
     counts = [*np.searchsorted(values, least, "left"), *np.searchsorted(values, greatest, "right"), len(values)]
-    claimed = np.where(counts, np.cumsum(masses)[np.subtract(counts, 1)], 0.0)
+    claimed = np.where(counts, cumulative[np.subtract(counts, 1)], 0.0)
 
     def sides(at: Point) -> tuple[Array, Array]:
         found = average("table", statistic, lambda rows, mean: below(value(statistic, rows)), at, None, given)

@@ -153,10 +153,14 @@ def _number(node: Basic) -> Array:
         return np.array([float(node)])
     if not node.is_number:
         raise Uncheckable(f"no definition of {type(node).__name__}")
-    found = float(ball(node))
+    found = _quotient(node) if node.is_Rational else float(ball(node))
     if node != 0 and not 1e-290 < abs(found) < 1e290:
         raise Uncheckable("a number is beyond floating point")
     return np.array([found])
+
+
+def _quotient(fraction: Rational) -> float:
+    return fraction.p / fraction.q if fraction.p.bit_length() < fraction.q.bit_length() + 1000 else math.inf
 
 
 def _symbol(node: Symbol, point: Point) -> Array:
@@ -188,13 +192,12 @@ def _looked_up(terms: Array, positions: list[Array]) -> Array:
     if terms.ndim != len(positions) + 1:
         raise Uncheckable("a sequence has another number of subscripts")
     affordable(terms.shape[-1:], *(position.shape for position in positions))
-    places = [
-        np.clip(np.nan_to_num(k), 1, length).astype(np.int64) for k, length in zip(positions, terms.shape, strict=False)
-    ]
+    if len(positions) == 1 and _is_every_place(positions[0], len(terms)):
+        return terms.reshape(*positions[0].shape[:-1], terms.shape[-1])  # which copies nothing
+    # These take an undefined position to the first place.
+    places = [np.fmin(np.fmax(k, 1), size).astype(np.int64) for k, size in zip(positions, terms.shape, strict=False)]
     inside = reduce(np.logical_and, map(np.equal, places, positions))
-    if len(places) == 1 and _is_every_place(places[0], len(terms)):
-        found = terms.reshape(*places[0].shape[:-1], terms.shape[-1])  # which copies nothing
-    elif all(place.shape[-1] == 1 for place in places):
+    if all(place.shape[-1] == 1 for place in places):
         found = terms[tuple(place[..., 0] - 1 for place in places)]
     else:
         found = terms[(*(place - 1 for place in places), np.arange(terms.shape[-1]))]
@@ -202,7 +205,7 @@ def _looked_up(terms: Array, positions: list[Array]) -> Array:
 
 
 def _is_every_place(places: Array, length: int) -> bool:
-    return places.shape[-1] == 1 and np.array_equal(places.ravel(), np.arange(1, length + 1))
+    return places.shape[-1] == 1 and places.size == length and bool((places.ravel() == np.arange(1, length + 1)).all())
 
 
 def _sum_of_args(node: Add, point: Point) -> Array:
@@ -251,10 +254,10 @@ def _power(node: Pow, point: Point) -> Array:
             return np.exp(np.log(terms).sum(axis=0) * value(node.exp, point))
     base = value(node.base, point)
     if node.exp.is_Integer and 0 < abs(node.exp.p) <= 4:
-        power = np.ones(1) * base
-        for _ in range(1, abs(int(node.exp))):
-            power *= base
-        return power if node.exp > 0 else 1 / np.where(power == 0, np.nan, power)
+        power = np.multiply(base, base if abs(node.exp.p) > 1 else 1.0, dtype=float)
+        if abs(node.exp.p) > 2:
+            power *= base if abs(node.exp.p) == 3 else power
+        return power if node.exp.p > 0 else 1 / np.where(power == 0, np.nan, power)
     exponent = functions.snapped(value(node.exp, point))
     power = np.where((base == 0) & (exponent < 0), np.nan, point.computation.disturbed(base) ** exponent)
     return _noting_growth(power, point)

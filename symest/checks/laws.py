@@ -146,6 +146,8 @@ class NamedLaw(NumericLaw):
 
 def _count_tied(draws: Array, end: Any) -> int:
     least, greatest = ties_of(end)
+    if not draws.size or draws.min() > np.max(greatest) or draws.max() < np.min(least):
+        return 0
     return int(np.count_nonzero((draws >= least) & (draws <= greatest)))
 
 
@@ -234,7 +236,10 @@ class RunLaw(NumericLaw):
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
         places = rng.random(shape)
         places *= (self.last - self.first) / self.gap + 1
-        return self.members(np.floor(places, out=places))
+        np.floor(places, out=places)
+        places *= self.gap
+        places += self.first
+        return places
 
     def size(self) -> int:
         return round(_one_number((self.last - self.first) / self.gap)) + 1

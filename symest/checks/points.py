@@ -8,6 +8,8 @@ NumPy operation. A matrix has two more axes, at the end.
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from math import prod
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -144,5 +146,5 @@ Definitions: TypeAlias = dict[Any, Callable[[Any, Point], Array]]
 
 def affordable(*shapes: tuple[int, ...]) -> None:
     """Raises Uncheckable where an operation on arrays of these shapes would be too large."""
-    if np.prod(np.broadcast_shapes(*shapes), dtype=float) > MAX_CELLS:
+    if prod(map(max, zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1))) > MAX_CELLS:
         raise Uncheckable("it needs too many numbers")

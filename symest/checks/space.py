@@ -19,7 +19,15 @@ from symest.checks.unknowns import unpacked
 from symest.model.context import Context, Fact, Identical, Independent, implied_conditions
 from symest.model.populations import Among
 from symest.model.quantities import has_quantity, is_random
-from symest.model.variables import Definition, Variable, label_of, names_within, variables_in, with_ancestors
+from symest.model.variables import (
+    Definition,
+    Variable,
+    has_constants,
+    label_of,
+    names_within,
+    variables_in,
+    with_ancestors,
+)
 
 
 class Space:
@@ -63,6 +71,8 @@ class Space:
 
     @cached_property
     def _implied(self) -> list[Basic]:
+        if not has_constants(self.everything):
+            return []
         mentioned = constants_in(self.everything)
         return [c for c in _conjuncts(implied_conditions(self.everything)) if constants_in(c) <= mentioned]
 

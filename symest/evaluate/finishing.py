@@ -98,7 +98,7 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
     for clause in (condition for condition in as_written if isinstance(condition, HoldsGiven)):
         _require_an_earlier_guard(unfold(clause.args[0]), unfold(clause.args[1]), setting)
     as_written = tuple(condition for condition in as_written if not isinstance(condition, HoldsGiven))
-    powered = with_whole_exponents(unfold(expr), setting.values, setting.context.domain(expr))
+    powered = with_whole_exponents(unfold(expr), setting.values, lambda: setting.context.domain(expr))
     for condition, given, is_certain in dict.fromkeys(_needed_of_the_draws(powered, as_written)):
         variables = with_ancestors(variables_in(condition))
         if not variables or has_quantity(condition) or not all(v.has_stated_dependence for v in variables):

@@ -15,7 +15,7 @@ from symest.model.context import Context, implied_conditions
 from symest.model.families import JointDensity, Multinomial
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Estimation, OverSymbol, is_random
-from symest.model.variables import unfold, variables_in, with_ancestors
+from symest.model.variables import has_constants, unfold, variables_in, with_ancestors
 from symest.results.steps import Words, say
 
 
@@ -30,6 +30,8 @@ class FixedConstant(NamedTuple):
 
 def fixed_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> FixedConstant | None:
     """A constant that a total fixes, unless the question gives it a value, estimates it or solves for it."""
+    if variables_in(expr) and not has_constants(expr):
+        return None
     domain = context.domain(expr)
     # A question with no variable in it has the laws' conditions among its facts.
     conditions = implied_conditions(expr) if variables_in(expr) else domain.conditions

@@ -204,7 +204,7 @@ class ParticularCase:
     @cached_property
     def needed(self) -> tuple[Boolean, ...]:
         """What the constants must satisfy for the expression to mean anything."""
-        expr = with_whole_exponents(unfold(self.expr), self.values, self.domain)
+        expr = with_whole_exponents(unfold(self.expr), self.values, lambda: self.domain)
         conditions = [*defined_where(expr), *draws_exist(expr)]
         visible = free_names(Tuple(*defined_where(expr)))
         conditions += [

@@ -27,7 +27,7 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, outermost, substitute
+from symest.algebra.expr.binders import free_names, nodes_of, outermost, substitute
 from symest.algebra.expr.conditions import EVERY, Finite, Indicator, Predicate, Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import length
@@ -78,14 +78,14 @@ def is_short(condition: Boolean) -> bool:
     return length(condition) <= MAX_LENGTH
 
 
-def with_whole_exponents(expr: Basic, values: Mapping[Symbol, Expr], domain: Domain) -> Basic:
+def with_whole_exponents(expr: Basic, values: Mapping[Symbol, Expr], domain: Callable[[], Domain]) -> Basic:
     """An expression that is defined where `expr` is, given that a whole power of a negative number has a value.
 
-    >>> defined_where(mu**p), defined_where(with_whole_exponents(mu**p, {p: S(4)}, Domain()))
+    >>> defined_where(mu**p), defined_where(with_whole_exponents(mu**p, {p: S(4)}, Domain))
     ((mu >= 0,), ())
     """
-    exponents = {power: substitute(power.exp, values) for power in expr.atoms(Pow) if not power.exp.is_number}
-    whole = {power: exponent for power, exponent in exponents.items() if domain.is_integer(exponent)}
+    exponents = {power: substitute(power.exp, values) for power in nodes_of(expr, Pow) if not power.exp.is_number}
+    whole = {power: exponent for power, exponent in exponents.items() if domain().is_integer(exponent)}
     return expr.xreplace({power: power.base ** (k if k.is_Integer else 2) for power, k in whole.items()})
 
 

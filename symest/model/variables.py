@@ -350,6 +350,15 @@ def names_within(expr: Basic) -> set[Symbol]:
     return set(names).union(*(name.hidden_names for name in names if isinstance(name, Label)))
 
 
+def has_constants(expr: Basic) -> bool:
+    """Whether `expr`, or a law, a size or a definition in it, has a name other than those of draws and statistics.
+
+    >>> has_constants(se.Sample("X", se.Poisson(mu), 3)[1]), has_constants(se.Sample("X", se.Poisson(2), 3)[1])
+    (True, False)
+    """
+    return not all(map(variables_in, names_within(expr)))
+
+
 @lru_cache(maxsize=1 << 12)
 def _names_inside(label: Label) -> frozenset[Symbol]:
     return frozenset().union(*map(names_within, label.content)).difference(POSITIONS)

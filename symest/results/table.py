@@ -1,5 +1,6 @@
 """The distribution of a statistic that takes finitely many values."""
 
+from array import array
 from bisect import bisect_left
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, cmp_to_key
@@ -29,7 +30,7 @@ class Table(Displayed, Mapping[Expr, Expr]):
 
     def __init__(self, points: Sequence[Any], weights: Sequence[Any], total: Any, denominator: int = 1) -> None:
         """The points must differ and be in order, and no weight may be 0. `Table.of` sees to that."""
-        self.points = points if isinstance(points, range) else tuple(points)
+        self.points = points if isinstance(points, range | array) else tuple(points)
         self.weights, self.total, self.denominator = tuple(weights), total, denominator
 
     @classmethod

@@ -26,6 +26,8 @@ from sympy import (
     Symbol,
     Tuple,
     binomial,
+    erf,
+    erfc,
     exp,
     factorial,
     gamma,
@@ -40,6 +42,8 @@ from symest.algebra.expr.sympy_internals import with_subscripts, without_assumpt
 BINDERS = (Sum, Product, Integral, Reduction)
 # SymPy takes milliseconds to evaluate these, and a new name for a symbol gives it nothing more to evaluate.
 _ALIKE_IN_ANY_LETTERS = (binomial, exp, factorial, gamma, log)
+# With several letters, their order decides which sign is taken out of these.
+_ALIKE_IN_ANY_ONE_LETTER = (erf, erfc)
 _NOT_CACHED_BY_SYMPY = (Relational, And, Or, Max, Min, Piecewise, ExprCondPair)
 
 
@@ -198,7 +202,8 @@ def _substituted(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
         return expr
     if not _binds(expr):
         args = [substitute(arg, values) for arg in expr.args]
-        if type(expr) in _ALIKE_IN_ANY_LETTERS and _only_renames(values, names):
+        is_alike = type(expr) in _ALIKE_IN_ANY_LETTERS or (type(expr) in _ALIKE_IN_ANY_ONE_LETTER and len(names) == 1)
+        if is_alike and _only_renames(values, names):
             return expr.func(*args, evaluate=False)
         return rebuild(expr, args)
     body, (index, *ends) = outermost(expr)

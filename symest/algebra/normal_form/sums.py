@@ -162,7 +162,8 @@ def _sum_atom(ring: "Ring", term: Expr, index: Index, high: Expr) -> Form:
                 factors.append(substitute(inner.args[0], renamed))
     term = Mul(*factors)
     orders = permutations(limits) if len(limits) <= 4 else [tuple(limits)]
-    coefficient, atom = min((_bound(ring, Sum, term, order) for order in orders), key=lambda c: default_sort_key(c[1]))
+    ways = [_bound(ring, Sum, term, order) for order in orders]
+    coefficient, atom = min(ways, key=lambda way: default_sort_key(way[1])) if ways[1:] else ways[0]
     return ring.atom(atom) * ring.form(coefficient)
 
 

@@ -138,6 +138,20 @@ def bounded(column: Column) -> Column:
     return replace(column, bound=column.most) if isinstance(column, Ratios) and not is_wide(column.top) else column
 
 
+def in_bytes(column: Column) -> Column:
+    """The column with a byte for each row, if that will hold it. It may then only be copied, until `in_words`."""
+    if isinstance(column, Ratios) and column.common and not is_wide(column.top) and column.most < 128:
+        return Ratios(column.top.astype(np.int8), column.bottom, column.most)
+    return column
+
+
+def in_words(column: Column) -> Column:
+    """The column as arithmetic needs it, if it was put `in_bytes`."""
+    if isinstance(column, Ratios) and column.top.dtype == np.int8:
+        return Ratios(column.top.astype(np.int64), column.bottom, column.bound)
+    return column
+
+
 def masked(column: Column, undefined: Ints) -> Column:
     """The column, undefined also where the mask is true."""
     if not np.any(undefined):
@@ -189,7 +203,9 @@ def joined(columns: Sequence[Column]) -> Column:
     """The rows of each column in turn."""
     if len(columns) == 1:
         return columns[0]
-    parts, masks = zip(*map(unmasked, columns), strict=True)
+    if all(isinstance(column, Ratios) for column in columns):
+        return _joined_ratios(columns)  # type: ignore[arg-type]
+    parts, masks = zip(*map(unmasked, map(in_words, columns)), strict=True)
     undefined = np.concatenate([np.broadcast_to(mask, len(part)) for part, mask in zip(parts, masks, strict=True)])
     if all(isinstance(part, Ratios) for part in parts):
         return masked(_joined_ratios(parts), undefined)

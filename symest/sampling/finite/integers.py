@@ -1,5 +1,6 @@
 """Arrays of integers that cannot overflow: machine words while they surely fit, and Python's integers beyond."""
 
+from array import array as packed_array
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -23,10 +24,12 @@ def from_bytes(rows: Any) -> Ints:
 
 
 def as_sequence(numbers: Ints) -> Sequence[int]:
-    """Increasing numbers as Python's. Many that follow one another make a range, which takes no memory."""
-    if len(numbers) > 1000 and numbers[-1] - numbers[0] == len(numbers) - 1:
+    """Increasing numbers as Python's. Where there are many, each is made only when it is asked for."""
+    if len(numbers) <= 1000 or is_wide(numbers):
+        return numbers.tolist()
+    if numbers[-1] - numbers[0] == len(numbers) - 1:
         return range(numbers[0], numbers[-1] + 1)
-    return numbers.tolist()
+    return packed_array("q", _in_words(numbers).tobytes())
 
 
 def is_increasing(numbers: Ints) -> bool:

@@ -6,6 +6,7 @@ without it subsets.
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 from math import comb, factorial, log2, perm
 from operator import sub
 
@@ -75,6 +76,8 @@ def one_rank(weights: Ints, rank: int, sampling: Sampling, budget: Budget) -> In
     if 2 * rank <= size:
         return one_rank(weights[::-1], size + 1 - rank, sampling, budget)[::-1]
     budget.spend(*cost_of_one_rank(len(weights), size - rank + 1, sampling.bits, sampling.replace))
+    if rank == size and sampling.replace and (weights == 1).all():
+        return _differences_of_powers(len(weights), size)
     tail, ends = sampling.tail(rank), np.cumsum(weights if sampling.members < WORD else widened(weights)).tolist()
     counts, below = np.empty(len(ends), object), 0
     for start in range(0, len(ends), _BATCH):
@@ -89,6 +92,27 @@ def one_rank(weights: Ints, rank: int, sampling: Sampling, budget: Budget) -> In
             at_most = [perm(x, rank) * int(tail(x)) // orders for x in batch]
         counts[start : start + _BATCH], below = list(map(sub, at_most, [below, *at_most])), at_most[-1]
     return counts
+
+
+def _differences_of_powers(last: int, exponent: int) -> Ints:
+    """x^exponent - (x - 1)^exponent, for x from 1 to `last`. The power of an even x is that of x/2, shifted.
+
+    >>> _differences_of_powers(5, 2).tolist()
+    [1, 3, 5, 7, 9]
+    """
+    counts, powers = np.empty(last + 2, object), [1, 2**exponent]
+    counts[:2], start, below = (1, powers[1] - 1), 2, powers[1]
+    while start < last:
+        report("counting samples", start, last)
+        stop = min(2 * start, start + _BATCH, last + last % 2)
+        odd = [x**exponent for x in range(start + 1, stop, 2)]
+        even = [power << exponent for power in powers[start // 2 : stop // 2]]
+        counts[start:stop:2] = list(map(sub, odd, [below, *even]))
+        counts[start + 1 : stop : 2] = list(map(sub, even, odd))
+        if 2 * start < last:
+            powers += chain.from_iterable(zip(odd, even, strict=True))
+        start, below = stop, even[-1]
+    return counts[:last]
 
 
 def two_ranks(weights: Ints, low: int, high: int, sampling: Sampling, budget: Budget) -> tuple[Ints, Ints, Ints]:

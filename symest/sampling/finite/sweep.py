@@ -8,15 +8,16 @@ nothing can be forgotten this is plain enumeration, of multisets if the draws co
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
 from math import log
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Add, Mul
+from sympy import Add
 
 from symest.progress import report
 from symest.sampling.finite.budget import Budget, capped
-from symest.sampling.finite.columns import Column, Ratios, bounded, joined, spread
+from symest.sampling.finite.columns import Column, Ratios, bounded, in_bytes, in_words, joined, spread
 from symest.sampling.finite.integers import Ints, array, is_wide
 from symest.sampling.finite.program import Program
 from symest.sampling.finite.steps import Memory, Step
@@ -25,8 +26,6 @@ from symest.sampling.finite.urns import Urn
 
 # A batch of rows is small enough to stay in the processor's cache.
 _BATCH, _REMERGE = 1 << 13, 1 << 21
-# Rows that are only copied gain nothing from that, and their batches would have to be copied again into one.
-_COPIED_BATCH = 1 << 20
 
 
 class Work(NamedTuple):
@@ -106,8 +105,7 @@ class _Advance:
         counts = np.maximum(stop - first, 0)
         ends = np.cumsum(counts)
         self._pay(int(ends[-1]), costs)
-        batch = _COPIED_BATCH if not self.work.merges and self._is_in_words() else _BATCH
-        cuts = sorted({*np.searchsorted(ends, np.arange(0, ends[-1], batch), side="right").tolist()})
+        cuts = sorted({*np.searchsorted(ends, np.arange(0, ends[-1], _BATCH), side="right").tolist()})
         parts: list[Urn] = []
         held, room = 0, _REMERGE
         for start, end in zip(cuts, [*cuts[1:], len(ends)], strict=True):
@@ -124,6 +122,11 @@ class _Advance:
                 self.budget.spend(0, held, held * self._row_bytes())
         return _stacked(parts).merged() if self.work.merges and len(parts) > 1 else _stacked(parts)
 
+    @cached_property
+    def _drawn_in_bytes(self) -> dict[Hashable, Column]:
+        """While nothing merges, a column is copied at every step, so it is kept small until it is used."""
+        return {key: column if self.work.merges else in_bytes(column) for key, column in self.drawn.columns.items()}
+
     def _extended(self, start: int, first: Ints, counts: Ints) -> Urn:
         """Some of the rows, each followed by every kind that it allows."""
         parents = np.repeat(np.arange(start, start + len(counts)), counts)
@@ -131,7 +134,7 @@ class _Advance:
         before = self.rows.take(parents)
         weights, memory = self.step.follow(self._memory(before), kinds, before.weights)
         columns: dict[Any, Column] = {key: column for key, column in before.columns.items() if not self._is_mine(key)}
-        columns |= self.drawn.take(kinds).columns
+        columns |= {key: column.take(kinds) for key, column in self._drawn_in_bytes.items()}
         if self.later:
             columns |= {Remembered(self.step.sample, k): Ratios(part) for k, part in enumerate(memory)}
         rows = Urn(columns, weights, self.rows.total * self.step.total)
@@ -142,18 +145,16 @@ class _Advance:
     def _finished(self, rows: Urn, nodes: list[int] | None) -> Urn:
         if nodes is None:
             return rows
-        columns: dict[Any, Column] = dict(rows.columns)
+        used = {arg for place in nodes for arg in self.program.nodes[place].args}
+        columns: dict[Any, Column] = {
+            key: in_words(column) if self.work.merges or key in used else column for key, column in rows.columns.items()
+        }
         self.program.run(nodes, columns, set(self.work.kept))
+        if not self.work.merges:
+            columns |= rows.columns
         keys = [*self.work.kept, *(key for key in columns if isinstance(key, Remembered))]
         rows = Urn({key: columns[key] for key in keys}, rows.weights, rows.total)
         return rows.merged() if self.work.merges else rows
-
-    def _is_in_words(self) -> bool:
-        """Whether the step only adds and multiplies rationals, so that no row needs a symbolic operation."""
-        nodes = [self.program.nodes[place] for place in self.work.mixed]
-        columns = self.program.constants | self.rows.columns | self.drawn.columns
-        is_rational = all(isinstance(column, Ratios) for column in columns.values())
-        return is_rational and len(nodes) < 5 and all(node.operation in (Add, Mul) for node in nodes)
 
     def _is_mine(self, key: Hashable) -> bool:
         return isinstance(key, Remembered) and key.sample == self.step.sample
@@ -174,7 +175,7 @@ class _Advance:
 
     def _added(self) -> Urn:
         place, *rest = self.work.mixed
-        sides = [Urn({place: next(iter(u.columns.values()))}, u.weights, u.total) for u in (self.rows, self.drawn)]
+        sides = [Urn({place: in_words(*u.columns.values())}, u.weights, u.total) for u in (self.rows, self.drawn)]
         return self._finished(table_of_sums([UrnDraws(side, 1) for side in sides], True, self.budget), rest)
 
     def _row_bytes(self) -> float:

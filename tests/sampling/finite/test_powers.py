@@ -1,9 +1,13 @@
 """Each way to raise a polynomial to a power, against FLINT's."""
 
+import pickle
 import random
+from math import comb
 
 import pytest
+from sympy import Rational
 
+import symest as se
 from symest.sampling.finite.powers import by_shifted_copies, dense_polynomial, of_equal_weights, over_multisets
 
 
@@ -37,3 +41,17 @@ def test_multisets_with_equal_totals_are_merged():
         exponents = sorted(rng.sample(range(-40, 40), rng.randint(2, 7)))
         weights = [rng.randint(1, 9) for _ in exponents]
         assert listed(*over_multisets(exponents, weights, size)) == terms_of_power(exponents, weights, size)
+
+
+@pytest.mark.parametrize("members", [1, 2, 3, 4, 7, 16, 17, 9001])
+def test_the_greatest_of_equally_likely_values(members):
+    table = se.solve(f"X_1, ..., X_5 ~ DiscreteUniform(1, {members}); find Distribution(max(X))").answers[0].value
+    assert list(table.points) == list(range(1, members + 1))
+    assert list(table.weights) == [x**5 - (x - 1) ** 5 for x in range(1, members + 1)]
+
+
+def test_a_long_table_of_scattered_totals_finds_and_pickles_its_rows():
+    table = se.solve("X_1, ..., X_50 ~ Population(0, 1, 1000); find Distribution(sum(X))").answers[0].value
+    assert len(table) == comb(52, 2)
+    assert table[2001] == Rational(comb(50, 2) * 48, 3**50)
+    assert pickle.loads(pickle.dumps(table))[2001] == table[2001]
