@@ -25,6 +25,7 @@ from symest.model.families import Moments, Truncated
 from symest.model.law import Law, Marginal
 from symest.model.populations import UnlistedPopulation
 from symest.model.quantities import (
+    SD,
     Argmin,
     Correlation,
     Covariance,
@@ -84,6 +85,7 @@ def consistent(context: Context, about: Basic, values: Mapping[Symbol, Expr], ev
     implied: list[Fact] = []
     for fact in context.facts:
         _check_it_is_about_variables(fact)
+        implied += _signs_of_deviations(fact)
         stated = {variable for variable in variables_in(fact.statement) if variable.has_stated_dependence}
         if not stated or has_matrices(fact.statement):
             continue
@@ -102,6 +104,12 @@ def _check_it_is_about_variables(fact: Fact) -> None:
     for quantity in unfold(fact.statement).atoms(SamplingQuantity):
         if free_names(quantity.args[0]) and not variables_in(quantity.args[0]):
             raise contradiction(fact, f"is about {quantity.args[0]}, which is not declared to be random")
+
+
+def _signs_of_deviations(fact: Fact) -> list[Fact]:
+    """That the s of SD(X) = s is not negative."""
+    is_stated = isinstance(fact.statement, Eq) and isinstance(fact.statement.lhs, SD) and not fact.indices
+    return [Fact(fact.statement.rhs >= 0, line=fact.line)] if is_stated and type(fact.statement.rhs) is Symbol else []
 
 
 def check_random_parameters(variable: Variable, context: Context) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from typing import TYPE_CHECKING
 
-from sympy import Eq, Expr, Indexed, Mul, Symbol, default_sort_key
+from sympy import Eq, Expr, Indexed, Mul, Symbol, default_sort_key, sqrt
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import BINDERS, free_names, substitute
@@ -16,7 +16,17 @@ from symest.algebra.normal_form.forms import Form
 from symest.errors import SymestError
 from symest.model.context import Fact
 from symest.model.dependence import Dependence
-from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
+from symest.model.quantities import (
+    MSE,
+    SD,
+    Bias,
+    Correlation,
+    Covariance,
+    Expectation,
+    Variance,
+    has_quantity,
+    is_random,
+)
 from symest.model.variables import draws_in, is_whole_sequence, label_of, unfold
 
 if TYPE_CHECKING:
@@ -39,14 +49,17 @@ class MomentFacts:
     def __init__(self, facts: Iterable[Fact]) -> None:
         facts = [fact for fact in facts if not has_matrices(fact.statement)]
         self.dependence = Dependence(facts)
-        self.equations = [(f.statement, f) for f in facts if isinstance(f.statement, Eq) and has_quantity(f.statement)]
+        stated = (fact for fact in facts if isinstance(fact.statement, Eq) and has_quantity(fact.statement))
+        self.equations = [(_in_moments(fact.statement), fact) for fact in stated]
         for fact, members in self.dependence.stated:
             statistics = [arg for arg in fact.statement.args if isinstance(arg, Expr) and not is_whole_sequence(arg)]
             if None in members or fact.indices:
                 self.equations += [
                     (Eq(Covariance(*pair), 0, evaluate=False), fact) for pair in combinations(statistics, 2)
                 ]
-        self.equations.sort(key=lambda equation: unfold(equation[0]).has(Variance, Covariance))
+        self.equations.sort(
+            key=lambda pair: (unfold(pair[1].statement).has(Correlation), unfold(pair[0]).has(Variance, Covariance))
+        )
         self._rules: list[MomentRule] = []
 
     def learn(self, ring: "MomentRing", equation: Eq, fact: Fact) -> None:
@@ -99,6 +112,21 @@ class MomentFacts:
             return statistic
         ring.uses.add(alike[1])
         return substitute(statistic, dict.fromkeys(draws, alike[0]))
+
+
+def _in_moments(equation: Eq) -> Eq:
+    """An equation that gives an SD, a correlation, a bias or an MSE, as one in means, variances and covariances."""
+    for quantity, value in (unfold(equation).args, unfold(equation).args[::-1]):
+        if not isinstance(quantity, SD | Correlation | Bias | MSE) or getattr(quantity, "given", None) is not None:
+            continue
+        first, second = quantity.args[0], quantity.args[-1]
+        if isinstance(quantity, SD):
+            return Eq(Variance(first), value**2, evaluate=False)
+        if isinstance(quantity, Correlation):
+            return Eq(Covariance(first, second), value * sqrt(Variance(first) * Variance(second)), evaluate=False)
+        error = Expectation(first) - second
+        return Eq(error if isinstance(quantity, Bias) else Variance(first) + error**2, value, evaluate=False)
+    return equation
 
 
 def _where(ring: "MomentRing", condition: Boolean, distinct: list[Expr]) -> Form:
