@@ -25,6 +25,9 @@ SMOOTH, CORNERED = 1e-6, 2e-3
 # An error beyond this share of the spread makes an agreement worthless.
 MAX_ERROR = 0.03
 
+# Where a name with separate values, or a formula with a case of its own, most often has them.
+ROUND_VALUES = np.concatenate([np.arange(-1000.0, 1001.0), np.arange(-100, 101) / 100])
+
 
 def _agrees(claimed: Any, fine: Any, coarse: Any, spread: float, resolution: float) -> Finding:
     """The finding on numbers that two grids have given, whose difference shows their error."""
@@ -196,13 +199,18 @@ def supremum(case: ClaimedValue) -> Finding:
         def greatest(count: int, reach: float) -> float:
             z = np.linspace(-reach, reach, count)
             x = onto(low, high, np.sinh(z) if np.isinf([low, high]).all() else z)[0]
-            rows = point.with_constants({name: np.concatenate([x, ends])})
-            return float(np.nanmax(np.where(instances.allows(rows), value(subject, rows), np.nan)))
+            rows = point.with_constants({name: np.concatenate([x, ends, ROUND_VALUES])})
+            heights = np.where(instances.allows(rows), value(subject, rows), -np.inf)
+            return float(np.max(np.where(np.isnan(heights), -np.inf, heights)))
 
         fine, coarse = greatest(20_001, 19.0), greatest(9_000, 13.0)
         if case.value.is_infinite:
             return Finding("quadrature") if fine > coarse + 0.1 * abs(coarse) else NOT_CHECKED
-        return _agrees(flat(case.value, point), fine, coarse, abs(fine) or 1.0, 1e-4)
+        claimed = flat(case.value, point)
+        # Among separate values the greatest may be one that was not tried.
+        if np.isclose(low, high) and fine < claimed[0] - 1e-4 * abs(claimed[0]):
+            return NOT_CHECKED
+        return _agrees(claimed, fine, coarse, abs(fine) or 1.0, 1e-4)
 
     return case.at_instances(test, instances)
 

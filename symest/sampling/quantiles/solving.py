@@ -3,14 +3,15 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sympy import Abs, And, Eq, Expr, Ge, Gt, Le, Lt, Pow, S, Symbol, Tuple, ceiling, floor, sign
-from sympy.core.relational import Relational
+from sympy import Abs, And, Eq, Expr, Ge, Gt, Le, Lt, Pow, S, Symbol, Tuple, ceiling, floor
 
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.regions import plain_pieces
 from symest.algebra.calculus.splitting import by_cases
+from symest.algebra.calculus.switching import switching_points
 from symest.algebra.expr.binders import free_names, fresh_name, substitute, sum_over
 from symest.algebra.expr.conditions import EVERY
+from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.distributions import (
     BetaCDF,
@@ -201,7 +202,7 @@ def _through_normal_quantile(gap: Expr, unknown: Symbol, domain: Domain) -> Resu
 
 
 def _only_root(gap: Expr, unknown: Symbol, domain: Domain) -> Expr:
-    gap = write_out(gap)
+    gap = extended(write_out(gap), domain)
     if any(power.exp.is_Integer and abs(power.exp) > MAX_DEGREE for power in gap.atoms(Pow) if power.has(unknown)):
         raise TooLarge(f"an equation of degree above {MAX_DEGREE} is not solved")
     if free_names(gap) != {unknown}:
@@ -221,19 +222,14 @@ def _zeros(gap: Expr, unknown: Symbol, domain: Domain) -> list[Expr]:
     lows, highs = ([bound.value for bound in side if bound.value.is_number] for side in domain.bounds(unknown))
     whole = Span(unknown, max(lows, default=S.NegativeInfinity), min(highs, default=S.Infinity))
     roots: list[Expr] = []
-    edges = _switching_points(gap, whole)
+    edges = switching_points(gap, whole)
     for span, formula in plain_pieces(gap, whole, Case(Domain())):
         edges += [end for end in span[1:] if not end.is_infinite]
+        if formula in INFINITIES:
+            continue
         for low, high, found in sign_chart(formula, span):
             if found == 0 and low != high:
                 raise NotUnique(f"it holds for every {unknown} between {low} and {high}")
             if found == 0 and low not in edges:
                 roots.append(low)
     return roots + [edge for edge in edges if Domain().holds(Eq(substitute(gap, {unknown: edge}), 0))]
-
-
-def _switching_points(gap: Expr, span: Span) -> list[Expr]:
-    """The points at which the formula may have a case of its own, as under a != 1, which no interval shows."""
-    sides = [*(c.lhs - c.rhs for c in gap.atoms(Relational)), *(node.args[0] for node in gap.atoms(sign))]
-    rows = (row for side in sides if span.varies(side) for row in plain_pieces(side, span, Case(Domain())))
-    return [low for part, side in rows for low, high, found in sign_chart(side, part) if found == 0 and low == high]
