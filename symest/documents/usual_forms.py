@@ -98,6 +98,18 @@ def _over_first_integers(node: Node) -> Node | None:
     return node.with_children(relation(index, "=", number("1")), last, body) if last.kind != "list" else None
 
 
+def _over_one_set(node: Node) -> Node | None:
+    """A sum over i, j in C as one over i in C of one over j in C."""
+    lower, upper, body = node.children
+    *firsts, last = items_of(lower) or (lower,)
+    if not firsts or (last.kind, last.text) != ("relation", "in") or node.text not in ("sum", "prod"):
+        return None
+    if not all(map(name_of, (*firsts, last.children[0]))):
+        return None
+    inner = node.with_children(joined("list", [*firsts[1:], last]), upper, body)
+    return node.with_children(last.with_children(firsts[0], last.children[1]), upper, inner)
+
+
 def _gradient(node: Node) -> Node | None:
     """The derivative that a nabla spells. With no subscript, it is by the arguments of the function after it."""
     place = next((k for k, item in enumerate(node.children[:-1]) if core_of(item).is_name("nabla")), None)
@@ -175,5 +187,5 @@ _RULES: dict[str, tuple[Callable[[Node], Node | None], ...]] = {
     "prime": (_transposed_list,),
     "subscript": (_positive_part, _indicator_of_subscript),
     "group": (_mean_in_angles,),
-    "operator": (_over_first_integers,),
+    "operator": (_over_first_integers, _over_one_set),
 }

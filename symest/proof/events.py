@@ -121,8 +121,13 @@ class _EventSolver:
     def _nonnegative(self, gap: Expr) -> Boolean:
         """The event that `gap` is at least 0."""
         varying = [term for term in Add.make_args(gap) if _varies(term, gap)]
+        if varying[1:]:
+            # A size can be opened whatever it is compared with.
+            varying = [term for term in varying if any(isinstance(factor, Abs) for factor in Mul.make_args(term))]
         if len(varying) == 1:
-            core = Mul(*(factor for factor in Mul.make_args(varying[0]) if _varies(factor, gap)))
+            factors = [factor for factor in Mul.make_args(varying[0]) if _varies(factor, gap)]
+            sizes = [factor for factor in factors if isinstance(factor, Abs)]
+            core = Mul(*(sizes if len(sizes) == 1 else factors))
             scale = varying[0] / core
             if sign := self._sign(scale):
                 level = (varying[0] - gap) / scale

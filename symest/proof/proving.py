@@ -112,6 +112,7 @@ class ProofSearch:
             self._with_names_kept,
             self._by_stated_moments,
             self._by_law,
+            self._as_one_event,
             self._directly,
             self._by_events,
             self._by_definitions,
@@ -191,15 +192,28 @@ class ProofSearch:
         """A proof once equivalent events are spelt alike."""
         if not self.sides.has(Probability, Indicator):
             return None
-        bounds = tuple(fact for fact in self.facts if not is_about_laws(fact) and not is_equation(fact))
-        domain = self._domain(bounds, self.sides, tuple(filter(is_short, self.where)))
-        left, right = solved = with_events_solved(self.sides, domain)
-        if solved == self.sides:
+        (left, right), used = self._with_events_solved
+        if (left, right) == self.sides:
             return None
         found = ProofSearch(Claim(left, right, self.claim.relation, self.where), self.facts, self.depth)._directly()
-        names = names_in(self.sides, sizes=True)
-        used = {fact for fact in bounds if names & names_in(fact.statement, sizes=True)}
         return found and replace(found, uses=found.uses | used)
+
+    def _as_one_event(self) -> Proof | None:
+        """A proof that two probabilities are those of one event, so that neither is worked out."""
+        if self.claim.relation != "=" or not all(isinstance(side, Probability) for side in self.sides):
+            return None
+        (left, right), used = self._with_events_solved
+        found = ProofSearch(Claim(left, right, "=", self.where), self.facts, self.depth).by_form()
+        return found and replace(found, uses=used)
+
+    @cached_property
+    def _with_events_solved(self) -> tuple[Tuple, frozenset[Fact]]:
+        """The sides with equivalent events spelt alike, and the bounds that this may rest on."""
+        bounds = tuple(fact for fact in self.facts if not is_about_laws(fact) and not is_equation(fact))
+        domain = self._domain(bounds, self.sides, tuple(filter(is_short, self.where)))
+        names = names_in(self.sides, sizes=True)
+        used = frozenset(fact for fact in bounds if names & names_in(fact.statement, sizes=True))
+        return with_events_solved(self.sides, domain), used
 
     def _by_definitions(self) -> Proof | None:
         (left, right, *where), facts, used = definitions.eliminate([*self.sides, *self.where], self.facts)

@@ -19,8 +19,8 @@ from sympy import (
     ZeroMatrix,
 )
 
-from symest.algebra.calculus.derivatives import differentiate
-from symest.algebra.expr.binders import BINDERS, outermost, substitute
+from symest.algebra.calculus.derivatives import differentiate, named_derivative
+from symest.algebra.expr.binders import BINDERS, outermost, rewrite, substitute
 from symest.algebra.matrices.build import inverse
 from symest.algebra.matrices.nodes import Entry, OfMatrix, Scalar, Unit, is_matrix
 from symest.algebra.matrices.sums import matrix_sum
@@ -45,7 +45,8 @@ def _through_scalar(function: Expr, weight: Expr, by: MatrixSymbol) -> Iterator[
     blanks = {part: Dummy() for part in _made_from_matrices(function, by)}
     masked = substitute(function, blanks)
     for part, blank in blanks.items():
-        slope = weight * substitute(differentiate(masked, blank), {b: a for a, b in blanks.items()})
+        partial = rewrite(differentiate(masked, blank), named_derivative)
+        slope = weight * substitute(partial, {b: a for a, b in blanks.items()})
         matrix = part.args[0]
         if isinstance(part, Sum):
             body, (index, _, size) = outermost(part)

@@ -26,6 +26,8 @@ RESPONSES = ("y", "Y")
 RESIDUALS = frozenset(["epsilonhat", "uhat", "ehat"])
 # A capital that makes an inner product with one of these, as in X'b, is a column.
 COEFFICIENTS = frozenset(["alpha", "beta", "gamma", "delta", "theta", "lambda", "pi", "a", "b", "c", "t", "w"])
+# A capital with one of these letters is no column, unless more than the fit of two terms shows it.
+MATRICES = frozenset([*"ABCDGHKLMPQ", "Sigma", "Omega", "Lambda", "Phi"])
 # Positive, with any subscript or accent.
 POSITIVE = frozenset(["sigma"])
 # Positive too, in a text that speaks of standard deviations and writes their squares.
@@ -63,7 +65,7 @@ MOMENTS = {
 USUAL_MOMENTS = {"mu": r"E(X) = \mu", "sigma": r"\operatorname{Var}(X) = \sigma^2"}
 # Where no shape is stated, a letter may be the rows (0) or the columns (1) of these.
 DIMENSIONS: tuple[tuple[str, int, tuple[str, ...]], ...] = (
-    ("n", 0, ("y", "Y", "X", "epsilon", "V")),
+    ("n", 0, ("y", "Y", "X", "epsilon", "V", "1")),
     ("p", 1, ("X",)),
     ("k", 1, ("X",)),
 )

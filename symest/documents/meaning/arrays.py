@@ -24,8 +24,10 @@ from symest.documents.trees import (
     key_of,
     moment_call,
     names_in,
+    number,
     parameter_name,
     squared_name,
+    subscript_parts,
     template,
 )
 from symest.notation import Name, Node, family_of, law_call, name_of
@@ -74,10 +76,20 @@ def _stated_shapes(
     stated = [shape for spelling in names if (shape := knowledge.get(Shape, spelling)) and not shape.of_terms]
     stated = [shape for shape in stated if shape.kind != "vector" or shape.subject not in squared_names(formulas)]
     declared = {shape.subject: shape.sizes or shape.kind for shape in stated if shape.kind != "scalar"}
+    tables = {each.subject: _size_of_table(each.body) for each in knowledge.every(Meaning) if not each.general}
+    declared |= {subject: size for subject, size in tables.items() if size}
     scalars = {shape.subject for shape in stated if shape.kind == "scalar"}
     sizes = [size for shape in stated for size in shape.sizes]
     scalars.update(_scalars(sizes), scalar_names(formulas))
     return Shapes(declared, scalars, functions, terms_in(formulas, knowledge))
+
+
+def _size_of_table(body: Node) -> tuple[Node, Node] | None:
+    """The rows and the columns of a matrix of numbers that is written out. None for any other formula."""
+    if body.kind != "matrix" or names_in(body) or any(node.kind in ("dots", "accent") for node in body.walk()):
+        return None
+    rows, columns = len(body.children), len(body.children[0].children)
+    return (number(str(rows)), number(str(columns))) if rows * columns > 1 else None
 
 
 def _alike_by_facts(
@@ -131,11 +143,32 @@ def _beside_identity_or_inverse(formulas: Sequence[Node]) -> Iterator[Node]:
 def _is_written_as_matrix(tree: Node) -> bool:
     identity = tree.kind == "subscript" and tree.children[0].is_name("I") and tree.children[1].is_name("n", "p", "d")
     bold = (tree.kind, tree.text) == ("accent", "bold")
-    return identity or bold or tree.kind == "matrix" or tree.is_group("norm", "angle") or is_transpose(tree)
+    return (
+        identity
+        or bold
+        or _is_entry_of_product(tree)
+        or tree.kind == "matrix"
+        or tree.is_group("norm", "angle")
+        or is_transpose(tree)
+    )
+
+
+def _is_entry_of_product(tree: Node) -> bool:
+    """Whether the tree is like (AB)_{ij}."""
+    if tree.kind != "subscript" or not tree.children[0].is_group("()", "[]"):
+        return False
+    base, subscript = tree.children
+    return len(subscript_parts(Name("", subscript=subscript))) == 2 and any(map(_is_capital, names_in(base)))
+
+
+def _has_identity_block(tree: Node) -> bool:
+    rows = tree.children if tree.kind == "matrix" and tree.children[1:] else ()
+    is_square = all(len(row.children) == len(rows) for row in rows)
+    return is_square and any(row.children[k].is_name("I") for k, row in enumerate(rows))
 
 
 def _needs_square_matrices(tree: Node) -> bool:
-    return _adds_identity(tree) or _multiplies_inverses(tree) or _is_determinant(tree)
+    return _adds_identity(tree) or _has_identity_block(tree) or _multiplies_inverses(tree) or _is_determinant(tree)
 
 
 def _is_determinant(tree: Node) -> bool:

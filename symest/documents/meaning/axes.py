@@ -140,7 +140,7 @@ class _Options:
     def _is_column(self, key: str, name: Name) -> bool:
         """Whether a capital makes an inner product with coefficients, as in X'b, or its terms an outer one."""
         for first, second in (pair for factors in self.products for pair in pairwise(factors)):
-            if is_transpose(first):
+            if is_transpose(first) and name.letter not in letters.MATRICES:
                 pair = bare(first.children[0]), second
                 if any(self.key(one) == key and _is_coefficients(other) for one, other in (pair, pair[::-1])):
                     return True

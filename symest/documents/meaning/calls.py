@@ -292,7 +292,8 @@ def without_arguments(name: Name, scope: DocumentScope, build: Builder) -> Basic
     if name.letter in letters.OF_A_LAW and differentiated:
         return densities.implied(Call(name, 0, None, (), (), name.node), scope, build)
     statistic = _as_statistic(name, scope.symbols) if scope.is_averaging else None
-    return build(statistic) if statistic else None
+    # Where T(X) is read as a product, this T is its first factor.
+    return build(statistic) if statistic and scope.symbols.functions(statistic) else None
 
 
 def _as_statistic(name: Name, symbols: SymbolTable) -> Node | None:

@@ -13,7 +13,16 @@ from symest.documents.context import letters
 from symest.documents.meaning import joint_densities
 from symest.documents.meaning.opaque import atom
 from symest.documents.meaning.regular_model import is_whole_line
-from symest.documents.trees import called, free_index_letters, letter, name_in, names_in, subscript_letters
+from symest.documents.trees import (
+    called,
+    free_index_letters,
+    letter,
+    name_in,
+    names_in,
+    number,
+    rewritten,
+    subscript_letters,
+)
 from symest.model.quantities import Argmin, Quantity
 from symest.notation import Builder, Name, Node, name_of
 from symest.notation.syntax.tree import bare, core_of, items_of, joined, mistake, spell
@@ -98,9 +107,26 @@ def _variable_and_set(node: Node, scope: DocumentScope, build: Builder) -> tuple
         is_run = members.is_group("set", "{}") and any(item.kind == "dots" for item in items_of(members.children[0]))
         return None if is_run else (name.spelling, members)
     name = name_of(first)
-    if name is None or any(name.spelling in subscript_letters(other) for other in names_in(body)):
+    if name is None or name.spelling in _subscripts_in(body):
         return None
     return (name.spelling, None) if name in names_in(body) and name.spelling not in letters.INDICES else None
+
+
+def _subscripts_in(body: Node) -> set[str]:
+    """The spellings of the letters in the subscripts, with and without their primes."""
+    terms = [name for name in names_in(body) if name.subscript]
+    primed = {inner.spelling for name in terms if name.subscript for inner in names_in(name.subscript)}
+    return primed.union(*map(subscript_letters, terms))
+
+
+def size_of_set(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
+    """The value of |C| as the sum of 1 over C. None unless the formulas sum over that set."""
+    members = node.children[0]
+    for total in (each for tree in scope.symbols.formulas for each in tree.walk() if each.text == "sum"):
+        lower = bare(total.children[0]) if total.kind == "operator" else total
+        if (lower.kind, lower.text) == ("relation", "in") and lower.children[1] == members and names_in(members):
+            return _weighted(total.with_children(*total.children[:2], number("1")), "", members, scope, build)
+    return None
 
 
 def _of_integral(node: Node) -> tuple[str, Node | None] | None:
@@ -159,7 +185,7 @@ def _weighted(node: Node, variable: str, collection: Node | None, scope: Documen
     place = Node("opaque", (collection or Node("empty"),), "")
     if node.kind == "integral":
         place = place.with_children(*place.children, node.children[3])
-    is_index = any(variable in subscript_letters(name) for name in names_in(node.children[2]))
+    is_index = variable in _subscripts_in(node.children[2])
     with build.binding({variable: placeholder}):
         unknown = atom(place, scope, build, moving=False)
     label, moving = unknown.name, [part for part in unknown.args if part != placeholder]
@@ -219,7 +245,10 @@ def unstated_limits(node: Node, index: Symbol | None, scope: DocumentScope) -> t
     free = free or free_index_letters(node.children[2])  # within a formula for the i-th term, a sum may use i again
     if index is None and len(free) == 1:
         return Symbol(free[0]), S.One, scope.size_near(node.children[2], Symbol(free[0]))
-    subscripts = {text for name in names_in(node.children[2]) for text in subscript_letters(name)}
+    subscripts = _subscripts_in(node.children[2])
+    if index is not None and index.name in subscripts and (primed := name_of(node.children[0])) and primed.accents:
+        plain = rewritten(node.children[2], lambda part: letter(primed.letter) if part == primed.node else None)
+        return index, S.One, scope.size_near(plain, Symbol(primed.letter))
     if index is not None and index.name not in (*letters.INDICES, *subscripts) and node.children[1].kind == "empty":
         raise mistake(node, f"the range of {index} cannot be told")
     return None

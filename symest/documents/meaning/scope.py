@@ -191,6 +191,10 @@ class DocumentScope(Scope):
         if kind in ("operator", "integral"):
             self.bound_names = frozenset(build.bound)
             return ranges.over_unknown_range(node, self, build)
+        if node.is_group("abs") and (count := ranges.size_of_set(node, self, build)) is not None:
+            return count
+        if kind == "subscript" and self.shapes and (norm := vectors.named_norm(node, build)) is not None:
+            return norm
         if kind == "accent" and node.children[0].text == "1" and "1" in self.shapes:
             return matrices.ones(self.dimension(self.shapes["1"][0]))
         if kind == "call" and moment_call(node) and node not in self.moments and self.symbols.functions(node):
@@ -224,6 +228,8 @@ class DocumentScope(Scope):
     def _defined(self, name: Name, build: Builder) -> Basic | None:
         meaning = self.symbols.meaning(name)
         if meaning is None or self._is_listed(meaning) or (meaning.general and is_term(meaning.name)):
+            return None
+        if self.symbols.reading.any_size and meaning in self.symbols.large_sizes():
             return None
         try:
             value = self.meant(meaning, name, build)

@@ -1,11 +1,21 @@
 """Which names are matrices, and of what shape, told from the way they are multiplied and added."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count, pairwise
 
 from symest.documents.context import letters
 from symest.documents.meaning.terms import TermShapes, key_of_terms
-from symest.documents.trees import called, has_dots, is_term, is_transpose, is_zero, moment_call, subscript_parts
+from symest.documents.trees import (
+    called,
+    has_dots,
+    is_term,
+    is_transpose,
+    is_zero,
+    listed_terms,
+    moment_call,
+    names_in,
+    subscript_parts,
+)
 from symest.notation.syntax.tree import Name, Node, bare, core_of, items_of, name_of, spell, with_core
 
 # A dimension is "1", the text of a declared size, or "?k" for one that is unknown. A scalar has the shape None.
@@ -140,10 +150,23 @@ class Shapes:
         for term in terms:
             if self.shape(term) is None and not is_zero(term):
                 self._promote_term(term, self.find(common[1]) != ONE)
-            if shape := self.shape(term):
+            if (shape := self.shape(term)) and not self._is_slip(common, shape, term):
                 self._unify(common[0], shape[0])
                 self._unify(common[1], shape[1])
         return common
+
+    def _is_slip(self, common: tuple[str, str], shape: tuple[str, str], term: Node) -> bool:
+        """Whether a row meets a column, as in X'y = y'X, and nothing else shows that the capital has one column."""
+        rows, columns = map(self.find, shape)
+        if (columns, rows) != tuple(map(self.find, common)) or (rows == ONE) == (columns == ONE):
+            return False
+        names = names_in(term)
+        shaped = [(name, own) for name in names if (own := self._named(name))]
+        owners = [name.letter for name, own in shaped if self.find(own[1]) in {rows, columns} - {ONE}]
+        if any(owner in letters.MATRICES for owner in owners):
+            return True
+        has_coefficients = any(name.letter in letters.COEFFICIENTS for name in names)
+        return bool(owners) and not has_coefficients and set(owners).isdisjoint(letters.RESPONSES)
 
     def _promote_term(self, term: Node, wide: bool) -> None:
         """A term that must be a matrix has a matrix among its factors."""
@@ -212,8 +235,16 @@ class Shapes:
                 subscript.children if subscript.kind == "product" else subscript_parts(Name("", subscript=subscript))
             )
             return self._size(sizes[0]), self._size(sizes[1]) if sizes[1:] else ONE
+        is_entry = base.is_group("()", "[]") and len(subscript_parts(Name("", subscript=subscript))) == 2
+        if is_entry or (base.is_group("norm") and subscript.is_name("F")):
+            self._require_matrices(base)
         self.shape(base)
         return None
+
+    def _require_matrices(self, node: Node) -> None:
+        for name in names_in(node):
+            if _is_capital(name.node):
+                self.promote(name.node, True)
 
     def _accent(self, node: Node) -> Shape:
         if node.children[0].text == "1":
@@ -298,6 +329,8 @@ class Shapes:
             for shape in filter(None, spread):
                 self._unify(shape[1], ONE)
             return spread[0][0], (spread[-1] or spread[0])[0]
+        if letter == "diag" and (listed := listed_terms(node.children[1])):
+            return self._size(listed[1]), self._size(listed[1])
         if letter == "diag" and shapes[0]:
             return shapes[0][0], shapes[0][0]
         if letter in _OF_SCALARS:
@@ -320,7 +353,20 @@ class Shapes:
         return self.shape(node.children[0])
 
     def _operator(self, node: Node) -> Shape:
-        return self.shape(node.children[2])
+        lower, upper, body = node.children
+        shape = self.shape(body)
+        if lower.text == "=" and lower.children[1].text == "1" and upper.kind == "name" and self.arrays:
+            for size in self._sizes_along(lower.children[0].text, body):
+                if self.find(size).startswith("?"):
+                    self._unify(size, self._size(upper))
+        return shape
+
+    def _sizes_along(self, index: str, body: Node) -> Iterator[str]:
+        """The rows or the columns that an index runs through, as the k of A_{ik} does."""
+        for base, subscript in (node.children for node in body.walk() if node.kind == "subscript"):
+            places = subscript_parts(Name("", subscript=subscript))
+            if len(places) == 2 and (shape := self.shape(base)) and ONE not in map(self.find, shape):
+                yield from (size for size, place in zip(shape, places, strict=True) if place.is_name(index))
 
     def _matrix(self, node: Node) -> Shape:
         rows = [[self.shape(cell) or (ONE, ONE) for cell in row.children] for row in node.children]

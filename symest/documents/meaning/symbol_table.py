@@ -10,12 +10,13 @@ from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import Declared, Meaning, Premise, Property, StatedLaw, Theme
 from symest.documents.context.usage import Usage
 from symest.documents.trees import is_numbered, is_term, subscript_parts
-from symest.notation import Name, Node
+from symest.notation import Name, Node, name_of
 
 if TYPE_CHECKING:
     from symest.documents.meaning.functions import FunctionNames
     from symest.documents.meaning.shapes import Shapes
 
+MAX_SMALL_SIZE = 12
 Evidence = Literal["stated", "usage", "convention"]
 
 
@@ -34,6 +35,7 @@ class Reading:
     joint: bool = False  # densities and moments all come from one joint density that has no formula
     ranges: frozenset[tuple[str, str]] = frozenset()  # under a joint law, the names that lie between 0 and an end
     expanded: frozenset[str] | None = None  # the only names whose definitions are put in, if not all are
+    any_size: bool = False  # the number that the text gives to a large sample's size is not put in
     any_sets: bool = False  # a set that is summed over against a density need not hold all the values
 
 
@@ -92,6 +94,12 @@ class SymbolTable:
 
     def size(self, stem: str) -> Node:
         return self.sizes.get(stem, self.usual_size)
+
+    def large_sizes(self) -> list[Meaning]:
+        """The definitions such as n = 200 of the sizes of sequences, which make an instance slow to compute."""
+        names = filter(None, map(name_of, self.sizes.values()))
+        meanings = filter(None, map(self.meaning, names))
+        return [each for each in meanings if each.body.text.isdigit() and int(each.body.text) > MAX_SMALL_SIZE]
 
 
 def declared(name: Name, knowledge: Knowledge) -> Declared | None:

@@ -62,6 +62,8 @@ class Ladder:
             found = self.at(step, distance, reading=way)
             if found is not None and found not in seen:
                 seen.append(found)
+                if found.symbols.large_sizes():
+                    yield from filter(None, [self.at(step, distance, reading=replace(way, any_size=True))])
                 yield found
 
     def _defined_on_one_side(self, step: WrittenStep) -> frozenset[str]:

@@ -68,6 +68,8 @@ def meaning(node: Node, build: Builder) -> Basic:
         return _limit(lower, body, build)
     if node.text in ("argmin", "argmax"):
         unknown = build(lower)
+        if isinstance(unknown, Expr) and unknown.is_number:
+            raise mistake(lower, "this has a value, so it cannot be chosen")
         with build.gathering():
             return shaped(Argmin(build.scalar(body) * (1 if node.text == "argmin" else -1), unknown))
     ranges, restrictions = _ranges(node, build)

@@ -91,6 +91,8 @@ def argmin(question: Question) -> Result | None:
         return None
     question = _where_meaningful(question)
     risk, unknown = question.quantity.args
+    if not isinstance(unknown, Symbol | Tuple):
+        raise Undecided(f"{unknown} is not a constant that can be chosen")
     if (least := least_absolute_error(question)) is not None:
         return least
     search = _minimiser if isinstance(unknown, Symbol) else _joint_minimiser
