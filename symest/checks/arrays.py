@@ -23,7 +23,7 @@ def cells_of(label: Shaped, point: Point) -> Array:
         if not np.all(sizes >= 0) or not sizes.sum() <= MAX_DRAWS:
             raise Uncheckable("a sample is too long")
         counts = np.maximum(np.rint(sizes), 1).astype(np.int64)
-        last = np.concatenate([np.arange(1, count + 1) for count in counts])
+        last = np.arange(1, counts.sum() + 1) - np.repeat(np.cumsum(counts) - counts, counts)
         cells = np.column_stack([np.repeat(cells, counts, axis=0), last])
     return cells
 

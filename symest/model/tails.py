@@ -1,11 +1,11 @@
 """Tails and critical values that have no formula. Each stays as it is until its law has numbers, and is then exact."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
 from functools import cmp_to_key
+from math import comb
 from typing import Any
 
-from sympy import Add, Basic, Dummy, Expr, Integer, S, binomial, ceiling, exp, factorial, floor
+from sympy import Add, Basic, Dummy, Expr, Integer, Rational, S, binomial, ceiling, exp, factorial, floor
 
 from symest.algebra.calculus import integrate
 from symest.algebra.expr import bases
@@ -93,17 +93,18 @@ def _count_at_most(law: Law, last: Expr) -> Expr | None:
     if isinstance(law, f.Poisson):
         return exp(-law.args[0]) * Add(*(law.args[0] ** k / factorial(k) for k in range(last + 1)))
     if last + 1 < high - last:
-        return Add(*_masses(law, range(last + 1)))
-    return 1 - Add(*_masses(law, range(last + 1, high + 1))) if high.is_finite else _tabulated(law, last)
+        return _total_mass(law, range(last + 1))
+    return 1 - _total_mass(law, range(last + 1, high + 1)) if high.is_finite else _tabulated(law, last)
 
 
-def _masses(law: Law, values: range) -> Iterator[Expr]:
+def _total_mass(law: Law, values: range) -> Expr:
     count, chance = law.args
-    for k in values:
-        if isinstance(law, f.Binomial):
-            yield binomial(count, k) * chance**k * (1 - chance) ** (count - k)
-        else:
-            yield law.density(Integer(k))
+    if not isinstance(law, f.Binomial):
+        return Add(*(law.density(Integer(k)) for k in values))
+    if not (count.is_Integer and chance.is_Rational):
+        return Add(*(binomial(count, k) * chance**k * (1 - chance) ** (count - k) for k in values))
+    trials, success, failure = count.p, chance.p, chance.q - chance.p
+    return Rational(sum(comb(trials, k) * success**k * failure ** (trials - k) for k in values), chance.q**trials)
 
 
 def _tabulated(law: Law, last: Expr) -> Expr:

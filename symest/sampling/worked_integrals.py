@@ -308,7 +308,10 @@ def at_a_value(term: Expr, x: Symbol, value: Expr) -> Expr:
 def _antiderivative(integrand: Expr, x: Symbol, domain: Domain, by_parts: bool) -> Expr | None:
     """An antiderivative of a few powers or exponentials, or `by_parts` of their products with logarithms; else None."""
     of_term = _by_parts if by_parts else _of_term
-    for terms in ([integrand], _by_powers(integrand, x, domain)):
+    for is_whole in (True, False):
+        if not is_whole and _has_a_long_expansion(integrand, x):
+            break
+        terms = [integrand] if is_whole else _by_powers(integrand, x, domain)
         try:
             parts = [of_term(powsimp(term), x, domain) for term in terms[:MAX_TERMS]]
         except Undecided:
@@ -326,6 +329,12 @@ def _by_exponentials(primitive: Expr, x: Symbol) -> Expr:
         power = Mul(*(factor for factor in Mul.make_args(term) if isinstance(factor, exp) and factor.has(x)))
         groups[power] = groups.get(power, S.Zero) + term / power
     return Add(*(power * factor_terms(rest) if power != 1 else rest for power, rest in groups.items()))
+
+
+def _has_a_long_expansion(integrand: Expr, x: Symbol) -> bool:
+    """Whether a factor is so high a power of a sum that multiplying it out would give too many terms to show."""
+    powers = (factor for factor in Mul.make_args(integrand) if factor.is_Pow and factor.exp.is_Integer)
+    return any(power.base.is_Add and power.exp > 2 * MAX_TERMS and x in free_names(power.base) for power in powers)
 
 
 def _by_powers(integrand: Expr, x: Symbol, domain: Domain) -> list[Expr]:

@@ -8,15 +8,16 @@ from operator import add, mul
 from flint import fmpq, fmpz
 from sympy import Abs, Add, Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Symbol
 
-from symest.algebra.expr.binders import free_names, outermost, rebuild, substitute
+from symest.algebra.expr.binders import free_names, nodes_of, outermost, rebuild, substitute
 from symest.algebra.expr.exact import from_fmpq, to_fmpq
 from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, Reduction
-from symest.algebra.expr.values import Listed, OutOfRange, listed_term
+from symest.algebra.expr.values import Listed, OutOfRange, Rows, Values, listed_term
 from symest.errors import TooLarge
 
 MAX_WRITTEN = 200_000
 MAX_POWER = 50
 FEW_ROWS = 3
+MAX_OPEN_ROW = 12
 # Numerators, and the denominator that they share.
 Column = tuple[list[int], int]
 
@@ -44,6 +45,8 @@ def _written_out(expr: Basic, most: int | None) -> Basic:
     if not (low.is_Integer and high.is_Integer) or (most is not None and high - low >= most):
         return node
     positions = range(low, high + 1)
+    if len(positions) > MAX_OPEN_ROW and _has_an_open_row(node):
+        return node  # it is a number once the sum around it has chosen the row
     quick = _on_rationals(node, body, index, positions)
     if quick is not None:
         return quick
@@ -60,15 +63,29 @@ def _columns(body: Expr, index: Symbol, positions: range) -> dict[Expr, Column] 
     columns = {}
     for term in body.atoms(Indexed):
         label = term.base.label
-        if isinstance(label, Listed) and term.indices == (index,) and label.values.numerators is not None:
-            if positions and not 1 <= positions[0] <= positions[-1] <= len(label.values):
-                raise OutOfRange(f"{label.name} has {len(label.values)} values, not {positions[-1]}")
-            columns[term] = (
-                list(label.values.numerators[positions.start - 1 : positions.stop - 1]),
-                label.values.denominator,
-            )
+        values = _along(label.values, term.indices, index) if isinstance(label, Listed) else None
+        if values is not None and values.numerators is not None:
+            if positions and not 1 <= positions[0] <= positions[-1] <= len(values):
+                raise OutOfRange(f"{label.name} has {len(values)} values, not {positions[-1]}")
+            columns[term] = list(values.numerators[positions.start - 1 : positions.stop - 1]), values.denominator
     stand_ins = {term: Symbol(f"column {k}") for k, term in enumerate(columns)}
     return columns if columns and index not in free_names(substitute(body, stand_ins)) else None
+
+
+def _along(values: Values, subscripts: tuple[Expr, ...], index: Symbol) -> Values | None:
+    """The values that a term takes as `index` runs, if that is its last subscript and the others choose a row."""
+    *chosen, last = subscripts
+    for k in chosen:
+        if not (isinstance(values, Rows) and k.is_Integer and 1 <= k.p <= len(values.rows)):
+            return None
+        values = values.rows[k.p - 1]
+    return values if last == index and not (chosen and isinstance(values, Rows)) else None
+
+
+def _has_an_open_row(total: Basic) -> bool:
+    """Whether it runs over a row of a known array that a letter chooses."""
+    terms = (term for term in nodes_of(total, Indexed) if isinstance(term.base.label, Listed))
+    return any(free_names(k) & free_names(total) for term in terms for k in term.indices[:-1])
 
 
 def _rows(body: Expr, index: Symbol, positions: range) -> Iterator[tuple[dict[Basic, Basic], int]]:
