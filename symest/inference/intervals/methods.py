@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from sympy import Add, Basic, Expr, Function, Max, Min, Piecewise, S, Tuple, exp, log
 
@@ -16,13 +17,14 @@ from symest.inference.intervals.large_samples import LargeSample, TestInversion,
 from symest.inference.intervals.normal_model import NormalLinearModel, normal_model, split_variance
 from symest.inference.intervals.pivots import ESTIMAND, Inversion, Pivot, Tails, letter, ratio_of, with_ends_in_numbers
 from symest.inference.intervals.sufficient import sufficient_law
-from symest.inference.intervals.targets import MonotoneImage, image_of, range_of_function
+from symest.inference.intervals.targets import MonotoneImage, image_of, range_of, range_of_function
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.parameters import FreeParameters, free_parameters, own_samples
 from symest.model import families as f
 from symest.model.dependence import connected
 from symest.model.quantities import Distribution, Estimation, is_random
 from symest.model.quantities.intervals import CI, Prediction
+from symest.results.arithmetic import Arithmetic
 from symest.results.records import Question, Result
 from symest.results.steps import Remark, Step, say
 from symest.sampling.quantiles.laws import check_chance
@@ -212,7 +214,9 @@ def _large_sample(model: Model, method: str, tails: Tails, domain: Domain) -> Re
     if method == "Wald":
         found = wald_interval(statistics, model.target, tails, model.question.written)
         if 0 not in tails:
-            return found
+            return replace(
+                found, arithmetic=(*found.arithmetic, partial(_beyond_the_range, model, found.value, domain))
+            )
         edges = range_of_function(model.target, names, domain)
         ends = (edge if tail == 0 else end for end, tail, edge in zip(found.value, tails, edges, strict=True))
         return replace(found, value=Tuple(*ends))
@@ -225,6 +229,15 @@ def _large_sample(model: Model, method: str, tails: Tails, domain: Domain) -> Re
     image = image_of(model.target, own[0], inversion.reach, names, domain)
     assert image is not None
     return _carried_over(inversion, image, model, tails, domain)
+
+
+def _beyond_the_range(model: Model, ends: Tuple, domain: Domain, numbers: Arithmetic) -> Iterator[Step]:
+    """A caution, where an end of a Wald interval is a value that the parameter cannot take."""
+    if model.target.is_Symbol and numbers.knows(*ends):
+        (low, high), (first, last) = range_of(model.target, domain), map(numbers.value, ends)
+        if any(Domain().is_positive(gap) for gap in (low - first, last - high) if not gap.is_infinite):
+            words = "The interval passes beyond the range of {}, a sign that the normal approximation is poor here."
+            yield Remark(say(words, model.target))
 
 
 def prediction_interval(question: Question) -> Result | None:

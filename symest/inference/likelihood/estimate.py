@@ -144,10 +144,12 @@ def _explain(question: Question, fit: MaximumFit, value: Basic) -> Iterator[Step
     if plain and (isinstance(last, Tabulation) or is_one_of_several):
         return
     role: Literal["supposition", "claim"] = "supposition" if record.is_observed else "claim"
-    if fit.is_one_formula and not isinstance(quantity.target, Tuple) and not quantity.target.as_base_exp()[0].is_Symbol:
+    is_one_point = fit.is_one_formula or (record.is_observed and len(fit.best) == 1 and not best.free)
+    if is_one_point and not isinstance(quantity.target, Tuple) and not quantity.target.as_base_exp()[0].is_Symbol:
         hats = {name: MLE(quantity.samples, name, known=tuple(quantity.args[2])) for name in record.unknowns}
         if not quantity.target.has(Sum, Piecewise):
-            yield from equations(question.written, (quantity.target.xreplace(hats), reason), (value, ""))
+            lines = equations(question.written, (quantity.target.xreplace(hats), reason), (value, ""))
+            yield from (replace(line, role=role) for line in lines)
             return
     yield Equation(question.written, value, reason, role=role)
 

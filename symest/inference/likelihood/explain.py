@@ -94,6 +94,8 @@ class MaximumExplanation:
         """Whether its objective reads as the log-likelihood that was shown, less terms that no derivative keeps."""
         if self.record.function() not in self._names.values() or set(stage.unknowns) != set(self.record.unknowns):
             return False
+        if not any(isinstance(name, Listed) for name in free_names(stage.objective)):
+            return False  # the data have been put in
         shown = spread(specialise(self.record.log, {}, self.record.data))
         return self.record.is_observed and not mentions(shown - spread(stage.objective), stage.unknowns)
 

@@ -316,7 +316,11 @@ def _tell(ell: Expr, name: Symbol, pieces: list[SmoothPiece], broken: bool) -> I
     elif pieces and len(pieces[0].objective.atoms(loggamma)) < 4 and ell.name != "L":
         yield from _tell_slope(ell, name, differentiate(pieces[0].objective, name))
     if not broken and len(pieces) == 1 and ell.name != "L" and (sentence := _in_a_sentence(ell, name, pieces[0])):
-        yield Remark(sentence)
+        is_peaked = pieces[0].signs == [1, -1] and pieces[0].points[1].has(Root)
+        again = (
+            say("As above, the maximum is at {} ≈ {}.", name, rounded(pieces[0].points[1], 8)) if is_peaked else None
+        )
+        yield Remark(sentence, again)
         return
     for piece in pieces:
         if piece.why:

@@ -360,7 +360,11 @@ def _tell(ell: Expr, name: Symbol, mode: Unimodal, span: Range, place: BestValue
     if side:
         reason = f"the {'least' if side > 0 else 'greatest'} allowed value"
     elif span.lattice and value.is_number:
-        reason = "the best allowed value is next to this point, on a side where the likelihood is not 0"
+        yield Remark(
+            "Only separate values are allowed. Since the likelihood falls away on each side of this point, the best "
+            "is one of the two next to it, and a value at which the likelihood is 0 is ruled out."
+        )
+        reason = "the better of the two"
     else:
         reason = "this point if it is allowed, and otherwise the nearest end of the range"
     yield Equation(name, value, reason, role="supposition")
