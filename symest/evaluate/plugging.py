@@ -54,7 +54,9 @@ class Substitution:
         distinct = {
             (type(total), value) if isinstance(total, Reduction) else total: (total, value) for total, value in pairs
         }
-        return [(total, value) for total, value in distinct.values() if value.is_number][:MAX_TOTALS]
+        return [
+            (total, value) for total, value in distinct.values() if value.is_number and value.is_finite is not False
+        ][:MAX_TOTALS]
 
     def residuals(self) -> list[Expr]:
         """The terms that a residual sum of squares has the squares of, where they are few."""

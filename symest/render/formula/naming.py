@@ -132,6 +132,10 @@ def _with_estimators_named(answer: Answer, formulas: dict[Basic, Basic]) -> Iter
     written = {part for formula in formulas_in(answer.subject) for part in preorder_traversal(formula)}
 
     def named(node: Basic) -> Basic:
+        if isinstance(node, NAMED) and node.target.is_number:
+            # Values that were put in for the parameters do not change what is estimated.
+            alike = [estimator for estimator in asked if type(estimator) is type(node)]
+            return alike[0] if len(alike) == 1 else node
         if not isinstance(node, SamplingQuantity):
             return node
         count = 2 if isinstance(node, Covariance) else 1
@@ -148,7 +152,7 @@ def _with_estimators_named(answer: Answer, formulas: dict[Basic, Basic]) -> Iter
         return statistic
 
     for step in answer.steps:
-        yield _mapped(step, lambda formula: rewrite(formula, named)) if asked & formulas.keys() else step
+        yield _mapped(step, lambda formula: rewrite(formula, named)) if asked else step
         if isinstance(step, Equation) and isinstance(step.left, NAMED) and step.role == "claim":
             for target, formula in zip(components(step.left.target), components(step.right), strict=False):
                 if isinstance(formula, Expr) and not formula.is_Matrix and is_random(formula) and formula.args:
