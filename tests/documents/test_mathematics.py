@@ -24,7 +24,7 @@ STEPS = [
     (r"Let $W = \operatorname{diag}(w_1, \ldots, w_n)$.", "y^T W X b", "b^T X^T W y", "b^T X^T y"),
     (r"Let $a = \begin{bmatrix} 1 & 1 & -2 \end{bmatrix}$.", "a a^T", "6", "0"),
     ("", "(AB)_{ij}", r"\sum_{k=1}^m A_{ik} B_{kj}", r"\sum_{k=1}^m A_{ik} B_{jk}"),
-    ("", square("I", 0, "-C", "I") + square(0, "B", 0, "D"), *(square(0, "B", 0, f"D - {m}") for m in ("CB", "BC"))),
+    ("", square("I", 0, "-C", "I") + square(*"IBCD"), *(square("I", "B", 0, f"D - {m}") for m in ("CB", "BC"))),
     ("", r"\|X b\|^2 + \|b\|_1", r"b^T X^T X b + \sum_{j=1}^p |b_j|", r"b^T X^T X b + \sum_{j=1}^p b_j"),
     ("", r"\|X\|_F^4", r"\mathrm{tr}(X X^T)^2", r"\|X^T X\|_F^2"),
     ("", r"\sum_{i'} x_{i'}^2", r"\sum_i x_i^2", r"\sum_{i'} x_i x_{i'}"),
