@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from symest.documents.chains import Chain
-from symest.documents.context import letters
+from symest.documents.context import finite_laws, letters
 from symest.documents.context import vocabulary as words
 from symest.documents.context.mentions import subjects
 from symest.documents.context.statements import (
@@ -78,7 +78,7 @@ def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[S
     for position, sign in enumerate(chain.relations):
         left, right = chain.tree(position), chain.tree(position + 1)
         if sign == "~" and "~" not in chain.relations[:position]:
-            yield from _laws(chain, position, text)
+            yield from _laws(chain, position, fellows, text)
         elif sign == "in" and left and right:
             yield from _member(names, right)
         elif left and right and (null := _null_event(left, chain.clause.signs[position].typed.text, right)):
@@ -113,9 +113,10 @@ def _sizes(index: str, last: Node, fellows: Sequence[Chain]) -> Iterator[Size]:
         yield from (Size(name.stem, last) for name in names if subscript_letters(name) == [index])
 
 
-def _laws(chain: Chain, position: int, text: str) -> Iterator[Statement]:
+def _laws(chain: Chain, position: int, fellows: Sequence[Chain], text: str) -> Iterator[Statement]:
     """What X ~ F says."""
-    (names, size), head, law = subjects(chain), chain.tree(0), chain.tree(position + 1)
+    opening = _with_earlier_conditions(chain, fellows)
+    (names, size), head, law = subjects(opening[0]), _head_of_law(opening, position), chain.tree(position + 1)
     if not names or head is None or squared_name(head):
         written = names_in(head) if head else ()
         yield from (Unread(key_of(name), "is part of a statistic whose law is stated") for name in written)
@@ -130,10 +131,11 @@ def _laws(chain: Chain, position: int, text: str) -> Iterator[Statement]:
         yield Nature(key_of(name), random=True)
         if law is None or approximate:
             yield Unread(key_of(name), "has a law that could not be read")
-        elif given is None or _depends_on(law, given):
+        elif given is None or _depends_on(law, given, name):
             yield from _law_of(name, _with_family(law), frozenset(words.LAW_HINTS.findall(text)))
         else:
-            yield Unread(key_of(name), "has a conditional law that could not be read")
+            yield Premise(relation(head.with_children(name.node, given), "~", _with_family(law)))
+            yield Unread(key_of(name), "has only a conditional law")
         if size and is_term(name):
             yield Size(name.stem, size)
     members = tuple(name.node for name in names)
@@ -143,9 +145,40 @@ def _laws(chain: Chain, position: int, text: str) -> Iterator[Statement]:
         yield Property("identical", members)
 
 
-def _depends_on(law: Node, given: Node) -> bool:
-    """Whether a law names what it is given, so that it is the law of the variable wherever that is fixed."""
-    return not {name.stem for name in names_in(given)}.isdisjoint(name.stem for name in names_in(law))
+def _with_earlier_conditions(chain: Chain, fellows: Sequence[Chain]) -> Sequence[Chain]:
+    """The chains that Y | X = x, Z = z ~ F was split into at its commas, of which `chain` is the last."""
+    end = fellows.index(chain)
+    for start in reversed(range(end if chain.relations[0] == "=" else 0)):
+        first = fellows[start].tree(0)
+        if first is None or fellows[start].relations != ["="] or (first.kind != "given" and not name_of(first)):
+            break
+        if first.kind == "given":
+            return fellows[start : end + 1]
+    return [chain]
+
+
+def _head_of_law(opening: Sequence[Chain], position: int) -> Node | None:
+    """What has the law. The Y | X = x of Y | X = x ~ F was split at its equals sign."""
+    head = opening[0].tree(0)
+    head = bare(head) if head and bare(head).kind == "given" else head
+    if head is None or head.kind != "given" or position == 0:
+        return head
+    if opening[-1].relations[:position] != ["="] or not all(chain.tree(0) and chain.tree(1) for chain in opening):
+        return None
+    *others, last = items_of(head.children[1])
+    variables = [last, *(chain.trees[0] for chain in opening[1:])]
+    events = [relation(variable, "=", chain.trees[1]) for variable, chain in zip(variables, opening, strict=True)]
+    return head.with_children(head.children[0], joined("list", [*others, *events]))
+
+
+def _depends_on(law: Node, given: Node, name: Name) -> bool:
+    """Whether a law names what it is given, so that it is the law of the variable wherever that is fixed.
+
+    That of X_t given X_{t-1} is not, since no law of a sequence can be written in its own terms.
+    """
+    variables = (part.children[0] if part.kind == "relation" else part for part in items_of(given))
+    stems = {other.stem for variable in variables for other in names_in(variable)}
+    return name.stem not in stems and not stems.isdisjoint(other.stem for other in names_in(law))
 
 
 def _law_of(name: Name, law: Node, hints: frozenset[str]) -> Iterator[Statement]:
@@ -287,44 +320,68 @@ def _signature(function: Name, first: Name) -> str:
     return first.stem if function.letter in letters.GENERIC_DENSITIES else ""
 
 
-def density_law(
-    function: FunctionMeaning, fellows: Sequence[Chain], text: str, variables: Sequence[Name]
-) -> Statement | None:
-    """The law that "X has density f(x) = ..., 0 < x < 1" gives X."""
+def meant_by(formula: Formula, fellows: Sequence[Chain], text: str, variables: Sequence[Name]) -> list[Statement]:
+    """What a definition lays down. A density also gives a law to one of the `variables`, and cases may be a law."""
+    if isinstance(formula, FunctionMeaning):
+        function = _with_support(formula, fellows, text)
+        return [*filter(None, [_density_law(function, text, variables)]), _zero_elsewhere(function, text)]
+    law = finite_laws.law_of_cases(formula.body) if formula.body.kind == "cases" else None
+    return [StatedLaw(formula.name, law) if law and formula.head == formula.name.node else formula]
+
+
+def _with_support(function: FunctionMeaning, fellows: Sequence[Chain], text: str) -> FunctionMeaning:
+    point = name_of(function.parameters[0])
+    if point is None:
+        return function
+    interval = finite_laws.interval_in(text, fellows, function.head, point)
+    return replace(function, support=(interval,) if interval else tuple(support_in(fellows, point)))
+
+
+def _density_law(function: FunctionMeaning, text: str, variables: Sequence[Name]) -> Statement | None:
+    """The law that "X has density f(x) = ..., 0 < x < 1" gives X. That f_X is a density goes without saying."""
     call, kind = called(function.head), re.search(r"\b(?:(densit|p\.?d\.?f)|mass function|p\.?m\.?f)", text)
     point = name_of(call.arguments[0]) if call and len(call.arguments) == 1 else None
-    if not (call and kind and point) or call.name.letter not in letters.DENSITIES or point.subscript:
+    if not (call and point) or call.name.letter not in letters.DENSITIES or point.subscript:
         return None
     label = name_of(call.name.subscript) if call.name.subscript else None
     is_variable = label is not None and not letters.is_greek(label.letter)  # the theta of p_theta is a parameter
     owner = label if is_variable else next((each for each in variables if each.letter.lower() == point.letter), None)
-    if owner is None:
+    if owner is None or not (kind or (is_variable and owner.letter == point.letter.upper() and not call.given)):
         return None
-    formula, support = function.body, support_in(fellows, point)
-    if formula.kind == "cases" and len(formula.children[0].children) == 2:
-        rest = [row.children[0].text for row in formula.children[1:]]
-        formula, *support = formula.children[0].children if set(rest) <= {"0"} else (formula,)
-    if not support:
+    if function.body.kind == "cases" and (table := finite_laws.table_of_cases(function.body, point)):
+        return StatedLaw(owner, table)
+    formula, support = _formula_and_support(function)
+    is_listed = any(node.text == "=" or node.is_group("set") for part in support for node in part.walk())
+    if not kind and (call.name.letter != "f" or "discrete" in text or not support) and not is_listed:
+        return None
+    if not support and formula.kind != "cases":
         return Unread(key_of(owner), "has a density whose support was not read")
-    return _own_law(owner, "Density" if kind[1] else "Mass", formula, support)
+    return _own_law(owner, "Mass" if is_listed or (kind and not kind[1]) else "Density", formula, support)
 
 
-def on_its_support(function: FunctionMeaning, fellows: Sequence[Chain], text: str) -> FunctionMeaning:
+def _formula_and_support(function: FunctionMeaning) -> tuple[Node, Sequence[Node]]:
+    """The formula of a density where it is not zero, and the conditions that say where that is."""
+    rows = (
+        [row for row in function.body.children if row.children[0].text != "0"] if function.body.kind == "cases" else []
+    )
+    if len(rows) == 1 and len(rows[0].children) == 2:
+        return rows[0].children[0], rows[0].children[1:]
+    return function.body, function.support
+
+
+def _zero_elsewhere(function: FunctionMeaning, text: str) -> FunctionMeaning:
     """The function as cases, if the text gives it on a range and says that it is zero otherwise."""
-    point = name_of(function.parameters[0])
-    support = support_in(fellows, point) if point else []
-    if (
-        len(support) != 1
-        or function.body.kind == "cases"
-        or not re.search(r"(zero|0|§\d+) (otherwise|elsewhere)", text)
-    ):
+    is_zero_elsewhere = re.search(r"(zero|0|§\d+) (otherwise|elsewhere)", text)
+    if len(function.support) != 1 or function.body.kind == "cases" or not is_zero_elsewhere:
         return function
-    rows = Node("row", (function.body, support[0])), Node("row", (number("0"), letter("otherwise")))
+    rows = Node("row", (function.body, *function.support)), Node("row", (number("0"), letter("otherwise")))
     return replace(function, body=Node("cases", rows))
 
 
 def mass_law(head: Node, formula: Node, fellows: Sequence[Chain]) -> StatedLaw | None:
-    """The law that P(X = k) = ... for k = 1, ..., m gives X."""
+    """The law that P(X = k) = ... for k = 1, ..., m gives X, or that a list of such probabilities does."""
+    if listed_law := finite_laws.law_of_probabilities(head, fellows):
+        return listed_law
     call = moment_call(head)
     event = call.arguments[0] if call and call.name.letter == "P" and not call.given else None
     if event is None or (event.kind, event.text) != ("relation", "="):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from symest.documents.context.knowledge import Knowledge
+from symest.documents.context.quantifiers import of_every_term
 from symest.documents.context.statements import (
     Formula,
     Meaning,
@@ -19,7 +20,7 @@ from symest.documents.context.statements import (
     Unread,
 )
 from symest.documents.context.usage import Usage
-from symest.documents.trees import rewritten, subscript_parts
+from symest.documents.trees import names_in, rewritten, subscript_parts
 from symest.notation import Name
 
 MAX_EARLIER = 120
@@ -57,6 +58,7 @@ class FactScopes:
 
     `knowledge` is what is in force at the place `here`. `earlier` has what is so no longer, oldest first. `topic` has
     the random names that were last spoken of, and `forthcoming` the definitions that are still to come in this part.
+    The sentence at `here` is meant for each value of the `quantified` letters.
     """
 
     def __init__(self) -> None:
@@ -66,6 +68,7 @@ class FactScopes:
         self.earlier: list[Statement] = []
         self.topic: list[Name] = []
         self.forthcoming: list[Meaning] = []
+        self.quantified: frozenset[str] = frozenset()
         self._parts: list[Part] = []
         self._last: list[Statement] = []
         self._labelled: dict[str, list[Statement]] = {}
@@ -79,6 +82,9 @@ class FactScopes:
         self.here = Source(line, here.sentence + 1, here.paragraph + paragraph, here.topic + topic, here.part)
 
     def learn(self, statement: Statement, line: int, for_sentence: bool = False) -> None:
+        names = (name for tree in statement.trees for name in names_in(tree) if name.subscript)
+        if self.quantified and not any(map(self.knowledge.meaning, names)):
+            statement = of_every_term(statement, self.quantified)
         old = self.knowledge.get(Meaning, statement.key) if isinstance(statement, Meaning) else None
         if old and old.source.pinned and isinstance(statement, Meaning) and _restates(statement, old):
             return

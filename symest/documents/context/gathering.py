@@ -11,6 +11,7 @@ from symest.documents.context import vocabulary as words
 from symest.documents.context.fact_scopes import FactScopes
 from symest.documents.context.mentions import subjects
 from symest.documents.context.phrases import condition_in, described
+from symest.documents.context.quantifiers import quantified_letters
 from symest.documents.context.sentence_role import Mood, is_hypothetical, mood_at, role_of_sentence
 from symest.documents.context.statements import (
     EVERYTHING,
@@ -54,6 +55,7 @@ class Gathering:
 
     def enter(self, cited: Sequence[str]) -> None:
         scopes = self.scopes
+        scopes.quantified = quantified_letters(self.text, self.chains)
         for label in cited:
             scopes.recall(label)
         if _REFERS_BACK.search(self.text):

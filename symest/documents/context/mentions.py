@@ -7,10 +7,21 @@ from dataclasses import dataclass, field
 from symest.documents.chains import Chain
 from symest.documents.context import letters
 from symest.documents.context import vocabulary as words
-from symest.documents.trees import COUNTERS, applied, called, general_term, listed_terms, number, parameter_name
+from symest.documents.trees import (
+    COUNTERS,
+    applied,
+    called,
+    general_term,
+    is_numbered,
+    listed_terms,
+    names_in,
+    parameter_name,
+    squared_name,
+    template,
+)
 from symest.notation import Name, Node
 from symest.notation.formulas.laws import FAMILY_NAMES
-from symest.notation.syntax.tree import bare, items_of
+from symest.notation.syntax.tree import bare, core_of, items_of
 
 _CLAUSE = re.compile(r"§(\d+)")
 _JOINED = re.compile(r"\s*(?:,\s*)?(?:\.\.\.\s*,\s*)?(?:and\s+|or\s+)?(?:the\s+)?")
@@ -39,6 +50,7 @@ class Group:
     start: int
     end: int
     stated: bool = False  # its name is the left side of a formula
+    of_law: bool = False  # the words describe its distribution, and not its values
     before: str = ""
     after: str = ""
     members: list[Mention] = field(default_factory=list)
@@ -52,7 +64,10 @@ class Group:
         return words.is_about_chance(self.members[0].name, self.description)
 
     def give(self, word: str, values: Sequence[Node]) -> None:
-        """One value each, or the same for all."""
+        """One value each, or the same for all. A lone name may have several parameters."""
+        if word == "parameter" and len(self.members) == 1:
+            self.members[0].values += [(word, value) for value in values]
+            return
         shares = values if len(values) == len(self.members) else [values[0]] * len(self.members)
         for member, value in zip(self.members, shares, strict=True):
             member.values.append((word, value))
@@ -76,7 +91,7 @@ def groups_in(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> list
     values = list(_values(text, chains))
     groups = _groups(text, chains, values)
     _share_words(groups, text)
-    spoken_of = Group(0, 0, stated=True, after=" ".join(words.FAMILY.findall(text)))
+    spoken_of = Group(0, 0, stated=True, after=" ".join(words.FAMILY.findall(text) + re.findall(r"\bper\b", text)))
     several = re.search(r"\b(both|each|all)\b", text)
     spoken_of.members = [Mention(name, spoken_of) for name in (topic if several else topic[:1])]
     for value in values:
@@ -94,6 +109,8 @@ def subjects(chain: Chain) -> tuple[list[Name], Node | None]:
     listed = listed_terms(tree)
     if listed and (listed[1].kind != "number" or len(items_of(bare(tree))) > 2):
         return [general_term(listed[0])], listed[1]
+    if family := _indexed_family(tree):
+        return [family], None
     while tree.kind == "group":
         tree = tree.children[0]
     if endless := _endless(tree):
@@ -103,6 +120,16 @@ def subjects(chain: Chain) -> tuple[list[Name], Node | None]:
     items = [part for item in items_of(tree) if item.kind != "dots" for part in items_of(bare(item))]
     names = [name for item in items if (name := parameter_name(item))]
     return (names, listed and listed[1]) if len(names) == len(items) else ([], None)
+
+
+def _indexed_family(tree: Node) -> Name | None:
+    """The general term of (X_n)_{n >= 1}."""
+    scripted = tree.children[0] if tree.kind == "power" else tree
+    if scripted.kind != "subscript" or scripted.children[1].kind != "relation" or core_of(tree).kind != "group":
+        return None
+    name = parameter_name(core_of(tree).children[0])
+    is_term = name and is_numbered(name) and name.subscript == scripted.children[1].children[0]
+    return general_term(name) if name and is_term else None
 
 
 def _is_count(chain: Chain) -> bool:
@@ -126,31 +153,54 @@ def _values(text: str, chains: Sequence[Chain]) -> Iterator[_Value]:
         ):
             word, trees, done = *found, match.end()
             several = word == "law" or (match["word"] or "").endswith("s")
-            while several and (more := _NEXT_VALUE.match(text, done)) and (tree := _value_at(more[1], chains)):
+            while several and (more := _NEXT_VALUE.match(text, done)) and (tree := value_at(more[1], chains)):
                 trees, done = (*trees, tree), more.end()
             yield _Value(match.start(), done, word, trees)
 
 
-def _value_at(written: str, chains: Sequence[Chain]) -> Node | None:
+def value_at(written: str, chains: Sequence[Chain]) -> Node | None:
+    """The value that a number or a formula in the prose stands for. That of "p > 0" or "p = 0.3" is p."""
     if written[0] != "§":
-        return number(_NUMERALS.get(written, written))
+        return template(_NUMERALS.get(written, written))
     chain = chains[int(written[1:])]
-    return chain.tree(0) if set(chain.relations) <= {">", "<", ">=", "!=", "in"} else None
+    return chain.tree(0) if set(chain.relations) <= {">", "<", ">=", "!=", "in"} or _is_setting(chain) else None
+
+
+def _is_setting(chain: Chain) -> bool:
+    """Whether it gives a number to a parameter, as p = 0.3 does."""
+    if chain.relations != ["="] or len(chain.trees) != 2 or names_in(chain.trees[1]):
+        return False
+    name = parameter_name(chain.trees[0])
+    return name is not None and not name.accents and letters.is_usually_constant(name.letter)
+
+
+def _word_for_setting(parameter: Node) -> str:
+    """What the letter of a parameter makes it, where no word does."""
+    name = names_in(parameter)[0].letter
+    if name == "sigma":
+        return "variance" if squared_name(parameter) else "sd"
+    return {"mu": "mean", letters.SIZE: "length"}.get(name, "parameter")
 
 
 def _named_value(match: re.Match[str], chains: Sequence[Chain]) -> tuple[str, tuple[Node, ...]] | None:
-    word, tree = match["word"] or match["noun"], _value_at(match["value"] or match["adjective"], chains)
-    owned = re.search(r"\b(?:whose|their) $", match.string[: match.start()])
+    word = match["word"] or match["noun"] or match["amount"]
+    tree = value_at(match["value"] or match["adjective"] or match["quantity"], chains)
+    owned = re.search(r"\b(?:whose|their|its) $", match.string[: match.start()])
     if tree is None or (match["verb"] and not owned):
         return None
+    if match["amount"] and not all(letters.is_usually_constant(name.letter) for name in names_in(tree)):
+        return None
+    tree = bare(tree) if word == "parameters" else tree
     listed = listed_terms(tree)
     trees = (general_term(listed[0]).node,) if listed and listed[1].kind != "number" else items_of(tree)
-    return words.PARAMETER_WORDS[word.split()[-1].removesuffix("s")], trees
+    return words.PARAMETER_WORDS[word.removesuffix(" of success").split()[-1].removesuffix("s")], trees
 
 
 def _bare_value(match: re.Match[str], chains: Sequence[Chain]) -> tuple[str, tuple[Node, ...]] | None:
     chain, before, after = chains[int(match["clause"])], match.string[: match.start()], match.string[match.end() :]
     tree = chain.tree(0)
+    if tree is not None and _is_setting(chain) and words.BEFORE_SETTING.search(before):
+        return _word_for_setting(tree), (tree,)
     if tree is None or chain.relations:
         return None
     if tree.kind == "product" and len(tree.children) == 2 and re.search(r"\\times|×", chain.clause.sides[0].text):
@@ -206,7 +256,8 @@ def _share_words(groups: list[Group], text: str) -> None:
     inherited, previous = "", None
     for group, after, later in zip(groups, [*following[1:], text[done:]], [*groups[1:], None], strict=False):
         is_object = not group.before.strip() and words.PREPOSITION.search(text[: group.start]) is not None
-        is_object = is_object and not re.search(r"\b(prior|distribution|law) of\s*$", text[: group.start])
+        group.of_law = re.search(r"\b(prior|distribution|law) of\s*$", text[: group.start]) is not None
+        is_object = is_object and not group.of_law
         own, *alike = re.split(r",? (?:as|so) (?:are|is)\b", after)
         own = words.PHRASE_END.split(own)[0] if words.PREDICATE.match(own) and not is_object else ""
         own = "" if _counts_things(group, own) else own

@@ -12,7 +12,9 @@ from symest.documents.chains import Chain
 from symest.documents.context import letters
 from symest.documents.context import vocabulary as words
 from symest.documents.context.declarations import is_simple, white_noise
+from symest.documents.context.finite_laws import laws_in_words
 from symest.documents.context.mentions import Group, Mention, groups_in
+from symest.documents.context.named_quantities import quantities_in_words
 from symest.documents.context.statements import (
     EVERYTHING,
     ChosenConvention,
@@ -88,7 +90,9 @@ def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iter
         said = [statement for mention in group.members for statement in _said_of(mention)]
         yield from ((group.start, statement) for statement in (*said, *_joint_law_of(group)))
     yield from _said_of_all(text, groups)
-    yield from ((0, statement) for statement in _functions_of_variable(text, chains))
+    yield from ((0, statement) for statement in (*_functions_of_variable(text, chains), *_regressions(text, chains)))
+    yield from laws_in_words(_affirmed(text), chains)
+    yield from quantities_in_words(_affirmed(text), chains)
     for match in words.NUMBER_VALUE.finditer(text):
         chain = chains[int(match[1])]
         if not chain.relations and chain.trees and name_of(chain.trees[0]):
@@ -96,6 +100,18 @@ def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iter
     for match in (match for pattern in words.ABBREVIATIONS for match in pattern.finditer(text)):
         if meaning := _abbreviation(chains[int(match["name"])], chains[int(match["formula"])]):
             yield match.start(), meaning
+
+
+def _regressions(text: str, chains: Sequence[Chain]) -> Iterator[Theme]:
+    """That a regression is not the usual one of y on x, whose formulas the customs give."""
+    for match in words.REGRESSION_ON.finditer(text):
+        sides = [[name for tree in chains[int(match[k])].trees for name in names_in(tree)] for k in (1, 2)]
+        response, regressors = ({name.stem.lower() for name in names} for names in sides)
+        is_plain = all(name_of(tree) for tree in chains[int(match[1])].trees)
+        if response != {"y"} or "x" not in regressors or not is_plain:
+            yield Theme("other regression")
+        elif match[3] or not all(name_of(tree) for tree in chains[int(match[2])].trees):
+            yield Theme("several regressors")
 
 
 def _abbreviation(short: Chain, long: Chain) -> Meaning | None:
@@ -160,7 +176,7 @@ def _together(group: Group) -> tuple[Node, ...]:
 def _said_of(mention: Mention) -> Iterator[Statement]:
     name, description = mention.name, mention.group.description
     affirmed = _affirmed(description)
-    own = _own(affirmed)
+    own = "" if mention.group.of_law else _own(affirmed)
     yield from _nature(mention, affirmed)
     yield from _shape(mention, affirmed)
     if mention.size and (is_term(name) or words.SAMPLE.search(affirmed)):
@@ -173,6 +189,9 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
             yield Property(word, (name.node,))
     yield from _kind_of_variable(name, affirmed)
     yield from _special_matrix(mention, affirmed)
+    yield from _centring(mention)
+    if words.PROJECTION.search(own) and own == affirmed and not mention.group.stated:
+        yield from (Property(word, (name.node,)) for word in ("idempotent", "symmetric"))
     if words.RESIDUAL.search(affirmed):
         yield Residual(key_of(name))
     if name.accents == ("bar",) and words.OTHER_MEANS.search(affirmed):
@@ -181,6 +200,20 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
     ties = words.TIES.search(description) is not None
     if (unread := words.unread_words(description)) and not mention.group.stated:
         yield Unread(key_of(name), f'is described as "{unread}"', ties)
+
+
+def _centring(mention: Mention) -> Iterator[Premise]:
+    """That a random variable which is called centred has mean 0, and that data which are have the sum 0."""
+    name, said = mention.name, words.CENTRED.match(mention.group.after)
+    rest = mention.group.after[said.end() :] if said else ""
+    if said is None or name.font or not re.fullmatch(r"(?: random variables?)?\W*(?:and\b.*)?", rest):
+        return
+    if "random" in rest:
+        yield Premise(template("E(X) = 0", X=name.node))
+        if said[1].startswith("standard"):
+            yield Premise(template(r"\operatorname{Var}(X) = 1", X=name.node))
+    elif name.letter.islower() and name.subscript and name.subscript.is_name("i") and not name.accents:
+        yield Premise(template(r"\bar x = 0", x=unsubscripted(name)))
 
 
 def _kind_of_variable(name: Name, affirmed: str) -> Iterator[Statement]:
@@ -216,7 +249,7 @@ def _functions_of_variable(text: str, chains: Sequence[Chain]) -> Iterator[State
 def _nature(mention: Mention, description: str) -> Iterator[Nature]:
     name, called_random = mention.name, words.RANDOM_VARIABLE.search(description)
     constant = words.calls_constant(_own(description)) or words.NOT_RANDOM.search(mention.group.description)
-    if constant and not called_random:
+    if constant and not called_random and not mention.group.of_law:
         yield Nature(key_of(name), random=False)
     elif called_random or (words.RANDOM.search(description) and words.is_about_chance(name, description)):
         refers_back = re.search(r"\b(above|before|same|ref)\b", description)
@@ -268,8 +301,11 @@ def _joint_law(description: str, names: tuple[Node, ...]) -> Iterator[Property]:
 def _law_or_moments(mention: Mention, description: str) -> Iterator[Statement]:
     """The law or the moments of a name. What is said of the population behind a mean is said of its terms."""
     name, values = mention.name, dict(mention.values)
-    name = general_term(without_accent(name)) if name.accents == ("bar",) else name
     family = words.FAMILY.search(description)
+    if (values or family) and _is_of_other_scale(mention, description):
+        yield Unread(key_of(name), "has a law or a moment that was not read")
+        return
+    name = general_term(without_accent(name)) if name.accents == ("bar",) else name
     if law := values.get("law") or (family and words.law_in_words(family[0], mention.values)):
         yield StatedLaw(name, law, frozenset([*values, *words.LAW_HINTS.findall(description)]) - {"with mean"})
         return
@@ -282,6 +318,17 @@ def _law_or_moments(mention: Mention, description: str) -> Iterator[Statement]:
         yield Premise(template("E(X) = Y", X=name.node, Y=target))
     for word, value in mention.values:
         yield from _stated_value(name, word, value, values)
+
+
+def _is_of_other_scale(mention: Mention, description: str) -> bool:
+    """Whether the values that go with a name are those of its parts, are rates in time, or are in unlike units."""
+    if mention.name.accents:
+        return False
+    units = set(re.findall(r"(?:mean|deviation)(?: of)? §?[\d.]+ (?!and|with|is|where|for)([a-z]+?)s?\b", description))
+    is_rate = "poisson" in description and re.search(r"\b(?:per|process)\b", description)
+    made_of = words.MADE_OF.search(description)
+    is_of_parts = made_of and not re.search(r",|\b(?:and|so) (?:is|has)\b", description[made_of.end() :])
+    return bool(is_of_parts or is_rate) or len(units) > 1
 
 
 def _stated_value(name: Name, word: str, value: Node, values: dict[str, Node]) -> Iterator[Statement]:

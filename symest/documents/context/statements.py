@@ -133,9 +133,13 @@ class Meaning(Formula):
 
 @dataclass(frozen=True, eq=False)
 class FunctionMeaning(Formula):
-    """f(x) = ... Functions of one name, such as p(x) and p(y), are told apart by their `signature`."""
+    """f(x) = ... Functions of one name, such as p(x) and p(y), are told apart by their `signature`.
+
+    The `support` has the conditions on x that its sentence gives.
+    """
 
     signature: str = ""
+    support: tuple[Node, ...] = ()
 
     @property
     def key(self) -> Hashable:
@@ -210,14 +214,21 @@ class Residual(AboutName):
 
 @dataclass(frozen=True, eq=False)
 class Premise(Statement):
-    """A relation that holds for those indices that satisfy `where`. An equation replaces one with its left side."""
+    """A relation that holds for those indices that satisfy `where`. An equation replaces one with its left side.
+
+    So does a conditional law, such as X_t | X_{t-1} ~ F.
+    """
 
     relation: Node
     where: tuple[Node, ...] = ()
 
     @cached_property
     def key(self) -> Hashable:
-        return self.relation.children[0] if self.is_equation else self.relation, self.where
+        return self.relation.children[0] if self.is_equation or self.is_law else self.relation, self.where
+
+    @property
+    def is_law(self) -> bool:
+        return self.relation.text == "~"
 
     @property
     def is_equation(self) -> bool:

@@ -13,6 +13,13 @@ def _any(alternatives: str) -> re.Pattern[str]:
 
 
 _IID = r"i\.?\s?i\.?\s?d\.?"
+# A number in the prose that stands for itself, and not for so many hundredths or thousands.
+NUMBER = r"-?\d+(?:\.\d+)?(?![\d/]|[.,]\d| ?\\?%| per ?cent| hundred| thousand| [mb]illion)"
+# What may follow a phrase that is complete, and is not qualified by what comes next.
+COMPLETE = (
+    r"(?= ?[.;:)]| ?$| ?, (?:then|so|where|we|respectively|which are|independently|find|compute|what|§)"
+    r"| ?,? and (?:let |suppose |its |the [a-z ]+ of §|§\d+ (?:be|is|the|denotes?)\b))"
+)
 _VERBS = "is|are|be|being|denotes?|represents?|has|have|having|satisf(?:y|ies)|follows?|forms?|stands?|equals?|gives"
 
 # Where the words that lead up to a name begin, and where those that describe the name before it end.
@@ -129,6 +136,18 @@ COUNT = re.compile(
     r"(?! (?:[a-z]+ )?(?:years|hours|minutes|seconds|days|standard))"
 )
 BINARY = re.compile(r"\b(?:binary|dummy|indicator)\b(?! (?:matri|vector|string|tree|digit))")
+CENTRED = re.compile(
+    r"\s*(?:(?:is|are|be|been|has|have|an?|both|all) )+(?:mean[- ])?(cent(?:red|ered)|standardi[sz]ed)\b"
+)
+PROJECTION = _any("orthogonal project(?:ion|or) matrix|orthogonal projector")
+REGRESSION_ON = re.compile(
+    r"\bregress(?:ion of|ing|es|ed)? §(\d+) (?:on|onto|against) §(\d+)( ?(?:,|and) §\d+(?! [a-z]))?"
+)
+# The law or the moments that follow are those of the parts that a name is made of.
+MADE_OF = _any(
+    r"(?:sum|total|squares?|product|ratio|difference|max\w*|min\w*|largest|smallest|average|(?<!a )mean|median|log\w*"
+    r"|root|reciprocal|absolute value|combination) of(?! squares)"
+)
 CONTINUOUS = _any(r"(?<!or )continuous(?:ly distributed| random| r\.v\.)")
 WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
 ABBREVIATIONS = (
@@ -183,20 +202,24 @@ PARAMETER_WORDS = {
         "parameter": "parameter probability intensity",
         "target": "of for estimate",
         "length": "length dimension size",
-        **{word: word for word in ("rate", "scale", "shape", "rank", "correlation", "covariance")},
+        **{word: word for word in ("rate", "scale", "shape", "rank", "correlation", "covariance", "freedom")},
     }.items()
     for word in listed.split()
 }
 PARAMETER = re.compile(
-    r"\b(?:(?P<adjective>zero|unit)[- ](?P<noun>mean|variance|expectation)"
+    r"(?:\b|(?=§))(?:(?P<adjective>zero|unit|(?:§\d+|(?<=with )\d+)(?= degree))[- ]"
+    r"(?P<noun>mean|variance|expectation|degrees? of freedom)"
+    r"|(?:(?<=with a )|(?<=has a )|(?<=have a )|(?<=and a ))(?P<amount>mean|variance|standard deviation|rate) of"
+    rf" (?P<quantity>§\d+(?! (?:independent|iid|i\.i|random|observ|sampl|terms))|zero\b|{NUMBER})"
     r"|(?<!sample )(?P<word>means?|mean vector|expectation|expected value|variances?|(?<=with )covariance matrix"
     r"|(?<=has )covariance matrix"
-    r"|(?<=and )covariance matrix|standard deviations?|(?<=with )parameters?|(?<=unknown )parameter|probability"
+    r"|(?<=and )covariance matrix|standard deviations?|(?<=with )parameters?|(?<=unknown )parameter"
+    r"|probability(?: of success)?"
     r"|intensity|(?:(?<=with )|(?<=and )|(?<=have )|(?<=their ))(?:correlation|covariance)"
     r"|(?<=with )(?:rates?|scale|shape)|(?<=and )(?:rate|scale)|rank|length|dimension|(?<=of )size|(?:estimators?"
     r"|estimates?|unbiased) (?:of|for)|estimates)"
     r"(?: parameter| equal to|\s*, denoted(?: as| by)?|(?P<verb> is| are(?: all)?(?: equal to)?))?"
-    r" (?P<value>§\d+|zero\b|one\b|\d+\b(?![.,]\d)))"
+    rf" (?P<value>§\d+|zero\b|one\b|{NUMBER}\b))"
 )
 STATEMENTS = {
     "mean": "E(X) = Y",
@@ -216,9 +239,13 @@ _FAMILIES = (
     "normal|gaussian|bernoulli|poisson|exponential|geometric|binomial|uniform|gamma|beta|weibull|pareto|chi-squared?"
 )
 FAMILY = re.compile(
-    rf"\b(?:standard )?(?:{_FAMILIES})(?=ly\b|\b)(?! equation| function| coefficient| family| mean\b| series)"
+    r"(?<!negative )(?<!log )(?<!beta[- ])(?<!inverse )(?<!double )(?<!skew[- ])(?<!compound )(?<!generali[sz]ed )"
+    rf"\b(?:standard )?(?:{_FAMILIES})(?=ly\b|\b)"
+    rf"(?! equation| function| coefficient| family| mean\b| series| process|[- ](?:{_FAMILIES})\b)"
 )
 FAMILY_BEFORE = re.compile(rf"\b({_FAMILIES}|exp|unif|bin|bern)\s*(\()?\s*$")
+# The words before the n = 10 or the p = 0.3 of "binomial with n = 10 and p = 0.3".
+BEFORE_SETTING = re.compile(rf"{FAMILY.pattern}(?:ly)?(?: [a-z]+){{0,2}},? with(?: §\d+ ?(?:,|and))? $")
 BEFORE_INTERVAL = re.compile(
     r"(?<!discrete )\buniform(?:ly)?(?: distribut\w+| random variables?)? (?:on|over)(?: the interval)? $"
 )
@@ -233,9 +260,14 @@ def family_named(word: str) -> str:
 
 def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | None:
     """The tree of "normal with mean m and variance v", and the like."""
-    values = dict(parameters)
+    values, listed = dict(parameters), [tree for word, tree in parameters if word == "parameter"]
     if family == "standard normal":
         return template("N(0, 1)")
+    if family.startswith("chi"):
+        return applied("ChiSquared", values["freedom"]) if "freedom" in values else None
+    if len(listed) > 1:
+        is_known = len(listed) == 2 and family in ("normal", "gaussian", "binomial", "gamma", "beta")
+        return applied(family_named(family), *listed) if is_known else None
     if family in ("normal", "gaussian"):
         spread = values.get("variance") or ("sd" in values and template("s^2", s=values["sd"]))
         return template("N(m, v)", m=values["mean"], v=spread) if spread and "mean" in values else None
@@ -244,7 +276,7 @@ def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | 
         kinds = ("parameter",) if family == "geometric" else ("parameter", "rate", "mean", "scale")
         wanted = tuple(word for word in kinds if word in values)[:1]
     if family == "binomial":
-        return applied("Binomial", *listed) if len(listed := [tree for _, tree in parameters]) == 2 else None
+        wanted = ("length", "parameter")
     if not wanted or not values.keys() >= set(wanted):
         return None
     return applied(family_named(family), *(values[word] for word in wanted))
@@ -275,7 +307,7 @@ _UNDERSTOOD = _any(
     rf"|positive|integers?|full|column|rank|symmetric|invertible|definite|covariance|unknown|known|respectively"
     rf"|arbitrary|observations|data|draws|drawn|population|density|pdf|continuous|discrete|{_FAMILIES}|normally|suppose"
     rf"|assume|consider|given|now|so|hence|thus|therefore|events?|unbiased|estimators?|if|by|ly|law|count|failures"
-    rf"|before|first|success|recall|computed|defined?|write|put|here|also|well|order|least|most|dimensional"
+    rf"|degrees|freedom|before|first|success|recall|computed|defined?|write|put|here|also|well|order|least|most|dimensional"
 )
 # A name that is described in these words may take only certain values.
 TIES = _any(

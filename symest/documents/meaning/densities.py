@@ -12,7 +12,7 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.statements import Meaning, StatedLaw
-from symest.documents.meaning import draws
+from symest.documents.meaning import conditional_laws, draws
 from symest.documents.trees import (
     called,
     is_term,
@@ -56,6 +56,8 @@ def implied(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     is_density = name.letter in letters.DENSITIES | {"pi"}
     if name.accents or not (is_density or name.letter in letters.LIKELIHOODS | letters.LOG_LIKELIHOODS):
         return None
+    if is_density and (conditional := conditional_laws.density(call, scope, build)) is not None:
+        return conditional
     stated = _law_of(call, is_density, scope)
     if stated is None:
         return None

@@ -1,9 +1,18 @@
 """Distribution functions, generating functions and densities that a text uses without a formula."""
 
 from symest.documents.context import letters
-from symest.documents.context.statements import FunctionOfVariable, Property, Theme
+from symest.documents.context.statements import FunctionMeaning, FunctionOfVariable, Property, Theme
 from symest.documents.meaning.symbol_table import SymbolTable
-from symest.documents.trees import called, is_numbered, letter, number, subscripted, template, unsubscripted
+from symest.documents.trees import (
+    called,
+    is_numbered,
+    letter,
+    moment_call,
+    number,
+    subscripted,
+    template,
+    unsubscripted,
+)
 from symest.notation import Call, Node, name_of
 
 _FORMULAS = {letters.GENERATING_FUNCTION: r"E(\exp(t X))", letters.DISTRIBUTION_FUNCTION: r"\Pr(X \le t)"}
@@ -15,11 +24,34 @@ def formula_of(call: Call, symbols: SymbolTable) -> Node | None:
     name = call.name
     if name.accents or call.given:
         return None
+    if limit := at_infinity(call, call.arguments[0], symbols):
+        return limit
     is_normal = symbols.knowledge.get(Theme, "normal density") or any(c.name.spelling == "Phi" for c in _calls(symbols))
     if name.spelling in ("phi", "varphi") and is_normal:
         return template(_NORMAL_DENSITY, t=call.arguments[0])
     variable = _variable(call, symbols) if name.letter in _FORMULAS else None
     return variable and template(_FORMULAS[name.letter], t=call.arguments[0], X=variable)
+
+
+def at_infinity(call: Call, point: Node, symbols: SymbolTable) -> Node | None:
+    """The 0 or the 1 that a distribution function with no formula tends to, if the `point` is infinite."""
+    name = call.name
+    if name.letter != letters.DISTRIBUTION_FUNCTION or name.accents or call.given or call.arguments[1:] or call.primes:
+        return None
+    label = name_of(name.subscript) if name.subscript else None
+    functions = symbols.knowledge.functions(name)
+    is_defined_so = bool(functions) and _is_cumulative(functions[0])
+    is_called_so = symbols.knowledge.get(Theme, "distribution function") or (label and label.letter in ("X", "Y", "Z"))
+    if call.power or not (is_defined_so or (is_called_so and not functions)):
+        return None
+    return {letter("oo"): number("1"), Node("negative", (letter("oo"),)): number("0")}.get(point)
+
+
+def _is_cumulative(function: FunctionMeaning) -> bool:
+    """Whether it is defined as P(X <= x)."""
+    call = moment_call(function.body)
+    event = call.arguments[0] if call and call.name.letter == "P" and not call.arguments[1:] else None
+    return event is not None and event.text in ("<=", "<") and event.children[1:] == function.parameters
 
 
 def _variable(call: Call, symbols: SymbolTable) -> Node | None:

@@ -128,6 +128,8 @@ def _limits(total: Node, variable: Name, axis: int, scope: DocumentScope) -> tup
 
 def _stated(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:
     statement = premise.relation
+    if premise.is_law:
+        raise Undecided("a conditional law gives the values of moments, and no fact")
     if premise.is_equation and statement.children[1].kind == "cases":
         yield from _in_cases(premise, scope)
         return

@@ -8,7 +8,8 @@ from sympy import Basic
 
 from symest.documents.context import letters
 from symest.documents.context.statements import Target
-from symest.documents.meaning import conditions, joint_densities
+from symest.documents.meaning import conditional_laws, conditions, joint_densities
+from symest.documents.meaning.symbol_table import named_event
 from symest.documents.trees import (
     applied,
     called,
@@ -34,6 +35,8 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
     """The quantity that a call of E, Var, P or the like stands for."""
     call = moment_call(node)
     assert call is not None
+    if (value := conditional_laws.moment(call, scope, build)) is not None:
+        return value
     if fewer := conditions.without_irrelevant(call, scope):
         return build(fewer)
     if call.name.letter == "P" and (scope.symbols.reading.densities or _has_density_called_p(scope.symbols)):
@@ -73,6 +76,7 @@ def _with_events_given(call: Call, symbols: SymbolTable) -> Node:
     events = {name.stem for part in named for name in names_in(part)}
     of_event = call.name.letter == "P" and all(map(is_named_event, call.arguments))
     marked = [part for part in call.given if is_named_event(part) and (of_event or names_in(part)[0].stem in events)]
+    marked = marked or [part for part in call.given if named_event(part, symbols)]
     if not marked or len(marked) < len(call.given):
         return call.node
     given = Node("group", (joined("list", call.given),), "set", call.node.start, call.node.end)
@@ -96,6 +100,8 @@ def indicated_event(node: Node, symbols: SymbolTable) -> Node | None:
     mark = base.children[0] if base.kind == "accent" and base.text in FONTS else base
     if mark.text not in ("I", "1") or not is_named_event(event):
         return None
+    if named_event(event, symbols):
+        return event
     events = {
         name
         for each in _probabilities(symbols)

@@ -14,6 +14,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from symest.documents.context.statements import Property
+from symest.documents.meaning.symbol_table import named_event
 from symest.documents.trees import (
     has_dots,
     is_numbered,
@@ -79,6 +80,9 @@ class DocumentBuilder(Builder):
 
     def event(self, node: Node) -> Boolean:
         """A condition that is not understood is an event of its own."""
+        if condition := named_event(node, self.scope.symbols):
+            self.scope.use(self.scope.knowledge.meaning(names_in(node)[0]))
+            return self.event(condition)
         moving = {name.spelling for name in names_in(node)} & {*self.bound, *self.scope.values}
         try:
             if name_of(bare(node)) and moving:

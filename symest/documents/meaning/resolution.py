@@ -296,6 +296,8 @@ class _Resolution:
             return isinstance(premise, Property)
         if isinstance(premise, Property) and premise.given and any(n.spelling.lower() in self.names for n in names):
             return True
+        if isinstance(premise, Premise) and premise.is_law:
+            return names[0].stem.lower() in {name.stem.lower() for name in self.names.values()}
         return (premise.source.pinned and self._are_of_model(names)) or self._are_met(names, trees)
 
     def _are_of_model(self, names: list[Name]) -> bool:
@@ -476,7 +478,7 @@ def _is_quantity(node: Node) -> bool:
 
 
 def _mentioned(tree: Node) -> Iterator[Name]:
-    """The names of a tree; also the X of f_X, and the sequence of a list."""
+    """The names of a tree; also the X of f_X, the A of 1_A, and the sequence of a list."""
     for name in names_in(tree):
         if name.letter.lower() not in FAMILY_NAMES or len(name.letter) == 1 or name.letter.islower():
             yield name
@@ -486,6 +488,12 @@ def _mentioned(tree: Node) -> Iterator[Name]:
     for node in tree.walk():
         if listed := listed_terms(node):
             yield _term_of(listed[0])
+        elif node.kind == "subscript" and _is_indicator(node.children[0]) and (event := name_of(node.children[1])):
+            yield from [event] if event.letter.isupper() and event.spelling not in letters.SCALARS else ()
+
+
+def _is_indicator(mark: Node) -> bool:
+    return (mark.children[0] if mark.kind == "accent" else mark).text in ("1", "I")
 
 
 def _term_of(name: Name) -> Name:

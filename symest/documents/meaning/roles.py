@@ -22,6 +22,7 @@ from symest.documents.context.statements import (
     Target,
 )
 from symest.documents.context.usage import Usage, keys_of
+from symest.documents.meaning import conditional_laws
 from symest.documents.meaning.arrays import shows_matrices
 from symest.documents.meaning.symbol_table import Role, declared, meaning_of
 from symest.documents.trees import (
@@ -156,6 +157,8 @@ class Roles:
             call = moment_call(premise.relation.children[0]) if premise.is_equation else None
             if call and not call.given:
                 trees.append(premise.relation.children[1])
+            elif premise.is_law:
+                trees += [name.node for name in conditional_laws.constants_of(premise)]
         return {key_of(name) for tree in trees for name in _outside_moments(tree)}
 
     @cached_property

@@ -14,7 +14,7 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import Unit, is_matrix
 from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Meaning, Premise, StatedLaw, Statement
-from symest.documents.meaning import calls, derivatives, draws, moments, ranges, regular_model, vectors
+from symest.documents.meaning import calls, derivatives, draws, moments, ranges, regular_model, stated_laws, vectors
 from symest.documents.meaning.arrays import Arrays, scales_identity
 from symest.documents.meaning.dotted_matrices import DottedMatrices
 from symest.documents.meaning.entries import Entries
@@ -190,7 +190,8 @@ class DocumentScope(Scope):
             return Indicator(build.event(event))
         if kind in ("operator", "integral"):
             self.bound_names = frozenset(build.bound)
-            return ranges.over_unknown_range(node, self, build)
+            known = stated_laws.value_of(node, self, build)
+            return ranges.over_unknown_range(node, self, build) if known is None else known
         if node.is_group("abs") and (count := ranges.size_of_set(node, self, build)) is not None:
             return count
         if kind == "subscript" and self.shapes and (norm := vectors.named_norm(node, build)) is not None:

@@ -11,6 +11,7 @@ from symest.documents.context.statements import Declared, Meaning, Premise, Prop
 from symest.documents.context.usage import Usage
 from symest.documents.trees import is_numbered, is_term, subscript_parts
 from symest.notation import Name, Node, name_of
+from symest.notation.syntax.tree import bare, items_of
 
 if TYPE_CHECKING:
     from symest.documents.meaning.functions import FunctionNames
@@ -114,6 +115,16 @@ def meaning_of(name: Name, knowledge: Knowledge) -> Meaning | None:
         return None
     general = knowledge.general_meaning(name)
     return knowledge.meaning(name) or (general if general and not is_term(general.name) else None)
+
+
+def named_event(node: Node, symbols: SymbolTable) -> Node | None:
+    """The condition X > a, if the node is a name that the text defines as {X > a} or [X > a]."""
+    name = name_of(bare(node))
+    meaning = symbols.meaning(name) if name else None
+    if meaning is None or meaning.name != name or not meaning.body.is_group("set", "[]"):
+        return None
+    condition = meaning.body.children[0]
+    return condition if all(part.kind in ("relation", "and", "or") for part in items_of(condition)) else None
 
 
 def law_of(name: Name, knowledge: Knowledge) -> StatedLaw | None:

@@ -32,6 +32,7 @@ from symest.documents.trees import (
     names_in,
     number,
     relation,
+    subscript_letters,
 )
 from symest.documents.verdicts.chain import ChainChecker
 from symest.documents.verdicts.chain_context import ChainContext
@@ -144,11 +145,7 @@ def spelt_out(at: ChainContext, step: WrittenStep, result: StepResult) -> StepRe
 
 def define(at: ChainContext, formula: Formula) -> None:
     """Learn a definition, with the law that it gives if it is a density."""
-    if not isinstance(formula, FunctionMeaning):
-        at.learn(formula)
-        return
-    law = declarations.density_law(formula, at.fellows, at.text, at.scopes.topic)
-    at.learn(*filter(None, [law]), declarations.on_its_support(formula, at.fellows, at.text))
+    at.learn(*declarations.meant_by(formula, at.fellows, at.text, at.scopes.topic))
 
 
 def name_for_value(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult | None:
@@ -185,7 +182,8 @@ def _accept(at: ChainContext, step: WrittenStep, formula: Formula) -> StepResult
     if averaged and not at.concludes and all(other.letter.lower() != name.letter.lower() for other in others):
         at.learn(Premise(relation(step.left, "=", step.right)))
         return StepResult("assumed", "it states a hypothesis")
-    if moment_call(step.right) and any(map(is_term, others)) and not is_term(name) and isinstance(formula, Meaning):
+    of_each = [each for each in (name, *others) if is_term(each) or at.scopes.quantified & {*subscript_letters(each)}]
+    if moment_call(step.right) and of_each and name not in of_each and isinstance(formula, Meaning):
         at.learn(Premise(relation(step.right, "=", step.left)))
     elif at.concludes and at.role.mood == "so" and not is_estimate(name) and not at.says("defin"):
         return StepResult("undecided", f"`{name.spelling}` has no definition in force")
