@@ -40,6 +40,7 @@ _REFERS_BACK = re.compile(
     r"\b(?:continu(?:e|es|ed|ing|ation)"
     r"|(?:previous|preceding|last|above|earlier|same) (?:example|exercise|problem|setting|model|theorem|lemma))\b"
 )
+_OF_NEW_VARIABLES = ("independent", "uncorrelated", "identical")
 _OF_MATRICES = (*words.MATRIX_QUALITIES, "covariance")
 
 
@@ -155,6 +156,8 @@ class Gathering:
         claimed = mood in ("ask", "deny") or (mood == "so" and self.in_theorem)
         exact = self._as_stated(fact)
         if denial or (exact and not claimed):
+            if isinstance(fact, Property) and fact.word in _OF_NEW_VARIABLES and mood in ("if", "let"):
+                self._introduce(fact.members, line, for_sentence=mood == "if")
             passing = mood == "if" and not denial and not isinstance(fact, StatedLaw)
             self.scopes.learn(exact or fact, line, for_sentence=passing)
             return
@@ -163,6 +166,15 @@ class Gathering:
         for name in (name for tree in fact.trees[:1] for name in names_in(tree)[:1]):
             said = f'is described with the word "{self._hedge}"' if self._hedge else "is in a claim that is not a fact"
             self.scopes.learn(Unread(key_of(name), said, ties=not claimed), line)
+
+    def _introduce(self, members: Sequence[Node], line: int, for_sentence: bool) -> None:
+        """Learn that the X and the Y of "if X and Y are independent" are not those that a far passage defined."""
+        scopes = self.scopes
+        meanings = [each for each in (*scopes.earlier, *scopes.knowledge.every(Meaning)) if isinstance(each, Meaning)]
+        latest = {each.subject: each.source.distance(scopes.here) for each in meanings}
+        for tree in members:
+            if tree.kind == "name" and tree.text.isupper() and latest.get(tree.text) is Distance.DOCUMENT:
+                scopes.learn(Nature(tree.text, random=True, afresh=True), line, for_sentence)
 
     def _is_total(self, name: Name) -> bool:
         """Whether the sentence makes X of the terms X_i, so that its law is not theirs."""

@@ -252,6 +252,8 @@ def _share_words(groups: list[Group], text: str) -> None:
         group.before, done = gap[cut:], group.end
         if re.search(r"\bprior (?:distribution )?(?:of|for|on)\s*$", gap):
             group.before = "prior"
+        if re.search(r"\bof (?:two|three|several) [a-z ]*$", gap) and not (group.members[1:] or group.members[0].size):
+            group.before = ""  # one name for several things stands for what is made of them
         following.append(gap[:cut])
     inherited, previous = "", None
     for group, after, later in zip(groups, [*following[1:], text[done:]], [*groups[1:], None], strict=False):

@@ -41,7 +41,8 @@ _STATISTICS = {
 }
 _SUMS_TO = re.compile(
     r"(?:^|\b(?:let|that|where|and|since|because|assume|suppose) )(?:the )?(?:weights |coefficients |probabilities )?"
-    r"§(?P<name>\d+) (?:(?:are|be) (?:(?:non-?negative|positive|fixed|weights|constants|numbers) ){1,3}(?:that |which |and )?)?(?:sum|add)(?:s|ing)? (?:up )?to "
+    r"§(?P<name>\d+) (?:(?:are|be) (?:(?:non-?negative|positive|fixed|weights|constants|numbers) ){1,3}"
+    r"(?:that |which |and )?)?(?:sum|add)(?:s|ing)? (?:up )?to "
     rf"(?P<total>zero|one|§\d+|\d+){_END}"
 )
 

@@ -59,7 +59,7 @@ _ABOUT_ANOTHER = re.compile(
     r".*?(?=[,;]|\b(?:is|are|be|and)\b|$)"
     r"|\b(?:whose|such that §\d+|(?:that|which) (?!is|has|takes|remains|stays)[a-z]+s)\b[^,;]*"
     r"|\b(?:skew|anti|column|row|cross|false|true)[- ](?:symm|orth|cov|posi|nega)\w+"
-    r"|\b(?:constant|fixed) (?:multiple|times|fraction of)\b|\bnegative of\b"
+    r"|\b(?:constant|fixed) (?:multiple|times|fraction of)\b|\bnegative of\b|\bhalf(?: an? |[- ])\w+"
 )
 _OF_INDEPENDENT = re.compile(
     r"\b(?:(?:sum|average|mean|function|combination|product|ratio|difference)s? of (?:[^ ]+ ){0,3}?independent"
