@@ -230,7 +230,7 @@ def law_of_probabilities(head: Node, fellows: Sequence[Chain]) -> StatedLaw | No
     if not stated or stated[-1][0] != head or len({name for name, _ in events}) > 1:
         return None
     law = whole_table([(value, weight) for (_, value), (_, weight) in zip(events, stated, strict=True)])
-    return law and StatedLaw(events[0][0], law)
+    return StatedLaw(events[0][0], law) if law else None
 
 
 def _outcome_in(probability: Node) -> tuple[Name, Node] | None:

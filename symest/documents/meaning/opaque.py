@@ -81,7 +81,7 @@ class DocumentBuilder(Builder):
     def event(self, node: Node) -> Boolean:
         """A condition that is not understood is an event of its own."""
         if condition := named_event(node, self.scope.symbols):
-            self.scope.use(self.scope.knowledge.meaning(names_in(node)[0]))
+            self.scope.trace.statements |= dict.fromkeys(filter(None, map(self.scope.symbols.meaning, names_in(node))))
             return self.event(condition)
         moving = {name.spelling for name in names_in(node)} & {*self.bound, *self.scope.values}
         try:

@@ -80,9 +80,10 @@ class Roles:
             return Role(is_random(getattr(made.value, "term", made.value) or S.Zero), "stated", made.line)
         if keys & self.knowledge.declared_parameters:
             return Role(False, "stated")
-        if stated and (stated[1] is not Distance.DOCUMENT or stated[0].random):
+        is_count = name.spelling in (letters.SIZE, *letters.INDICES)
+        if stated and (stated[1] is not Distance.DOCUMENT or (stated[0].random and not is_count)):
             return stated[0]
-        if name.spelling in (letters.SIZE, "const"):
+        if name.spelling in (letters.SIZE, "const") or (is_count and stated):
             return Role(False, "usage")
         if role := self._by_definition(name, stated[0].line if stated else None, depth):
             return role

@@ -50,6 +50,8 @@ def observation(at: ChainContext, step: WrittenStep) -> StepResult | None:
     name = name_of(step.left)
     if not (name and at.inline and not name.accents and declarations.is_simple(step.right)):
         return None
+    if at.role.defines and any(other.letter.isupper() for other in names_in(step.right)):
+        return None  # "let Y = Y_i" names a variable
     numeric, nature = not names_in(step.right), at.knowledge.about(Nature, name)
     is_averaged = name.spelling in at.scopes.usage.alone
     random = name.letter.isupper() and (
