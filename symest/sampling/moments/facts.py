@@ -116,7 +116,8 @@ class MomentFacts:
 
 def _in_moments(equation: Eq) -> Eq:
     """An equation that gives an SD, a correlation, a bias or an MSE, as one in means, variances and covariances."""
-    for quantity, value in (unfold(equation).args, unfold(equation).args[::-1]):
+    sides = tuple(map(unfold, equation.args))
+    for quantity, value in (sides, sides[::-1]):
         if not isinstance(quantity, SD | Correlation | Bias | MSE) or getattr(quantity, "given", None) is not None:
             continue
         first, second = quantity.args[0], quantity.args[-1]
