@@ -6,7 +6,7 @@ from itertools import permutations
 from math import factorial
 from operator import eq, ge, gt, le, lt, ne
 
-from sympy import And, Basic, Expr, Max, Min, Not, Or, Rational, Tuple
+from sympy import And, Basic, Expr, Max, Min, Not, Or, Rational, S, Tuple
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import substitute
@@ -34,7 +34,8 @@ def by_counting_orders(question: Question) -> Result | None:
         return None
     draws: list[Expr] = []
     try:
-        event, given = (_on_ranks(part, draws) for part in (quantity.statistic, quantity.given or And()))
+        condition = S.true if quantity.given is None else quantity.given
+        event, given = (_on_ranks(part, draws) for part in (quantity.statistic, condition))
     except NotImplementedError:
         return None
     orders = [ranks for ranks in permutations(range(len(draws))) if given(ranks)]
@@ -99,7 +100,7 @@ def _on_ranks(part: Basic, draws: list[Expr]) -> _OnRanks:
             raise NotImplementedError
         position = draws.index(part)
         return lambda ranks: ranks[position]
-    if part == And():
+    if part is S.true:
         return lambda ranks: True
     combine = _COMBINATIONS.get(type(part))
     if combine is None and not isinstance(part, Relational):
