@@ -10,7 +10,7 @@ from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.signs.domain import Domain
 from symest.checks import Check, Finding
 from symest.errors import InvalidQuestion, Undecided
-from symest.evaluate.determined import determined_constant, without_settled_facts
+from symest.evaluate.determined import determined_constant, determined_values, without_settled_facts
 from symest.evaluate.dispatcher import Setting
 from symest.evaluate.normalising import FixedConstant, counted_totals, fixed_constant
 from symest.evaluate.particular import Evaluation, confining_the_unknowns, evaluate_at
@@ -38,6 +38,7 @@ def evaluate_checked(
         if (fixed := find(expr, context, values)) is not None:
             return _with_its_value(fixed, expr, context, values, as_written, check)
     values = {**values, **counted_totals(expr, context, values)} if context.data else values
+    values = {**values, **determined_values(expr, context, values)}
     evaluation = evaluate_at(expr, context, values, as_written)
     if context.facts:
         _require_possible(expr, evaluation.final.value)

@@ -22,35 +22,59 @@ from symest.model.variables import names_within, unfold
 from symest.results.steps import listing, say
 
 MAX_EQUATIONS = 4
+Conditions = tuple[Boolean, ...]
 
 
 def determined_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> FixedConstant | None:
     """Such a constant with its value. One that the question estimates, solves for or gives a value is left alone."""
     if not any(isinstance(fact.statement, Eq) for fact in context.facts):
         return None
-    question = unfold(expr)
+    return next(_determined(expr, *_conditions(expr, context, values), frozenset(values)), None)
+
+
+def determined_values(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> dict[Symbol, Expr]:
+    """The values that follow from those given, as b = 3/4 does from a = 1/4 under a + b = 1."""
+    numbers = {name: value for name, value in values.items() if type(name) is Symbol and value.is_number}
+    if not numbers or not any(isinstance(fact.statement, Eq) for fact in context.facts):
+        return {}
+    conditions, of_laws = _conditions(expr, context, values)
+    try:
+        conditions = [substitute(condition, numbers) for condition in conditions]
+    except TypeError:
+        return {}  # SymPy refuses to compare 1/0, which the values are tested for later
+    found = _determined(expr, conditions, of_laws, frozenset(values))
+    return {fixed.name: fixed.value for fixed in found if not fixed.conditions}
+
+
+def _conditions(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> tuple[list[Boolean], Conditions]:
+    """All that is known of the constants, and the part of it that the laws need."""
     facts = consistent(context, expr, values, evaluate).facts
-    stated = Tuple(question, *(unfold(fact.statement) for fact in facts))
-    conditions = [c for c in Context(facts).domain(stated).conditions if _is_on_constants(c)]
-    taken = frozenset(values).union(*(quantity.unknowns() for quantity in question.atoms(Quantity)))
+    stated = Tuple(unfold(expr), *(unfold(fact.statement) for fact in facts))
+    return [c for c in Context(facts).domain(stated).conditions if _is_on_constants(c)], implied_conditions(stated)
+
+
+def _determined(
+    expr: Basic, conditions: list[Boolean], of_laws: Conditions, given: frozenset[Symbol]
+) -> Iterator[FixedConstant]:
+    question = unfold(expr)
+    taken = given.union(*(quantity.unknowns() for quantity in question.atoms(Quantity)))
     for name in sorted(filter(_is_on_constants, names_within(question) - taken), key=str):
         equations = _linked([c for c in conditions if isinstance(c, Eq)], name)
         names = free_names(Tuple(*equations))
         if not equations or not len(names) <= len(equations) <= MAX_EQUATIONS or names & taken:
             continue
-        ranges = [c for c in conditions if c not in equations and free_names(c) <= names]
-        for inside in ((), _inside_the_ranges(ranges, stated)):
+        ranges = [c for c in conditions if c not in equations and free_names(c) and free_names(c) <= names]
+        # P(X = 1) = P(X = 2) holds for a Poisson mean of 0 as well as of 2. The answer then says that it is not 0.
+        for inside in ((), tuple(c.strict for c in ranges if isinstance(c, Ge | Le) and c in of_laws)):
             try:
                 value = _only_solution(equations, [*ranges, *inside], names)[name]
             except NotUnique:
                 continue
             except (SymestError, TypeError):  # SymPy refuses to compare 1/0
                 break
-            reason = say(
-                "The assumptions say that {}. So {} = {}.", listing([*equations, *inside], " and "), name, value
-            )
-            return FixedConstant(name, value, reason, inside)
-    return None
+            said = listing([*equations, *inside], " and ")
+            yield FixedConstant(name, value, say("The assumptions give {}. So {} = {}.", said, name, value), inside)
+            break
 
 
 def without_settled_facts(context: Context) -> Context:
@@ -79,11 +103,6 @@ def _linked(equations: list[Eq], name: Symbol) -> list[Eq]:
         found += more
         names |= free_names(Tuple(*more))
     return found
-
-
-def _inside_the_ranges(ranges: list[Boolean], stated: Basic) -> tuple[Boolean, ...]:
-    """That no law is degenerate. P(X = 1) = P(X = 2) holds for a Poisson mean of 0 as well as of 2."""
-    return tuple(c.strict for c in ranges if isinstance(c, Ge | Le) and c in implied_conditions(stated))
 
 
 def _only_solution(equations: list[Boolean], ranges: list[Boolean], names: frozenset[Symbol]) -> dict[Symbol, Expr]:

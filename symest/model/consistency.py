@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations, product
 from math import prod
 
-from sympy import And, Basic, Eq, Expr, Ge, Gt, Indexed, Integer, Le, Lt, Ne, Not, Piecewise, S, Symbol, Tuple
+from sympy import And, Basic, Dummy, Eq, Expr, Ge, Gt, Indexed, Integer, Le, Lt, Ne, Not, Piecewise, S, Symbol, Tuple
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -89,6 +89,7 @@ def consistent(context: Context, about: Basic, values: Mapping[Symbol, Expr], ev
         stated = {variable for variable in variables_in(fact.statement) if variable.has_stated_dependence}
         if not stated or has_matrices(fact.statement):
             continue
+        _check_it_ties_no_independent_variables(fact, stated, about)
         if not fact.is_restriction:
             implied += _on_parameters(fact, sought, plain, evaluate)
         elif stated & averaged:
@@ -104,6 +105,17 @@ def _check_it_is_about_variables(fact: Fact) -> None:
     for quantity in unfold(fact.statement).atoms(SamplingQuantity):
         if free_names(quantity.args[0]) and not variables_in(quantity.args[0]):
             raise contradiction(fact, f"is about {quantity.args[0]}, which is not declared to be random")
+
+
+def _check_it_ties_no_independent_variables(fact: Fact, stated: set[Variable], about: Basic) -> None:
+    """Raises Undecided for a fact such as E(Y | X) = X, where the declarations make Y independent of X."""
+    statement, asked = unfold(fact.statement), variables_in(about)
+    if not isinstance(statement, Relational) or all(variable.law is not None for variable in variables_in(statement)):
+        return
+    outside = statement.xreplace({quantity: Dummy() for quantity in statement.atoms(SamplingQuantity)})
+    if stated & variables_in(outside) and any(variable.law is None for variable in asked):
+        reason = "relates a variable with no law to draws that are declared independent of it"
+        raise Undecided(contradiction(fact, f"{reason}; declare them with random too").message)
 
 
 def _signs_of_deviations(fact: Fact) -> list[Fact]:

@@ -136,7 +136,9 @@ def _declare(statement: Draw, keys: list[str], head: Head, scope: ProblemScope) 
         with placed(statement.law):
             shape = _fitted(shape, law, statement)
             names = keys if keys[1:] else ()
-            variables = list(Variable(keys[0], law, shape, statement.replace, components=names).components)
+            # What an assumption relates to a variable with no law is not independent of that variable.
+            is_apart = bool(shape or names or is_random(law)) or not scope.survey.is_tied_to_a_lawless(keys[0])
+            variables = list(Variable(keys[0], law, shape, statement.replace, is_apart, components=names).components)
     with placed(statement.law or statement.heads), suppress(Undecided):
         # An assumption may settle what is undecided here, so the question asks again.
         check_random_parameters(variables[0], Context())

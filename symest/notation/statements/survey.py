@@ -8,7 +8,7 @@ from symest.errors import InputError
 from symest.notation.formulas.operators import free_indices
 from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.statements.arrays import ArrayNames, ranges_in
-from symest.notation.statements.forms import Ask, Believe, Define, Draw, Observe, ProblemStatement, settings_of
+from symest.notation.statements.forms import Ask, Assume, Believe, Define, Draw, Observe, ProblemStatement, settings_of
 from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 
 INDICES = ("i", "j")
@@ -30,9 +30,21 @@ class Survey:
         self.beside: dict[str, list[ProblemStatement]] = defaultdict(list)
         self.numbered: dict[str, set[int]] = defaultdict(set)  # parameters such as p_1, p_2, p_3
         self.by_draw: set[str] = set()  # sequences that have a term for each draw, as mu_i has in a law
+        self.lawless: set[str] = set()  # the names that follow "random"
+        self.related: list[tuple[set[str], set[str]]] = []  # of each assumed relation: `_varying` names, and all
+
+    def is_tied_to_a_lawless(self, spelling: str) -> bool:
+        """Whether an assumption relates the name to a variable with no law, as E(Y | X) = X does X."""
+        return any(spelling in varying and not self.lawless.isdisjoint(names) for varying, names in self.related)
 
     def add(self, statements: Iterable[ProblemStatement]) -> None:
         for statement in statements:
+            if isinstance(statement, Draw) and statement.law is None:
+                self.lawless.update(name.stem for name in names_in(statement.heads))
+            elif isinstance(statement, Assume) and not statement.qualities:
+                self.related += [
+                    (_varying(item), {name.stem for name in names_in(item)}) for item in items_of(statement.subject)
+                ]
             settings = statement.settings if isinstance(statement, Ask | Observe) else None
             for tree in statement.trees():
                 if tree is not settings:
@@ -128,6 +140,15 @@ class Survey:
 
     def is_numbered(self, stem: str) -> bool:
         return stem in self.sequences and stem not in self.by_draw and len(self.numbered.get(stem, ())) > 1
+
+
+def _varying(node: Node) -> set[str]:
+    """The names in a relation that are not averaged out by themselves, as X is in E(X) and is not in Cov(X, Y)."""
+    if (name := name_of(node)) is not None:
+        return {name.stem}
+    if node.kind == "call" and node.children[0].is_name("E", "P", "Var", "SD"):
+        return set()
+    return set().union(*map(_varying, node.children))
 
 
 def looks_applied(call: Node) -> bool:
