@@ -20,6 +20,7 @@ from symest.results.steps import Step, equations
 from symest.sampling.moments import by_algebra
 
 MAX_WRITTEN = 4
+MAX_LAST_ERRORS = 12  # with no memory a term is one error, so longer sums can be written out
 
 
 def with_geometric_weights(question: Question) -> Result | None:
@@ -29,7 +30,8 @@ def with_geometric_weights(question: Question) -> Result | None:
     if not isinstance(quantity, Conditionable | PDF) or not any(_is_geometric(s) or _running_totals(s) for s in totals):
         return None
     if any(power.base in (0, S.ComplexInfinity) for power in quantity.atoms(Pow)):
-        return _asked_as(question, rewrite(quantity, _as_indicator), "only the last error has any weight")
+        simpler = write_out(rewrite(quantity, _as_indicator), MAX_LAST_ERRORS)
+        return _asked_as(question, simpler, "only the last error has any weight")
     if (written := write_out(quantity, MAX_WRITTEN)) != quantity:
         return _asked_as(question, written, "writing out the terms")
     return _summed(question, totals)

@@ -128,3 +128,8 @@ def test_a_mean_that_may_be_that_of_a_column_refutes_nothing():
 def test_an_observed_response_is_held_fixed_in_a_likelihood():
     model = "% symest: u ~ N(0, 1); A = a + u\n\n" r"Let $$\ell(a) = -(A - a)^2 / 2$$ "
     assert verdicts(model + r"Then $$\frac{\partial}{\partial a} \ell(a) = A - a$$")[-1] == "proved"
+
+
+def test_beta_in_an_event_is_not_the_beta_function():
+    assert verdicts(r"$$P(\operatorname{Beta}(2, 1) \le 1/2) = 1/4$$") != ["refuted"]
+    assert verdicts(r"$$P(\operatorname{Beta}(2, 1) \le 1/2) = 1$$") != ["proved"]

@@ -25,7 +25,7 @@ from symest.results.steps import Step, Text, equations, listing, say
 from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.moments.ring import MomentRing
 
-MAX_PARTS = 6
+MAX_PARTS, MAX_INDEPENDENT_PARTS = 6, 12
 MAX_WEIGHT = 16
 FIXED_TOTAL = "if every member were drawn the total would be fixed, so its variance would be 0"
 
@@ -293,6 +293,8 @@ def _split(question: Question, statistic: Expr, index: Symbol) -> tuple[Expr, li
         weights[draw, limits] = weights.get((draw, limits), 0) + coefficient * ring.form(weight)
     parts = [_part(ring, weight, draw, limits) for (draw, limits), weight in weights.items() if not weight.is_zero]
     parts.sort(key=lambda part: (part.factor.could_extract_minus_sign(), bool(part.limits), str(part.draw)))
+    if MAX_PARTS < len(parts) <= MAX_INDEPENDENT_PARTS and all(_independent(a, b) for a, b in combinations(parts, 2)):
+        return constant, parts
     return (constant, parts) if 0 < len(parts) <= MAX_PARTS else None
 
 

@@ -138,6 +138,7 @@ def law_of_large_numbers(goal: Goal) -> Working | None:
     function = with_means(statistic)
     if is_random(function) or any(moment is None for _, moment in limits.values()):
         return None
+    has_small_terms = n in free_names(function)
     function, values = goal.question.ask(Limit(function, n)).value, {}
     value, where = main_case(value)
     domain, lines = goal.domain.given(where), []
@@ -149,6 +150,9 @@ def law_of_large_numbers(goal: Goal) -> Working | None:
     numbers = _with_values(function, values)
     if numbers.has(*INFINITIES) or not goal.agrees(numbers, value, domain):
         return None
+    if has_small_terms and function in values:
+        leading = function.xreplace({name: total / n for total, (name, _) in limits.items()})
+        steps.append(Remark(say("Apart from terms that vanish as {} grows, {} is {}.", n, written.subject, leading)))
     mapped = [] if function in values else [(numbers, "in probability, by the continuous mapping theorem")]
     lines += equations(written, *mapped, (value, "" if mapped else "in probability"))
     return [*steps, *lines] if where is S.true else [*steps, *goal.only_where(where, lines)]
