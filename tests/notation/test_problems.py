@@ -197,7 +197,7 @@ def test_a_bad_question_spoils_only_itself():
         ("sum(X_i - mu)^2", "unclear"),
         ("gamma(2) + gamma", "ambiguous"),
         ("E(X)", "whole sequence"),
-        ("V(X_1)", "did you mean Var"),
+        ("D(X_1)", "did you mean Var"),
         ("Var(T)", "T is not declared"),
         ("Var(mean(x))", "did you mean X"),
         ("E X_1", "needs an argument"),

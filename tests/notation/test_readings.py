@@ -30,6 +30,12 @@ SAMPLE = "X_1, ..., X_n ~ Normal(0, 1); "
         ("(X, Y) ~ Mass(1/6, x, y = 1, 2, 3, x <= y); find E(X)", Rational(5, 3)),
         ("assume abs(r) < 1; find Limit(r^n, n)", 0),
         ("assume 0 < a, b < 1; find Limit(a^n + b^n, n)", 0),
+        ("X, Y ~ Poisson(2); find V(X + Y) + V(2 X)", 12),
+        ("X ~ Uniform(0, 2); find F_X(1/2) + f_X(1) + Phi^{-1}(1/2)", Rational(3, 4)),
+        ("X ~ Bernoulli(p); find P(X = 1 | p = 1/2) + P(X = 0 | p = 3/4)", Rational(3, 4)),
+        ("X ~ Poisson(2); Y ~ Poisson(3); Z = (X, Y); find Var(Z_2)", 3),
+        ("X, Y ~ Bernoulli(p); observe X = 1; prior p ~ Beta(1, 1); find Bayes(P(Y = 1))", Rational(2, 3)),
+        ("X ~ Bernoulli(p_X); find Var(X)/(p_X(1 - p_X))", 1),
         ("T_1 ~ Uniform(0, 1); find P(T_1 < T_c) at T_c = 1/4", Rational(1, 4)),
     ],
 )
@@ -52,6 +58,9 @@ def test_it_is_read_as_it_is_meant(problem, value):
         ("X_1, ..., X_m ~ Normal(0, 1); find Limit(Var(Xbar), n)", "n is not in the model"),
         ("X_1, ..., X_5 ~ Normal(0, 1); find Var(Xbar) at n = 10", "n is not in the problem"),
         ("X, Y ~ Normal(0, 1); find P(0 < X, Y < 1)", "which bounds apply"),
+        ("X ~ Poisson(2); find E(g(X + 1))", "g is not a known function"),
+        ("X ~ Poisson(t); find P(X > 1 | t > 2)", "this is not an event"),
+        (SAMPLE + "Xbar = 2; find Var(Xbar)", "observe Xbar"),
         ("g(x) = x^2; find g^2(3)", "g is a function"),
     ],
 )

@@ -13,6 +13,9 @@ from sympy import Basic, Float, Integer, Rational, S, Tuple
 from symest.algebra.expr import bases
 from symest.errors import InvalidQuestion
 
+# The most digits of a float that was typed, and the greatest divisor that is recognised in one with more.
+MAX_TYPED, MAX_DIVISOR = 15, 1000
+
 
 class Wrapper(bases.Expr):
     """Stands for its first arg while a caller holds it. `exact` takes it off, so the engine never meets one."""
@@ -21,8 +24,8 @@ class Wrapper(bases.Expr):
 def exact(value: Any) -> Basic:
     """A caller's value as an exact SymPy object. A float means the decimal that was typed: 0.35 is 7/20.
 
-    >>> exact([0.35, 2])
-    (7/20, 2)
+    >>> exact([0.35, 2, 1 / 3])
+    (7/20, 2, 1/3)
     """
     if isinstance(value, Basic):
         if _is_exact(value):
@@ -39,6 +42,11 @@ def exact(value: Any) -> Basic:
         decimal = Decimal(str(value))
         if decimal.is_nan():
             raise InvalidQuestion("a value is missing (nan)")
+        if isinstance(value, float) and len(decimal.as_tuple().digits) > MAX_TYPED:
+            # Nobody typed these digits: they are Python's for a quotient such as 1/3.
+            quotient = Fraction(value).limit_denominator(MAX_DIVISOR)
+            if float(quotient) == value and abs(quotient.numerator) < MAX_DIVISOR**2:
+                return exact(quotient)
         return exact(Fraction(decimal)) if decimal.is_finite() else S.Infinity * (1 if decimal > 0 else -1)
     if isinstance(value, tuple | list):
         return Tuple(*map(exact, value))

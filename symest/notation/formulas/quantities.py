@@ -18,6 +18,7 @@ from symest.model.quantities.expansions import Series
 from symest.model.quantities.generating import MGF
 from symest.model.quantities.quantiles import Least, Quantile
 from symest.model.quantities.testing import ANOVA
+from symest.model.specialise import specialise
 from symest.model.variables import names_within, unfold, variables_in
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, events, functions
@@ -85,6 +86,9 @@ def _is_parameter(subscript: Node) -> bool:
 
 
 def _conditionable(kind: type[model.Conditionable], call: Call, build: Builder) -> model.Quantity:
+    if not build.scope.loose and (values := _values_after_the_bar(call, build)):
+        rest = replace(call, given=tuple(node for node in call.given if node not in values))
+        return _at_parameters(_conditionable(kind, rest, build), dict(values.values()), call)
     if kind is model.Probability:
         parts = [build.event(joined("list", call.arguments))]
     elif kind is model.Covariance and len(call.arguments) == 1:
@@ -101,6 +105,30 @@ def _conditionable(kind: type[model.Conditionable], call: Call, build: Builder) 
     if not build.scope.loose and not build.bound and any(map(is_random, build.defined_where)):
         _note_the_clauses(call, parts[0], given, build)
     return kind(*parts, given=given)
+
+
+def _values_after_the_bar(call: Call, build: Builder) -> dict[Node, tuple[Symbol, Expr]]:
+    """Each condition such as theta = 2 in P(X > 1 | theta = 2), with its parameter and its value."""
+    values = {}
+    for node in call.given:
+        if node.kind != "relation" or any(part.kind == "dots" for part in node.walk()):
+            continue
+        with build.gathering():
+            sides = [build(side) for side in node.children] if "in" not in node.text else [build(node.children[0])]
+        if any(map(is_random, sides)) or not free_names(Tuple(*sides)):
+            continue
+        if node.text != "=" or type(sides[0]) is not Symbol:
+            raise mistake(node, "this is not an event", "give a parameter its value, or restrict it with assume")
+        values[node] = sides[0], sides[1]
+    return values
+
+
+def _at_parameters(quantity: model.Quantity, values: dict[Symbol, Expr], call: Call) -> model.Quantity:
+    if missing := sorted(values.keys() - names_within(quantity), key=str):
+        raise mistake(call.given[0], f"{missing[0]} is not in the model of this question")
+    if any(values.keys() & each.unknowns() for each in unfold(quantity).atoms(model.Estimation)):
+        raise mistake(call.given[0], "a parameter that is estimated takes its true value after at")
+    return specialise(quantity, values)
 
 
 def _note_the_clauses(call: Call, statistic: Basic, given: Basic | None, build: Builder) -> None:

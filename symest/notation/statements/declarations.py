@@ -25,7 +25,7 @@ from symest.notation.statements.recursions import general_term_of, is_recursion
 from symest.notation.statements.settings import is_listing, is_matrix_listing, matrix_of, rows_of, values_of
 from symest.notation.statements.survey import INDICES, names_in
 from symest.notation.syntax.spelling import FUNCTIONS
-from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mistake, name_of
+from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, meaningless, mistake, name_of
 
 
 def declarations(statement: ProblemStatement, scope: ProblemScope) -> Iterator[tuple[str, Node, Pending]]:
@@ -124,6 +124,8 @@ def _define(statement: Define, name: Name, scope: ProblemScope) -> None:
     body, spread = (build(statement.body), None) if scope.has_matrices else build.termwise(statement.body)
     if not (isinstance(body, Expr) or is_matrix(body) or is_event(body)):
         raise mistake(statement.body, "a name can stand for a formula, an event or a list of constants")
+    if name.accents == ("bar",) and body.is_number and _is_drawn(name.letter, scope):
+        raise meaningless(name.node, f"the mean of {name.letter} is random; for its value write: observe {key} = ...")
     stray = {
         index for term in body.atoms(Indexed) for index in term.indices if index.is_Symbol and index.name in INDICES
     }
@@ -136,6 +138,10 @@ def _define(statement: Define, name: Name, scope: ProblemScope) -> None:
             statement.body, f"no sum binds the index {index}", f"to define a sequence, write {name.stem}_{index} ="
         )
     return scope.store(key, body if is_event(body) else named(key, body))
+
+
+def _is_drawn(key: str, scope: ProblemScope) -> bool:
+    return key in scope.declared and isinstance(scope.declared[key].statement, Draw)
 
 
 def _define_root(statement: Define, key: str, scope: ProblemScope) -> None:

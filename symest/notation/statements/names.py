@@ -12,14 +12,17 @@ from symest.algebra.expr.values import Listed
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import InputError, InvalidQuestion
+from symest.model.families import Normal
 from symest.model.law import Law
 from symest.model.quantities import Quantity, has_quantity, is_random
+from symest.model.quantities.quantiles import Quantile
 from symest.model.sequences import Constants, Sequence
 from symest.model.specialise import specialise
 from symest.model.variables import (
     POSITIONS,
     Definition,
     Shaped,
+    Variable,
     at_subscripts,
     label_of,
     meaning,
@@ -28,8 +31,10 @@ from symest.model.variables import (
 )
 from symest.model.vectors import as_matrix
 from symest.notation.formulas.builder import Builder, placed
+from symest.notation.formulas.functions import arguments
 from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.formulas.scope import Call, Scope
+from symest.notation.statements.customary import FUNCTION_LETTERS, spelt_out
 from symest.notation.statements.forms import Believe, Define, Draw, ProblemStatement, head_name
 from symest.notation.statements.samples import only_recorded, samples_for
 from symest.notation.statements.survey import BUILT_IN, Survey, looks_applied, names_in, reduced_name
@@ -163,6 +168,8 @@ class ProblemScope(Scope):
             return Symbol(name.spelling)
         if name.stem in self.declared and not self._is_being_defined(name):
             self.settle(name.stem, name.node)
+        if isinstance(listed := self.values.get(name.stem), Tuple):
+            return _component(listed, subscript, build)
         if is_matrix(self.values.get(name.stem)):
             return matrices.entry(self.values[name.stem], *build.indices(subscript))
         if name.stem in self.sequences:
@@ -315,6 +322,8 @@ class ProblemScope(Scope):
             )
         if spelling == "I" and not self.has_matrices and "I" not in self.declared and not call.given:
             return Indicator(build.event(joined("list", call.arguments)))
+        if (value := self._customary(call, build)) is not None:
+            return value
         if call.name.subscript is None and (len(spelling) == 1 or spelling in LETTER_NAMES):
             self._check_product(call)
         if spelling == "E" and "E" in self.declared:
@@ -323,12 +332,28 @@ class ProblemScope(Scope):
             return matrices.times(*map(build.expr, call.node.children))
         return None
 
+    def _customary(self, call: Call, build: Builder) -> Basic | None:
+        def is_a_variable(node: Node) -> bool:
+            is_declared = any(name.letter in self.declared for name in names_in(node))
+            return is_declared and is_random(build(node))
+
+        spelling = call.name.spelling
+        if spelling in self.declared or self._is_in_a_law(spelling):
+            return None
+        if spelling == "Phi" and call.power is not None and build.scalar(call.power) == -1 and not call.given:
+            return Quantile(Variable("Z", Normal(0, variance=1)), *map(build.scalar, arguments(call, 1)))
+        if call.name.letter == "E" and call.name.subscript and call.name.subscript.kind == "number":
+            raise mistake(call.name.node, "this subscript has no meaning", "give the value as in E(X | theta = 2)")
+        written = None if self.survey.not_called[spelling] > 0 else spelt_out(call, is_a_variable)
+        return None if written is None else build(written)
+
     def _check_product(self, call: Call) -> None:
         """V(T) and f(x) are no products where V and f are used in no other way."""
         spelling = call.name.spelling
-        known = spelling in (*self.survey.spellings, *self.declared, *BUILT_IN) or call.name.letter in ("E", "P", "I")
+        used = self.survey.plain if spelling in FUNCTION_LETTERS else self.survey.spellings
+        known = spelling in (*used, *self.declared, *BUILT_IN) or call.name.letter in ("E", "P", "I")
         if looks_applied(call.node) and len(call.arguments) == 1 and not known and not call.name.font:
-            hint = {"V": "Var", "L": "Likelihood", "psi": "digamma"}.get(spelling)
+            hint = {"D": "Var", "L": "Likelihood", "psi": "digamma"}.get(spelling)
             hint = f"did you mean {hint}?" if hint else f"define it, or write {spelling} * (...) for a product"
             raise mistake(call.name.node, f"{spelling} is not a known function", hint)
 
@@ -502,6 +527,14 @@ class ProblemScope(Scope):
                 continue
         sizes = [size for size in sizes if not free_names(size) & {Symbol(letter) for letter in "ij"}]
         return list(dict.fromkeys([size for size in sizes if not free_names(size) & partial] or sizes))
+
+
+def _component(listed: Tuple, subscript: Node, build: Builder) -> Basic:
+    """Z_1, after Z = (X, Y)."""
+    position = None if subscript.is_group("()") else build.position(subscript)
+    if position is None or not (position.is_Integer and 1 <= position <= len(listed)):
+        raise mistake(subscript, f"the subscript of this list is a number from 1 to {len(listed)}")
+    return listed[position - 1]
 
 
 def _bound_in_laws(body: Basic, blanks: dict[Symbol, Symbol], values: dict[Symbol, Expr]) -> Basic:

@@ -46,7 +46,7 @@ def samples_for(call: Call, target: Basic, labels: list[Basic], observed: Collec
         samples += standing or [variable]
     if not any(variable.law is not None for variable in variables):
         raise mistake(call.node, f"{call.name.letter} needs a sample with a stated law")
-    samples = _without_latent(call, samples, observed)
+    samples = _without_the_future(_without_latent(call, samples, observed), target, observed)
     if getattr(QUANTITIES.get(call.name.letter), "from_observed", False):
         samples = _observed_ones(samples, target, observed)
     return tuple(dict.fromkeys(samples))
@@ -60,6 +60,14 @@ def only_recorded(
     if not seen:
         raise mistake(call.node, f"{call.name.letter} needs {samples[0].name}, which is not among what is observed")
     return seen
+
+
+def _without_the_future(samples: list[Basic], target: Basic, observed: Collection[str]) -> list[Basic]:
+    """The samples without an unobserved Y that only the target is about, as in Bayes(P(Y = 0)) once X is observed."""
+    seen = [sample for sample in samples if sample.name in observed]
+    asked = [sample for sample in samples if sample not in seen and sample in variables_in(target)]
+    is_enough = seen and names_within(Tuple(*asked)) - set(asked) <= names_within(Tuple(*seen))
+    return [sample for sample in samples if sample not in asked] if is_enough else samples
 
 
 def _without_latent(call: Call, samples: list[Basic], observed: Collection[str]) -> list[Basic]:

@@ -1,6 +1,6 @@
 """What the whole text shows about names that are never declared: which are sequences, and how long."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -8,6 +8,7 @@ from symest.errors import InputError
 from symest.notation.formulas.operators import free_indices
 from symest.notation.formulas.quantities import ESTIMATION
 from symest.notation.statements.arrays import ArrayNames, ranges_in
+from symest.notation.statements.customary import FUNCTION_LETTERS
 from symest.notation.statements.forms import Ask, Assume, Believe, Define, Draw, Observe, ProblemStatement, settings_of
 from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 
@@ -30,6 +31,7 @@ class Survey:
         self.beside: dict[str, list[ProblemStatement]] = defaultdict(list)
         self.numbered: dict[str, set[int]] = defaultdict(set)  # parameters such as p_1, p_2, p_3
         self.by_draw: set[str] = set()  # sequences that have a term for each draw, as mu_i has in a law
+        self.not_called: Counter[str] = Counter()  # how often each name stands other than before a bracket
         self.lawless: set[str] = set()  # the names that follow "random"
         self.related: list[tuple[set[str], set[str]]] = []  # of each assumed relation: `_varying` names, and all
 
@@ -69,10 +71,10 @@ class Survey:
         elif node.kind == "call" and node.children[0].is_name("scov"):
             for whole in filter(None, map(name_of, items_of(bare(node.children[1])))):
                 self._sequence(whole.stem, statement)
-        if node.kind == "call" and (
-            children[0].is_name(*BUILT_IN) or (children[0].kind == "name" and looks_applied(node))
-        ):
+        if node.kind == "call" and _has_a_function_for_head(node):
             children = children[1:]
+        elif node.kind == "call" and (head := name_of(children[0])):
+            self.not_called[head.spelling] -= 1
         if any(child.kind == "dots" for child in children):
             self._dotted(children, statement, parameters)
         for child in children:
@@ -80,6 +82,7 @@ class Survey:
 
     def _name(self, name: Name, statement: ProblemStatement, bound: dict[str, Ends], parameters: bool) -> None:
         self.spellings |= {name.spelling, name.stem}
+        self.not_called[name.spelling] += 1
         if not isinstance(statement, Ask):
             self.set_up |= {name.spelling, name.stem, name.letter}
         if name.spelling not in bound:
@@ -151,10 +154,19 @@ def _varying(node: Node) -> set[str]:
     return set().union(*map(_varying, node.children))
 
 
+def _has_a_function_for_head(call: Node) -> bool:
+    """Whether the head is no use of its letter as a constant."""
+    head = call.children[0]
+    if head.kind in ("power", "accent"):
+        return head.children[0].is_name("Phi" if head.kind == "power" else "V")
+    return head.is_name(*BUILT_IN) or (head.kind == "name" and looks_applied(call))
+
+
 def looks_applied(call: Node) -> bool:
     """Whether a bracket touches a name, though a product would not need it."""
     head, argument = call.children
-    return head.end == argument.start and bare(argument).kind in ("name", "subscript", "accent", "number", "call")
+    is_simple = bare(argument).kind in ("name", "subscript", "accent", "number", "call")
+    return head.end == argument.start and (is_simple or head.is_name(*FUNCTION_LETTERS))
 
 
 def reduced_name(node: Node) -> Name | None:
