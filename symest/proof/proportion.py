@@ -19,6 +19,14 @@ def holds_up_to_constant(claim: Claim) -> bool:
     return claim.relation == "=" and any(term.is_Symbol and term.name in UNNAMED_CONSTANTS for term in terms)
 
 
+def has_unknown_variable(claim: Claim, variables: Collection[str]) -> bool:
+    """Whether the sides are said to be proportional, and any of several names could be what they move with."""
+    if claim.relation != "propto":
+        return False
+    names = {name.name for name in free_names(unfold(Tuple(claim.left, claim.right)))}
+    return len(names) > 1 and names.isdisjoint(variables)
+
+
 def as_equation(claim: Claim, context: Context, variables: Collection[str]) -> tuple[Claim, Context] | None:
     """f ∝ g in the `variables` as f(x) g(x') = f(x') g(x), with the facts about x said of x' too.
 

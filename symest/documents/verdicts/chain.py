@@ -187,7 +187,8 @@ class ChainChecker:
         def holds(tree: Node, kind: EditKind) -> bool:
             if _unbinds_index(written, tree):
                 return False
-            is_slip = _unknowns(tree) == _unknowns(written) and (any_edit or evidence.accepts(kind, written, tree))
+            is_alike = _unknowns(tree) == _unknowns(written) and _integrals(tree) == _integrals(written)
+            is_slip = is_alike and (any_edit or evidence.accepts(kind, written, tree))
             edited = step_with(tree)
             needs_sense = not any_edit and len(neighbours) == 1
             return is_slip and (not needs_sense or evidence.is_telling(kind, edited)) and is_proved(edited)
@@ -338,6 +339,10 @@ def _unknowns(tree: Node) -> set[str]:
         call.name.spelling for call in calls if call.name.letter not in BUILT_IN and call.arguments[0].kind != "add"
     }
     return functions | {node.text for node in tree.walk() if node.kind == "opaque"}
+
+
+def _integrals(tree: Node) -> int:
+    return sum(node.kind == "integral" for node in tree.walk())
 
 
 def with_one_hypothesis(results: dict[int, StepResult]) -> dict[int, StepResult]:

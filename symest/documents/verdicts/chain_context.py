@@ -86,14 +86,17 @@ class ChainContext:
         if (first, knowledge) not in self._checkers:
             trees = [tree for tree in self.chain.parsed[first:] if isinstance(tree, Node)]
             background = replace(self.background, knowledge=knowledge)
-            self._checkers[first, knowledge] = StepChecker(trees, background, (), self._variables(), self.run.cache)
+            variables = self.variables if self._has_unnamed_constant() else frozenset()
+            self._checkers[first, knowledge] = StepChecker(trees, background, (), variables, self.run.cache)
         return self._checkers[first, knowledge]
 
-    def _variables(self) -> frozenset[str]:
-        """What proportional sides move with: as the words say, the first side's arguments, or the one parameter."""
+    def _has_unnamed_constant(self) -> bool:
         terms = (term for tree in self.chain.trees for term in tree.children)
-        if "propto" not in self.chain.relations and not any(term.is_name(*UNNAMED_CONSTANTS) for term in terms):
-            return frozenset()
+        return "propto" in self.chain.relations or any(term.is_name(*UNNAMED_CONSTANTS) for term in terms)
+
+    @property
+    def variables(self) -> frozenset[str]:
+        """What proportional sides move with: as the words say, the first side's arguments, or the one parameter."""
         said = re.search(r"function of §(\d+)", self.text)
         call = called(self.head) if self.head else None
         call = called(bare(call.arguments[0])) if call and call.name.letter in ("log", "ln") else call

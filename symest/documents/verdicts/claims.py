@@ -14,6 +14,7 @@ from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.elided_terms import with_elided_terms
 from symest.documents.verdicts.form import cautions
 from symest.documents.verdicts.framing import has_unread_ground
+from symest.documents.verdicts.new_constants import with_new_constant
 from symest.documents.verdicts.run import has_slope, step_at
 from symest.documents.verdicts.step_result import StepResult
 from symest.documents.verdicts.values_put_in import values_put_in
@@ -46,9 +47,10 @@ def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
 
 
 def _filled_in(at: ChainContext, position: int, step: WrittenStep, result: StepResult) -> StepResult | None:
-    """The result on a step that supplies what its left side leaves open: a formula, numbers or the terms of a sum."""
+    """The result on a step that supplies what its left side leaves open: a formula, numbers, terms or a constant."""
     spelt = naming.spelt_out(at, step, result) if step.relation == "=" else None
-    return spelt or values_put_in(at, step) or with_elided_terms(at, position, step)
+    filled = spelt or values_put_in(at, step) or with_elided_terms(at, position, step)
+    return filled or with_new_constant(at, position, step)
 
 
 def _is_worth_reporting(at: ChainContext, position: int, result: StepResult) -> bool:

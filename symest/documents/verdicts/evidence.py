@@ -98,7 +98,16 @@ class Evidence:
         if any(call.arguments[0] in stated for call in calls):
             return True
         alone = (names[0] for call in calls if len(names := names_in(call.arguments[0])) == 1)
-        return any(each and each.is_number for each in map(self.interpretation.symbols.meaning, alone))
+        return any(map(self._has_fixed_value, alone))
+
+    def _has_fixed_value(self, name: Name) -> bool:
+        """Whether a number defines the name, or a premise equates it with what is not known to be random."""
+        symbols = self.interpretation.symbols
+        if meaning := symbols.meaning(name):
+            return meaning.is_number
+        equations = (each.relation.children for each in symbols.knowledge.every(Premise) if each.is_equation)
+        values = (side for sides in equations if name.node in sides for side in sides if side != name.node)
+        return any(not any(map(symbols.is_random, names_in(value))) for value in values)
 
     @property
     def certainty(self) -> SignOfMistake | None:

@@ -46,7 +46,8 @@ from symest.model.context import Context
 from symest.model.quantities import Quantity
 from symest.notation import Name, Node
 from symest.proof import counterexample_to, follows, holds_typically, proves, repairs, with_hypotheses
-from symest.proof.proportion import as_equation, holds_up_to_constant
+from symest.proof.convergence import converges_where
+from symest.proof.proportion import as_equation, has_unknown_variable, holds_up_to_constant
 from symest.proof.rounding import number_of
 from symest.results.records import Claim, Counterexample, Verdict
 from symest.results.steps import listing, say
@@ -322,6 +323,8 @@ class StepChecker:
         """The claim as an equation or an inequality, with its facts. None for rows between lists."""
         if self.rows and any(isinstance(each.left, Tuple) for each in (claim, *map(interpretation.claim, self.rows))):
             return None
+        if finite := converges_where(Tuple(claim.left, claim.right)):
+            claim = replace(claim, defined_where=(*claim.defined_where, *finite))
         if claim.relation == "propto" or (self.variables and holds_up_to_constant(claim)):
             return as_equation(claim, interpretation.context, self.variables)
         return replace(claim, relation="=") if claim.relation == "approx" else claim, interpretation.context
@@ -425,6 +428,8 @@ class StepChecker:
         return self.ladder.widest(step, reading=GUESSING, limit=Distance.PASSAGE)
 
     def counterexample(self, step: WrittenStep, interpretation: Interpretation) -> Counterexample | None:
+        if has_unknown_variable(interpretation.claim(step), self.variables):
+            return None
         posed = self.posed(interpretation.claim(step), interpretation)
         if posed and self.agreement(step, interpretation) == "apart":
             left, right = (number_of(side, posed[1]) for side in (posed[0].left, posed[0].right))

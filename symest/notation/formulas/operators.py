@@ -336,21 +336,29 @@ def free_indices(node: Node, letters: Iterable[str] = "ijk") -> Iterator[str]:
 
 
 def with_long_sums(terms: tuple[Node, ...], build: Builder) -> tuple[Node, ...]:
-    """An author's sum goes on past a + or a - when the next term uses its index."""
+    """An author's sum goes on past a + or a - when the next term uses its index, also after a factor or a d/dx."""
     kept = [terms[0]]
     for term in terms[1:]:
-        last = kept[-1]
-        index = (
-            next((part.text for part in last.children[0].walk() if part.kind == "name"), "") if _is_sum(last) else ""
-        )
-        if index and index not in build.bound and _uses_variable(term, index):
-            body = spanning("add", *items_of(last.children[2], "add"), term)
-            longer = spanning("operator", *last.children[:2], body, text="sum")
-            if build.scope.choose(longer, (longer, spanning("add", last, term))) is longer:
-                kept[-1] = longer
-                continue
-        kept.append(term)
+        longer = _with_longer_sum(kept[-1], term, build)
+        if longer and build.scope.choose(longer, (longer, spanning("add", kept[-1], term))) is longer:
+            kept[-1] = longer
+        else:
+            kept.append(term)
     return tuple(kept)
+
+
+def _with_longer_sum(node: Node, term: Node, build: Builder) -> Node | None:
+    """`node` with `term` under the sum that ends it. None unless the term uses the index of such a sum."""
+    if node.kind in ("negative", "juxtaposed", "product", "derivative"):
+        place = 0 if node.kind == "derivative" else len(node.children) - 1
+        if inner := _with_longer_sum(node.children[place], term, build):
+            return node.with_children(*node.children[:place], inner, *node.children[place + 1 :])
+    index = next((part.text for part in node.children[0].walk() if part.kind == "name"), "") if _is_sum(node) else ""
+    if not index or index in build.bound or not _uses_variable(term, index):
+        return None
+    return spanning(
+        "operator", *node.children[:2], spanning("add", *items_of(node.children[2], "add"), term), text="sum"
+    )
 
 
 def _uses_variable(node: Node, letter: str) -> bool:

@@ -1,0 +1,48 @@
+"""Where the gamma, beta and normal integrals converge. One who writes such an integral has that much in mind."""
+
+from collections.abc import Iterator
+
+from sympy import Add, Basic, Derivative, Expr, Integral, Mul, Poly, S, Symbol, exp, log
+from sympy.logic.boolalg import Boolean
+
+from symest.algebra.expr.binders import free_names, nodes_of, outermost
+from symest.model.quantities import Limit
+from symest.model.quantities.base import is_random
+
+
+def converges_where(expr: Basic) -> tuple[Boolean, ...]:
+    """The conditions on its constants under which each such integral or limit in `expr` is finite.
+
+    >>> converges_where(Integral(p ** (n - 1) * exp(-theta * p), (p, 0, S.Infinity)))
+    (theta > 0, n > 0)
+    """
+    ranges = [outermost(node) for node in nodes_of(expr, Integral)]
+    ranges += [(node.args[0], (node.args[1], S.One, S.Infinity)) for node in nodes_of(expr, Limit)]
+    values = [value for body, limits in ranges if len(limits) == 3 for value in _positive_constants(body, *limits)]
+    known = free_names(expr) if values else frozenset()
+    open_values = (value for value in values if not value.is_number and not is_random(value))
+    return tuple(dict.fromkeys(value > 0 for value in open_values if free_names(value) <= known))
+
+
+def _positive_constants(body: Expr, x: Symbol, low: Expr, high: Expr) -> Iterator[Expr]:
+    """What must be positive, if the integrand is made of powers, polynomials and an exponential."""
+    factors = [factor for factor in _factors(body) if x in free_names(factor)]
+    exponent = Add(*(factor.args[0] for factor in factors if isinstance(factor, exp)))
+    powers = [factor.as_base_exp() for factor in factors if not isinstance(factor, exp)]
+    others = [(base, power) for base, power in powers if base not in (x, 1 - x)]
+    if not exponent.is_polynomial(x) or any(x in free_names(power) for _, power in powers):
+        return
+    if not all(power.is_Integer and power > 0 and (base == log(x) or base.is_polynomial(x)) for base, power in others):
+        return
+    leading, *lower = Poly(exponent, x).all_coeffs()
+    if high is S.Infinity and (len(lower) == 2 or (len(lower) == 1 and not low.is_infinite)):
+        yield -leading
+    for base, is_at_end in ((x, low == 0), (1 - x, high == 1)):
+        if is_at_end and not others and not body.has(Derivative):
+            yield Add(*(power for own, power in powers if own == base)) + 1
+
+
+def _factors(body: Expr) -> Iterator[Expr]:
+    """The factors, with those under a derivative, which leaves an exponential as it is."""
+    for factor in Mul.make_args(body):
+        yield from _factors(factor.expr) if isinstance(factor, Derivative) else (factor,)
