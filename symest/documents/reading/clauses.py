@@ -89,6 +89,7 @@ class Clause:
     signs: list[RelationSign] = field(default_factory=list)
     display: int | None = None
     after_arrow: bool = False
+    both_ways: bool = False  # that arrow says "if and only if"
     aside: bool = False
     skipped: bool = False
     cut: bool = False
@@ -305,7 +306,7 @@ class _Splitter:
         self.clause: Clause | None = None
         self.main: Clause | None = None
         self.side: list[Located] = []
-        self.arrow = self.aside = self.parted = False
+        self.arrow = self.both_ways = self.aside = self.parted = False
         self.columns = 0
         self.continuation: _Lexeme | None = None  # the first term of a row that goes on with a side
 
@@ -334,7 +335,7 @@ class _Splitter:
 
     def _open(self) -> Clause:
         if self.clause is None:
-            self.clause = Clause([], after_arrow=self.arrow, aside=self.aside)
+            self.clause = Clause([], after_arrow=self.arrow, both_ways=self.arrow and self.both_ways, aside=self.aside)
             self.found.append(self.clause)
             self.arrow = False
             self.main = self.main if self.aside else self.clause
@@ -378,6 +379,7 @@ class _Splitter:
         self._close()
         self.found.append(lexeme.text.inserted(" ⇒ ", 0))
         self.arrow, self.aside = True, False
+        self.both_ways = re.search("eftright|iff|[⇔⟺]", lexeme.text.text) is not None
 
     def _words(self, lexeme: _Lexeme, position: int) -> None:
         following = self._next(position)

@@ -118,7 +118,9 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
     (re.compile("=="), "="),
     (re.compile(r"\\vcentcolon\s*=|:\s+=|\{:\}\s*="), ":="),
     (
-        re.compile(r"(?<![\d,.(\[_])(?<!_\{)[1-9]\d{0,2}(?:,\d{3}|(?:,\d{3})*,0\d\d(?:,\d{3})*)(?![\d)\]]|,\S)"),
+        re.compile(
+            r"(?<![\d,.(\[_])(?<!_\{)[1-9]\d{0,2}(?:,\d{3}|(?:,\d{3})*,0\d\d(?:,\d{3})*|(?:,\d{3}){2,}(?=\s*(?:\Z|[.=}]|\\\\)))(?![\d)\]]|,\S)"
+        ),
         lambda number: number[0].replace(",", "{,}"),
     ),
 ]
@@ -230,6 +232,13 @@ def _is_bracketed_factor(text: str, start: int, end: int, content: str) -> bool:
     return bool(is_sum and (after_factor or before_factor))
 
 
+def _label_end(text: Located, start: int) -> int:
+    r"""Where the label of a brace ends. TeX takes \text{words} for one without further braces."""
+    label, end = argument(text, start)
+    is_bare = re.fullmatch(r"\\(text\w*|math\w+|mbox|substack)", label.text) and text.text[end - 1] != "}"
+    return argument(text, end)[1] if is_bare else end
+
+
 def _without_commands(text: Located) -> Located:
     position = 0
     while match := _COMMAND.search(text.text, position):
@@ -242,7 +251,7 @@ def _without_commands(text: Located) -> Located:
             found, end = argument(text, end)
             arguments.append(found)
         if "brac" in match[2] and (label := _BRACE_LABEL.match(text.text, end)):
-            end = argument(text, label.end())[1]
+            end = _label_end(text, label.end())
         if "brac" in match[2] and _is_bracketed_factor(text.text, start, end, arguments[0].text):
             arguments[0] = joined([text.inserted("{", start), arguments[0], text.inserted("}", end - 1)])
         if match[2].endswith("box") and kept is not None:

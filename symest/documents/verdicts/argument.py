@@ -8,7 +8,7 @@ from symest.documents.context.sentence_role import calls_wrong
 from symest.documents.context.statements import EarlierEquation, Formula, FunctionMeaning, Statement, Unread
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.trees import called, has_moment, is_estimate, is_zero, key_of, moment_call, names_in, number
-from symest.documents.verdicts import claims, hypotheses, naming
+from symest.documents.verdicts import claims, hypotheses, inequalities, naming
 from symest.documents.verdicts.chain import JUDGED
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.run import has_slope, step_at
@@ -34,6 +34,8 @@ def hear(at: ChainContext) -> dict[int, StepResult]:
         at.learn(*(Unread(key_of(name), "is in a formula that is not asserted") for name in names_in(chain.trees[0])))
         unasserted = StepResult("undecided", "the text does not assert this")
         return {} if at.inline else dict.fromkeys(range(len(chain.relations)), unasserted)
+    if solved := inequalities.from_inequality_before(at):
+        return solved
     if hypotheses.is_restriction(at):
         return hypotheses.restrict(at)
     while first < len(chain.relations) and not chain.clause.resumes and (opening := _opening(at, first)):
@@ -43,6 +45,9 @@ def hear(at: ChainContext) -> dict[int, StepResult]:
             break
     if first < len(chain.relations):
         results |= claims.rule(at, first)
+    if inequalities.is_solved_next(at):
+        condition = StepResult("assumed", "it states a condition")
+        results = {k: condition if each.counterexample else each for k, each in results.items()}
     _remember(at, results)
     _keep_equation(at, results)
     return results

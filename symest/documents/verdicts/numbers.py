@@ -6,7 +6,7 @@ from typing import Literal
 from sympy import Expr, Rational, S
 
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
-from symest.documents.trees import called, moment_call, names_in, number, subscripted
+from symest.documents.trees import called, moment_call, names_in, number, rewritten, subscripted
 from symest.notation import Node
 from symest.notation.syntax.tree import bare, items_of, joined
 from symest.proof.rounding import Number
@@ -110,12 +110,18 @@ def parts_compared(step: WrittenStep) -> list[WrittenStep]:
 
 
 def _ends(centred: Node, interval: Node) -> list[tuple[Node, Node]]:
-    """a - b and a + b, each with its end of an interval."""
-    if centred.kind != "add" or centred.children[-1].kind != "plusminus" or len(items_of(interval)) != 2:
+    """a - b and a + b, or their exponentials, each with its end of an interval."""
+    signs = [node for node in centred.walk() if node.kind == "plusminus"]
+    call = called(centred)
+    is_exponential = (call and call.name.letter == "exp") or (
+        centred.kind == "power" and centred.children[0].is_name("e")
+    )
+    inner = bare(centred.children[1]) if is_exponential else centred
+    if len(signs) != 1 or inner.kind != "add" or inner.children[-1] != signs[0] or len(items_of(interval)) != 2:
         return []
-    *centre, margin = centred.children
-    ends = (Node("negative", margin.children), margin.children[0])
-    return [(centred.with_children(*centre, end), given) for end, given in zip(ends, interval.children, strict=True)]
+    margins = (Node("negative", signs[0].children), signs[0].children[0])
+    ends = [rewritten(centred, {signs[0]: margin}.get) for margin in margins]
+    return list(zip(ends, interval.children, strict=True))
 
 
 def _levels(left: Node, right: Node) -> list[tuple[Node, Node]]:
