@@ -12,7 +12,7 @@ from symest.documents import faults
 from symest.documents.context.statements import Statement
 from symest.documents.meaning.arrays import shows_matrices
 from symest.documents.meaning.facts import facts_of
-from symest.documents.meaning.opaque import Misfit
+from symest.documents.meaning.opaque import Misfit, has_atom
 from symest.documents.meaning.scope import DocumentScope
 from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.meaning.trace import Trace
@@ -91,7 +91,8 @@ class Interpretation:
         stems = {name.stem for name in names.values()}
         real = [name for name in trace.names if name.spelling in names or (name.stem in stems and is_numbered(name))]
         unknown = {spelling: why for spelling, why in trace.unknown.items() if spelling in names}
-        trace = Trace(trace.statements, dict.fromkeys(real), trace.opaque, unknown, build.defined_where)
+        opaque = trace.opaque if not trace.opaque or not _has_dots(tree) or has_atom(value) else {}
+        trace = Trace(trace.statements, dict.fromkeys(real), opaque, unknown, build.defined_where)
         return Built(value, trace, tuple(build.warnings))
 
     def claim(self, step: WrittenStep, brackets: tuple[int, int] = (0, 0)) -> Claim:
@@ -125,6 +126,10 @@ class Interpretation:
         facts, self.unused = facts_of(self.scope)
         problem = self.symbols.knowledge.problem
         return Context(tuple(facts), problem.reader.context().data if problem and problem.observed else {})
+
+
+def _has_dots(tree: Node) -> bool:
+    return any(node.kind == "dots" for node in tree.walk())
 
 
 def _comparable(*sides: Basic) -> Sequence[Basic]:

@@ -54,6 +54,8 @@ _PLAIN = frozenset(
     ["name", "number", "subscript", "accent", "add", "negative", "juxtaposed", "product", "over", "fraction", "power"]
 ) | {"root", "group", "call", "operator", "relation", "empty", "factorial", "binomial", "prime"}
 
+_OF_A_PRODUCT = {"name", "number", "subscript", "accent", "juxtaposed", "product", "power", "prime"}
+
 
 def _is_plain(tree: Node) -> bool:
     """Whether a formula has only arithmetic and sums, with no moment, no invisible bracket and no label."""
@@ -308,7 +310,7 @@ class Evidence:
             return True
         if name.spelling in letters.INDICES and name not in self.foreign:
             return True
-        if symbols.meaning(name) or symbols.declared(name) or (is_mean(name) and not is_term(name)):
+        if symbols.meaning(name) or symbols.declared(name) or (name.accents == ("bar",) and not is_term(name)):
             return True
         if any(name in names_in(size) for size in symbols.sizes.values()):
             return True
@@ -322,16 +324,25 @@ class Evidence:
         constant = [not names_in(side) for side in self.step.sides]
         if (any(constant) and not self.checker.rows) or self.step.relation not in ("=", "propto"):
             return False
+        if self._may_say_idempotent():
+            return False
         # A name that is added and taken away again needs no meaning.
         written = _occurrences(self.step.right)
         cancel = all(written[name] > 1 for name in self.foreign)
         return self.is_read_alike and cancel and not numbers.is_shorthand(self.step, self.interpretation)
 
+    def _may_say_idempotent(self) -> bool:
+        """Whether it equates a name with a product of that name alone, as holds of a projection or an indicator."""
+        names = [names_in(side) for side in self.step.sides]
+        is_product = [{node.kind for node in side.walk()} <= _OF_A_PRODUCT for side in self.step.sides]
+        return names[0] == names[1] and len(names[0]) == 1 and all(is_product) and any(map(name_of, self.step.sides))
+
     def is_telling(self, kind: EditKind, edited: WrittenStep) -> bool:
         """Whether the edited step is one that the author could have meant.
 
         Nobody writes a lone equation between two sides that are the same. An edit of the left side is not to the
-        point if it only simplifies, as D for D^2 does, or if the right side has lost a name: hypotheses do those.
+        point if it only simplifies, as D for D^2 does, or if the right side has lost a name or a term: hypotheses
+        do those.
         """
         if self.checker.rows or self.interpretation.error_in(edited):
             return True
@@ -340,7 +351,8 @@ class Evidence:
         free = [{index for side in step.sides for index in free_index_letters(side)} for step in (self.step, edited)]
         left, right = ({key_of(name) for name in names_in(side)} for side in edited.sides)
         sizes = [len([*step.left.walk()]) for step in (self.step, edited)]
-        is_special_case = not left <= right or sizes[1] < sizes[0]
+        merges_terms = kind == "name" and len(items_of(self.step.right, "add")) < len(items_of(self.step.left, "add"))
+        is_special_case = not left <= right or sizes[1] < sizes[0] or merges_terms
         return free[1] <= free[0] and (edited.left == self.step.left or kind == "sign" or not is_special_case)
 
     def _says_nothing(self, step: WrittenStep) -> bool:
@@ -357,7 +369,7 @@ class Evidence:
         """
         if self.foreign and _occurrences(before) != _occurrences(after):
             return False
-        if self._binds_index(before, after):
+        if self._binds_index(before, after) or self._matches_length(before, after):
             return True
         if self._calls_of_unknowns(before) != self._calls_of_unknowns(after) or _inverts_transpose(before, after):
             return False
@@ -377,6 +389,15 @@ class Evidence:
         stray = set(free_index_letters(before)) - set(free_index_letters(other))
         old, new = ({name.stem for name in names_in(tree)} for tree in (before, after))
         return bool(stray) and old == new and set(free_index_letters(after)) <= set(free_index_letters(other))
+
+    def _matches_length(self, before: Node, after: Node) -> bool:
+        """Whether the edit only puts N for n at the end of a sum, or n for N, as the other side has it."""
+        other = self.step.left if before == self.step.right else self.step.right
+        old, new = differing_parts(WrittenStep(before, after)).sides
+        ends = [{node.children[1] for node in tree.walk() if node.kind == "operator"} for tree in (other, before)]
+        names = [name for end in (old, new) if (name := name_of(end))]
+        is_other_case = len(names) == 2 and names[0].spelling == names[1].spelling.swapcase()
+        return is_other_case and ends[0] == {new} and old in ends[1] and old not in other.walk() and not self.is_tied
 
     def _may_change(self, changed: list[Name]) -> bool:
         """Whether an edit that puts in or takes out these names shows a slip."""

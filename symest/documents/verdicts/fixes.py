@@ -20,6 +20,8 @@ _LATIN = r"(?<![\\A-Za-z])[A-Za-z](?![A-Za-z]{2})|(?<=[^\\A-Za-z][A-Za-z])[A-Za-
 _LETTER = rf"(?:\\(?:{GREEK})(?![A-Za-z])|{_LATIN})"
 _SCRIPT = r"(?:\{[^{}]*\}|\\[A-Za-z]+|\w)"
 _ATOM = re.compile(rf"(?:\\(?:bar|hat|overline|widehat|tilde)\s*(?:\{{\\?\w+\}}|\\?\w+)|{_LETTER})(?:_{_SCRIPT})?")
+_STARRED = re.compile(rf"{_LETTER}(?:\^\{{?\*\}}?_{_SCRIPT}|_{_SCRIPT}\^\{{?\*\}}?)")
+_OPPOSITES = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le", r"\leq": r"\geq", r"\geq": r"\leq"}
 _TRANSPOSE = r"(?:\\top|\\intercal|\\math(?:rm|sf)\{T\}|T)"
 _TURNED = re.compile(
     rf"(?:\\\w+\{{\\?\w+\}}|{_LETTER})(?:_{_SCRIPT})?(?:'|\^(?:{_TRANSPOSE}|\{{(?:{_TRANSPOSE}|-1)\}}))"
@@ -114,6 +116,8 @@ def _indices(hidden: str, others: list[str]) -> Iterator[Edit]:
     for first, second in pairwise(re.finditer(r"[A-Za-z]_\{?(\d)", hidden)):
         if first[0] == second[0] and "dots" in hidden:  # a term is repeated
             yield from (Edit(*term.span(1), str(int(term[1]) + shift)) for term, shift in ((first, -1), (second, 1)))
+    for match in re.finditer(r"(?<=_\{)\s*[a-z]\s*=\s*([a-z])\s*(?=\})", hidden):
+        yield Edit(*match.span(), f"{match[1]}=1")
     bound = re.findall(r"_\{?\s*([a-z])\s*=", hidden)
     indices = dict.fromkeys([*bound, *re.findall(r"(?<=_)[ijk](?![A-Za-z])", " ".join([hidden, *others]))])
     for match in re.finditer(r"(?<=[_{=])[a-z](?![A-Za-z=])|(?<=_)1|(?<=_\{)1(?=\})", hidden):
@@ -181,6 +185,8 @@ def _signs(text: str) -> Iterator[Edit]:
         after_bracket = text[: match.start()].rstrip().endswith(")") and not text[match.end() :].lstrip()[:1].isdigit()
         if match[0] == "-" and (opens or after_bracket):
             yield Edit(*match.span(), "")
+    orders = [match for match in _TOKEN.finditer(text) if match[0] in _OPPOSITES]
+    yield from (Edit(*match.span(), _OPPOSITES[match[0]]) for match in orders if len(orders) == 1)
     if not text.startswith("-"):
         yield Edit(0, 0, "-")
     yield from (
@@ -235,13 +241,15 @@ def _factors(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterat
     """A factor put in, taken out, or taken for another."""
     hidden = [_WORDS.sub(" ", re.sub(r"\\(sum|prod)_\S+", " ", other)) for other in others]
     names = list(dict.fromkeys(atom[0] for other in hidden for atom in _ATOM.finditer(other) if atom[0] not in "EPd"))
-    turned = [match[0] for other in (*others, text) for match in _TURNED.finditer(other)]
+    turned = [match[0] for other in (*others, text) for kind in (_TURNED, _STARRED) for match in kind.finditer(other)]
     names = list(dict.fromkeys([*turned, *names]))
     starts = [0, *(match.end() for match in re.finditer(r"[-+]\s*", text))]
     starts += [start + 1 for start, _ in _parts_of_fractions(text)]
     starts = [start + len(text[start:]) - len(text[start:].lstrip("0123456789")) for start in starts]
     yield from (Edit(start, start, "n ") for start in starts)
     yield from (Edit(*atom.span(), "") for atom in atoms)
+    ones = [match.span() for match in re.finditer(r"(?<=frac\{)1(?=\})", text)]
+    yield from (Edit(*span, name) for span in ones for name in names)
     yield from _weights(names, atoms)
     yield from (Edit(start, start, f"{name} ") for name in names for start in starts)
     yield from (Edit(*atom.span(), name) for name in names for atom in atoms if atom[0] not in (name, "E"))

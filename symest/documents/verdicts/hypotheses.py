@@ -59,7 +59,8 @@ def hypothesis(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     """The result on an equation that the words lay down, or that gives a moment which nothing else fixes."""
     role, short = at.role, _is_short(at, position)
     call = None if has_moment(step.right) else _moment(step.left)
-    laid_down = short and role.lays_down and not _follows_derivation(at)
+    is_working = position > 0 and not _moment(step.left) and not any(map(declarations.is_simple, step.sides))
+    laid_down = short and role.lays_down and not (is_working or _follows_derivation(at))
     to_solve = _is_to_solve(at, step)
     if at.concludes:
         return None

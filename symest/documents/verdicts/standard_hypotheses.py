@@ -1,7 +1,9 @@
 """The hypotheses that an author may have in mind without stating them, the weakest first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 
 from symest.documents.context import letters
 from symest.documents.context.statements import Formula, Premise, Property, Shape, StatedLaw, Statement
@@ -9,8 +11,22 @@ from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.resolution import Background
 from symest.documents.meaning.samples import may_factorise
 from symest.documents.meaning.symbol_table import SymbolTable
-from symest.documents.trees import free_index_letters, is_mean, key_of, letter, names_in, relation, template
-from symest.notation import Name
+from symest.documents.trees import (
+    free_index_letters,
+    is_mean,
+    is_term,
+    key_of,
+    letter,
+    names_in,
+    relation,
+    rewritten,
+    squared_name,
+    subscript_parts,
+    subscripted,
+    template,
+    unsubscripted,
+)
+from symest.notation import Name, Node, name_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,34 @@ def hypotheses_for(step: WrittenStep, interpretation: Interpretation, background
     if random and len(indices) == 2:
         yield Hypothesis((Premise(relation(letter(indices[0]), "!=", letter(indices[1]))),))
     yield from _usual_moments(step, random, symbols)
+    yield from _projections(step, interpretation)
+
+
+def _projections(step: WrittenStep, interpretation: Interpretation) -> Iterator[Hypothesis]:
+    """That a matrix which is multiplied by itself is idempotent; and then that it is symmetric too."""
+    nodes, shapes = [node for side in step.sides for node in side.walk()], interpretation.scope.shapes
+    runs = (node.children for node in nodes if node.kind == "juxtaposed")
+    repeated = [name for run in runs for a, b in pairwise(run) if a == b and (name := name_of(a))]
+    squared = [name for node in nodes if (name := squared_name(node)) and name.spelling in shapes]
+    for name in dict.fromkeys(each for each in (*repeated, *squared) if each.letter[0].isupper()):
+        idempotent, symmetric = (Property(word, (name.node,)) for word in ("idempotent", "symmetric"))
+        yield Hypothesis((idempotent,), f"{name.spelling} is idempotent")
+        yield Hypothesis((idempotent, symmetric), f"{name.spelling} is symmetric and idempotent")
+
+
+def with_symmetric_arrays(step: WrittenStep) -> Iterator[tuple[WrittenStep, str]]:
+    """The step as it reads if an array w_ij is symmetric, with that hypothesis in words."""
+    pairs = (name for side in step.sides for name in names_in(side) if len(subscript_parts(name)) == 2)
+    for stem in dict.fromkeys(name.stem for name in pairs if is_term(name)):
+        sides = (rewritten(side, partial(_symmetric_part, stem)) for side in step.sides)
+        yield replace(step, left=next(sides), right=next(sides)), f"{stem} is symmetric in its subscripts"
+
+
+def _symmetric_part(stem: str, node: Node) -> Node | None:
+    name = name_of(node)
+    if name is None or name.stem != stem or len(parts := subscript_parts(name)) != 2:
+        return node if name else None
+    return template(r"{\frac{a + b}{2}}", a=node, b=subscripted(unsubscripted(name), Node("list", parts[::-1])))
 
 
 def _usual_moments(step: WrittenStep, random: list[Name], symbols: SymbolTable) -> Iterator[Hypothesis]:

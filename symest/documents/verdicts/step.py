@@ -38,7 +38,7 @@ from symest.documents.verdicts.earlier_equations import revisions
 from symest.documents.verdicts.fingerprint import fingerprint
 from symest.documents.verdicts.ladder import Ladder, readings_of_matrices
 from symest.documents.verdicts.readings import name_readings, obstacle
-from symest.documents.verdicts.standard_hypotheses import Hypothesis, hypotheses_for
+from symest.documents.verdicts.standard_hypotheses import Hypothesis, hypotheses_for, with_symmetric_arrays
 from symest.documents.verdicts.step_result import StepResult
 from symest.errors import FAULTS, SymestError
 from symest.evaluate import evaluate
@@ -138,10 +138,18 @@ class StepChecker:
         parts = [] if self.rows else numbers.parts_compared(step)
         if not parts or (step.right.kind == "matrix" and self.ladder.widest(step) is None):
             return None
-        if not all(map(self.is_proved, parts)):
+        if not all(map(self.is_proved, parts)) or self._magnifies_rounding(step):
             return None
         uses = {line for part in parts if (result := self.proof(part)) for line in result.uses}
         return StepResult("proved", "each part is right to the digits shown", uses=tuple(sorted(uses)))
+
+    def _magnifies_rounding(self, step: WrittenStep) -> bool:
+        """Whether the sides are two numbers that lie far apart, however near their parts are."""
+        is_several = any(node.kind in ("list", "matrix", "plusminus") for side in step.sides for node in side.walk())
+        if is_several or any(map(names_in, step.sides)) or (reading := self.ladder.at(step, Distance.STEP)) is None:
+            return False
+        left, right = (number_of(reading.side(side).value, reading.context) for side in step.sides)
+        return not (left and right) or left.is_beyond(abs(left.high) * numbers.APPROXIMATION_ERROR, right)
 
     def is_proved(self, step: WrittenStep) -> bool:
         result = self.proof(step)
@@ -360,6 +368,11 @@ class StepChecker:
                 if needed and needed is not interpretation and (weaker := self._either(step, needed, hypothesis)):
                     result, interpretation = weaker, needed
                 return self._supposing(result, hypothesis, general, interpretation)
+        for symmetric, words in with_symmetric_arrays(step):
+            if result := self.proof_under(symmetric, general):
+                return self._supposing(
+                    replace(result, claim=general.claim(step)), Hypothesis((), words), general, general
+                )
         return None
 
     def _either(self, step: WrittenStep, interpretation: Interpretation, hypothesis: Hypothesis) -> StepResult | None:

@@ -113,12 +113,15 @@ def _shortened(node: Node, build: Builder) -> Node | None:
 
 
 def rescripted(item: Node, build: Builder) -> Node:
-    """An author's E(X - mu)^2 and log (1 - p)^k have the power inside."""
+    """An author's E(X - mu)^2 and log (1 - p)^k have the power inside. E[X - mu]^2 may have."""
     if not build.scope.loose or item.kind not in ("power", "factorial") or item.children[0].kind != "call":
         return item
     head, argument = item.children[0].children
     call = call_of(item.children[0])
-    if call is None or not argument.is_group("()") or call.given or len(call.arguments) > 1:
+    if call is None or call.given or len(call.arguments) > 1:
+        return item
+    is_round = argument.is_group("()")
+    if not is_round and not (call.name.letter == "E" and argument.is_group("[]")):
         return item
     exponent = item.children[-1]
     if call.name.letter in ("log", "ln"):
@@ -126,7 +129,7 @@ def rescripted(item: Node, build: Builder) -> Node:
     elif call.name.letter == "exp":
         inside = False
     elif call.name.letter == "E" and call.arguments[0].kind == "add" and not exponent.is_name("T"):
-        inside = not build.scope.is_value(call.name)
+        inside = is_round and not build.scope.is_value(call.name)
     else:
         return item
     inner = spanning("call", head, spanning("group", item.with_children(argument, *item.children[1:]), text="[]"))

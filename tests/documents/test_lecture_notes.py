@@ -1,0 +1,128 @@
+"""Steps as lecture notes write them: those that are proved, those that must not be, and those that are slips."""
+
+import pytest
+
+from symest.documents import check_file
+
+
+def verdicts(text):
+    report = check_file("notes.tex", text=text)
+    assert not [caution.message for caution in report.warnings if caution.code == "internal-error"]
+    return [step.verdict for step in report.steps if step.displayed]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$\binom{52}{5} = 2,598,960$$",
+        r"$$\exp(0.3 \pm 1.96 \times 0.1) = (1.11, 1.64)$$",
+        r"$$2 (a + \underbrace{(b + c)}_\text{rest}) = 2a + 2b + 2c$$",
+        r"\begin{align*} 2 \frac{\sigma}{\sqrt n} &\le 0.5 \\ \sqrt n &\ge 4 \sigma \\ n &\ge 16 \sigma^2"
+        r" \end{align*}",
+        r"$$e^{-2 x} \le k \Leftrightarrow -2x \le \log k \Leftrightarrow x \ge -\frac{\log k}{2}$$",
+        r"$$2x > 4 \implies x > 1$$",
+        r"$$E[\hat\theta - \theta]^2 = \operatorname{Var}(\hat\theta) + (E\hat\theta - \theta)^2$$",
+        r"$$E[\hat\theta - \theta]^2 = (E\hat\theta - \theta)^2$$",
+        r"$$\frac{2/3}{1/7} = \frac{0.667}{0.143}$$",
+        r"$$\int_{0}^{\infty}y \frac{d}{dy} [ -e^{-k y} ] dy = [ -ye^{-k y} ]_{y=0}^{y=\infty}- \int_{0}^{\infty}"
+        r" \frac{d}{dy} [ y ] ( - e^{-k y} ) dy$$",
+        r"$$[ \frac{1}{k}e^{-k y} ]^{y=0}_{y=\infty} = \frac{1}{k}$$",
+        r"$$\int_0^\infty \frac{k^{n-1}}{\Gamma(n-1)} y^{n-2} e^{-k y} dy = 1$$",
+        r"$$\int_0^1 t^{a+x-1} (1-t)^{b-1} dt = \frac{\Gamma(a+x) \Gamma(b)}{\Gamma(a+b+x)}$$",
+        r"$$\int_{-\infty}^\infty \exp(-\frac{(u-b)^2 Q}{2}) du = \sqrt{2\pi/Q}$$",
+        r"$$\frac{d}{db} \sum_{i = 1}^n y_i b - \log(b a_i) = \sum_{i = 1}^n y_i - \frac{n}{b}$$",
+        r"$$\frac{1}{N} \sum_{i=1}^N a + b x_i = a + b \frac{1}{N} \sum_{i=1}^N x_i$$",
+        r"$$-\sum_{i=1}^n y_i u_i + (1 - y_i) v_i = -\sum_{i=1}^n v_i - \sum_{i=1}^n y_i (u_i - v_i)$$",
+        r"$$L(t) = \prod_{i = 1}^n \frac{1}{s} \exp(-(x_i - t)^2) = C \exp(-\sum_{i = 1}^n(x_i - t)^2),$$ where $C$"
+        r" is some constant.",
+        r"$$\ell(t) = \sum_{i=1}^n (x_i \log t - t - \log x_i!) = \log t \sum_{i=1}^n x_i - nt + c,$$ where $c$ is a"
+        r" constant.",
+        r"$$\prod_{i=1}^{n} \frac{1}{t} \mathbf{1}_{[0 \leq y_i \leq t]} = t^{-n} \mathbf{1}_{[\max(y_1,\ldots,y_n)"
+        r" \leq t]} \cdot \mathbf{1}_{[y_1,\ldots, y_n \geq 0]}$$",
+        r"$$\{ -1 \leq Y - m \leq 1 \} = \{ Y - 1 \leq m \leq Y + 1 \}$$",
+        r"$$\int_{-\infty}^\infty t^2 e^{-t^2/2} dt = ... = \sqrt{2\pi}$$",
+    ],
+)
+def test_a_true_step_is_proved(text):
+    assert verdicts(text)[-1] == "proved"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$\exp(0.3 \pm 1.96 \times 0.1) = (1.15, 1.55)$$",
+        r"\begin{align*} 2 \frac{\sigma}{\sqrt n} &\le 0.5 \\ \sqrt n &\le 4 \sigma \end{align*}",
+        r"$$e^{-2 x} \le k \Leftrightarrow -2x \le \log k \Leftrightarrow x \le -\frac{\log k}{2}$$",
+        r"$$2x > 4 \iff x > 1$$",
+        r"$$a x > 1 \implies x > 1/a$$",
+        r"$$x^2 > 4 \implies x > 2$$",
+        r"$$\frac{1}{0.333 - 1/3} = \frac{1}{0.333 - 0.333}$$",
+        r"$$1000 (1/3 - 0.33) = 1000 (0.33 - 0.33)$$",
+        r"$$(1 + 1/300)^{1000} = (1.0)^{1000}$$",
+        r"$$L(t) = \prod_{i = 1}^n \frac{1}{t} \exp(-(x_i - t)^2) = C \exp(-\sum_{i = 1}^n(x_i - t)^2),$$ where $C$"
+        r" is some constant.",
+        r"$$L(t) = \prod_{i = 1}^n \frac{1}{s} \exp(-(x_i - t)^2) = C \exp(-\sum_{i = 1}^n(x_i - t)^2).$$",
+        r"$$\ell(t) = \sum_{i=1}^n (x_i \log t - t - \log x_i!) = \log t \sum_{i=1}^n x_i + c,$$ where $c$ is a"
+        r" constant.",
+        r"Let $c = 3$ be a constant. $$g(t) = 2 t + 2 = c (t + 1)$$",
+        r"Let $a$ and $b$ be constants. $$g(t) = a t + 1 = a t + b$$",
+        r"$$\prod_{i=1}^{n} \mathbf{1}_{[0 \leq y_i \leq t]} = \mathbf{1}_{[\max(y_1,\ldots,y_n) \leq t]}$$",
+        r"$$\{ -1 \leq Y - m \leq 2 \} = \{ Y - 1 \leq m \leq Y + 2 \}$$",
+    ],
+)
+def test_a_false_step_is_not_proved(text):
+    assert verdicts(text)[-1:] != ["proved"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"We define $$\ell = \ln(f(x_1) \cdots f(x_n)) = \sum_{i=1}^{n}\ln(f(x_j))$$",
+        r"$$x_1 \ln(p) + (1-x_1)\ln(1-p) + \cdots + x_n \ln(p) + (1-x_n)\ln(1-p) = \ln(p) \sum_{i=1}^{n} x_j +"
+        r" \ln(1-p) \sum_{i=1}^{n} (1-x_i)$$",
+        r"$$\ell = \log \prod_{i = 1}^N f(x_i) = \sum_{i = 1}^n \log f(x_i)$$",
+        r"$$u = \sum_{i = 1}^n \frac{\partial}{\partial a} \log(1 + a x_i^*) = \sum_{i = 1}^n \frac{1}{1 + a"
+        r" x^*_i}$$",
+        r"$$q = P(3 - X \le c) = P(X \le 3 - c)$$",
+        r"$$\int_0^\infty y^{n-1} e^{-k y} dy = \frac{\Gamma(n)}{k^{n+1}}$$",
+    ],
+)
+def test_a_slip_is_refuted(text):
+    assert "refuted" in verdicts(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"By symmetry, $$q = P(Z \le -c) = P(Z \ge c)$$",
+        r"$$q = P(T > -t) = P(T < t)$$",
+        r"$$P(X - Y > 0) = P(X - Y < 0) = 1/2$$",
+        r"$$H^T H = H H = H$$",
+        r"$$y^T (H - H^2) y = y^T (H - H) y = 0$$",
+        r"$$V = \sigma^2 H H = \sigma^2 H$$",
+        r"$$s = \sum_{i}\sum_{j} w_{ij} (f_i^2 + f_j^2) = 2 \sum_i \sum_j w_{ij} f_i^2$$",
+        r"$$V = \operatorname{Var}(X) + \operatorname{Var}(Y) - 2 \operatorname{Cov}(X,Y) = 2 \operatorname{Var}(X)"
+        r" - 2 \operatorname{Cov}(X, Y)$$",
+        r"$$d = \sum_i u_i^2 + \sum_i v_i^2 - 2\sum_i u_i v_i = 2 \sum_i u_i^2 - 2 \sum_i u_i v_i$$",
+        r"$$m = \bar{\hat y} + \bar e = \bar y + \bar e$$",
+        r"$$v^{n}\int_{-\infty}^\infty \exp(-\frac{(u-b)^2 Q}{2} v)\, du \propto v^{n - 1/2}$$",
+    ],
+)
+def test_a_step_that_a_usual_hypothesis_makes_true_is_not_refuted(text):
+    assert "refuted" not in verdicts(text)
+
+
+def test_a_claim_within_an_example_has_the_facts_of_the_example():
+    example = (
+        r"\begin{example} Let $X$ and $Y$ be independent. \begin{claim} It adds up. \end{claim}"
+        r" \begin{proof} ADDITIVE \end{proof} Again ADDITIVE \end{example} \section{Next} ADDITIVE"
+    )
+    additive = r"$$\operatorname{Var}(X + Y) = \operatorname{Var}(X) + \operatorname{Var}(Y)$$"
+    assert verdicts(example.replace("ADDITIVE", additive)) == ["proved", "proved", "conditional"]
+
+
+def test_a_defect_costs_only_its_own_chain(monkeypatch):
+    monkeypatch.setattr("symest.documents.verdicts.step.StepChecker.is_fixed", lambda *_: 1 / 0)
+    report = check_file("notes.tex", text=r"Let $$E(X) = 3.$$ Then $$(a + b)^2 = (b + a)^2$$")
+    assert [step.verdict for step in report.steps] == ["undecided", "proved"]
+    assert [caution.code for caution in report.warnings] == ["internal-error"]
