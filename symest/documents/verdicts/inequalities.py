@@ -51,7 +51,8 @@ def _row_before(at: ChainContext) -> Chain | None:
 
 def _equivalent(at: ChainContext, first: Chain, second: Chain) -> StepResult | None:
     conditions = (Node("relation", tuple(chain.trees), " ".join(chain.relations)) for chain in (first, second))
-    step = WrittenStep(*(applied("indicator", condition) for condition in conditions))
+    before, after = (applied("indicator", condition) for condition in conditions)
+    step = WrittenStep(before, after)
     result = StepChecker(step.sides, at.background, cache=at.run.cache).proof(step)
     return result if result and result.verdict == "proved" else None
 
