@@ -28,6 +28,21 @@ def spend(operations: float) -> None:
         raise OutOfEffort
 
 
+def apart(limit: int, compute: Callable[[], T], otherwise: Callable[[], T]) -> T:
+    """As `within`, but with an allowance of its own if a limit is in force, which is then not drawn on.
+
+    >>> within(10, lambda: apart(30, lambda: spend(20), lambda: "given up"), lambda: "given up")
+    """
+    outer = _allowance.left
+    if outer == inf:
+        return compute()
+    _allowance.left = inf
+    try:
+        return within(limit, compute, otherwise)
+    finally:
+        _allowance.left = outer
+
+
 def within(limit: int, compute: Callable[[], T], otherwise: Callable[[], T]) -> T:
     """`compute()`, or `otherwise()` if that spends more than `limit`. What it spends counts against outer limits too.
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
-from sympy import Add, Basic, Eq, Expr, Integral, Mul, S, Sum, Tuple, expand_mul
+from sympy import Add, Basic, Dummy, Eq, Expr, Integral, Mul, S, Sum, Tuple, expand_mul
+from sympy.core.function import AppliedUndef
 
 from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.normal_form.normal import normalise
 from symest.algebra.signs.domain import Domain
+from symest.model.law import Law
 from symest.model.quantities import PDF, Expectation, Probability, Quantity, is_random
 from symest.model.variables import Variable, draws_in, variables_in
 
@@ -86,15 +88,30 @@ def _weight(factor: Expr, x: Expr, discrete: bool) -> tuple[Expr, Expr, Basic | 
     return None
 
 
-def against_law(mean: Basic) -> Basic:
-    """E(g(X)) as the sum or the integral of g against the density of X. Any other node comes back as it is."""
+def against_law(mean: Basic, law_of: Callable[[Expr], Law | None]) -> Basic:
+    """E(g(X)) as the sum or the integral of g against the density of X. Any other node comes back as it is.
+
+    X is one draw, or else the statistic that an unknown function is taken of, whose law `law_of` finds.
+    """
     if not isinstance(mean, Expectation) or mean.given is not None:
         return mean
     (draw, *others) = draws_in(mean.statistic) or [None]
     law = draw.law if isinstance(draw, Variable) and not others and not mean.statistic.has(Quantity) else None
+    if law is None and (statistic := _only_argument(mean.statistic)) is not None:
+        draw, law = statistic, law_of(statistic)
     if law is None or law.dimension != 1 or law.outcomes() is not None or is_random(Tuple(*law.args)):
         return mean
     x = fresh_index(mean, *law.args)
     return bind(
         Sum if law.discrete else Integral, substitute(mean.statistic, {draw: x}) * law.density(x), (x, *law.support())
     )
+
+
+def _only_argument(formula: Expr) -> Expr | None:
+    """The argument of an unknown function through which alone the formula is random, if every draw has a law."""
+    arguments = {part for call in formula.atoms(AppliedUndef) for part in call.args if is_random(part)}
+    if len(arguments) != 1 or formula.has(Quantity) or any(each.law is None for each in variables_in(formula)):
+        return None
+    (statistic,) = arguments
+    is_closed = free_names(statistic) <= free_names(formula)
+    return statistic if is_closed and not is_random(substitute(formula, {statistic: Dummy()})) else None

@@ -11,6 +11,7 @@ from sympy import (
     Expr,
     Ge,
     Gt,
+    Indexed,
     Integral,
     Lt,
     Max,
@@ -40,6 +41,7 @@ from symest.model.quantities import Conditionable, Limit, Probability, Quantity,
 from symest.model.variables import Variable, label_of
 
 MAX_LISTED_VALUES = 6
+_EXTREMES = Reduction, Abs, Max, Min
 
 
 def with_events_solved(expr: Basic, domain: Domain) -> Basic:
@@ -133,10 +135,19 @@ class _EventSolver:
                 level = (varying[0] - gap) / scale
                 if (undone := self._undone(core, level, sign)) is not None:
                     return undone
+        if (ratio := self._exponential(gap)) is not None:
+            gap = ratio - 1
         gap = self._without_signed_factors(gap)
         if (listed := self._by_values(gap)) is not None:
             return listed
         return Ge(gap, 0) if gap.is_Rational else Ge(gap, 0, evaluate=False)
+
+    def _exponential(self, gap: Expr) -> Expr | None:
+        """The exponential of a sum of whole multiples of logarithms of positive numbers. None for any other."""
+        terms = [term.as_coeff_Mul() for term in Add.make_args(gap)]
+        if all(k.is_Integer and isinstance(part, log) and self.domain.is_positive(part.args[0]) for k, part in terms):
+            return Mul(*(part.args[0] ** k for k, part in terms))
+        return None
 
     def _by_values(self, gap: Expr) -> Boolean | None:
         """A bound on a count, by the few values that lie below it."""
@@ -205,7 +216,8 @@ class _EventSolver:
             sign = self._sign(ring.expr(factor) ** power)
             kept *= sign or factor**power
         # Roots hide common factors, so the first random term with a signed coefficient is given 1 or -1 for it.
-        terms = {ring.expr(monomial): scale for scale, monomial in kept.numerator.split(is_random) if monomial != 1}
+        parts = kept.numerator.split(is_random if is_random(gap) else lambda atom: not self.domain.sign(atom))
+        terms = {ring.expr(monomial): scale for scale, monomial in parts if monomial != 1}
         for monomial in sorted(terms if kept.is_polynomial else (), key=default_sort_key):
             if sign := self.domain.sign(ring.expr(terms[monomial])):
                 return ring.expr(kept / terms[monomial] * sign)
@@ -213,5 +225,7 @@ class _EventSolver:
 
 
 def _varies(part: Expr, gap: Expr) -> bool:
-    """Whether a part is what the comparison is solved for: it is random, or else holds an extreme."""
-    return is_random(part) if is_random(gap) else part.has(Reduction, Abs, Max, Min)
+    """Whether a part is what the comparison is solved for: it is random, or else holds an extreme, or else data."""
+    if is_random(gap):
+        return is_random(part)
+    return part.has(*_EXTREMES) if gap.has(*_EXTREMES) else part.has(Indexed)

@@ -28,6 +28,7 @@ from sympy import (
     Sum,
     Tuple,
     ceiling,
+    expand_mul,
     factor_terms,
     floor,
     sign,
@@ -57,7 +58,7 @@ from symest.model.quantities import (
     Variance,
     is_random,
 )
-from symest.model.variables import variables_in
+from symest.model.variables import unfold, variables_in
 from symest.model.vectors import MatrixValued, shaped
 from symest.proof.equality import equal
 from symest.proof.sides import work
@@ -104,6 +105,8 @@ def _of_gap(
     """Why `gap` is positive, or unless `strict` is not negative. `by_sign` is the reason if its sign is plain."""
     if scalar and not strict and (found := _of_totals(gap, domain)):
         return found
+    if scalar and not strict and (found := _by_bound_on_terms(gap, domain, facts)):
+        return found
     signed = scalar and (domain.is_positive if strict else domain.is_nonnegative)(gap)
     mean = MeanByMoments(partial(evaluate, context=Context(facts)))
     from symest.algebra.inequalities import certify  # few worked solutions have an inequality to confirm
@@ -123,6 +126,25 @@ def _of_totals(gap: Expr, domain: Domain) -> Order | None:
     if domain.is_nonnegative(total.rest) and _never_negative(factor_terms(total.term), total.inside(domain)):
         return Order("it holds term by term")
     return Order("by Jensen's inequality") if holds_by_logarithm(total, domain) else None
+
+
+def _by_bound_on_terms(gap: Expr, domain: Domain, facts: tuple[Fact, ...]) -> Order | None:
+    """An inequality for a sum of moments, from a bound that a fact puts on each."""
+    bounds = [fact for fact in facts if len(fact.indices) == 1 and fact.where is S.true]
+    bounds = [fact for fact in bounds if isinstance(fact.statement, Ge | Gt | Le | Lt) and fact.statement.has(Quantity)]
+    total = as_total(gap, domain) if bounds else None
+    if total is None or total.kind is not Sum or total.limits[1:] or total.limits[0][1] != 1:
+        return None
+    index, _, size = total.limits[0]
+    for fact in bounds if size.is_finite is not False else ():
+        slack = substitute(unfold(fact.statement.gts - fact.statement.lts), {fact.indices[0]: index})
+        for moment in slack.atoms(Quantity):
+            term, own = expand_mul(total.term).coeff(moment), expand_mul(slack).coeff(moment)
+            if own.is_Rational and own != 0 and domain.is_nonnegative(term / own):
+                least = total.term - term / own * slack + total.rest / size
+                if domain.is_nonnegative(expand_mul(least)):
+                    return Order("it holds term by term", uses=frozenset([fact]))
+    return None
 
 
 def _is_finite(value: Expr) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from sympy import (
     And,
@@ -33,6 +33,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
+from symest import effort
 from symest.algebra.expr.binders import free_names, nodes_of, rewrite, substitute
 from symest.algebra.expr.conditions import Finite, Indicator
 from symest.algebra.expr.reductions import Reduction
@@ -63,10 +64,11 @@ from symest.proof.events import with_events_solved
 from symest.proof.inequalities import Order, bounds_on_moments, by_orthogonality, ordered, pointwise
 from symest.proof.linearity import is_analytic
 from symest.proof.relevance import is_about_laws, is_equation, names_in
-from symest.proof.sides import WorkedSide, work
+from symest.proof.sides import WorkedSide, Worker, work
 from symest.results.records import Claim
 
 MAX_SMALL_SIZES, DEEPEST_CASE = 6, 3
+MAX_EFFORT_OF_WORDING = 1_500
 
 
 @dataclass(frozen=True)
@@ -158,12 +160,13 @@ class ProofSearch:
         totals = [node for node in nodes_of(self.sides, Integral, Sum) if node.has(AppliedUndef) or is_analytic(node)]
         if self.claim.relation != "=" or not totals or not self.sides.has(Expectation):
             return None
-        left, right = opened = rewrite(self.sides, against_law)
+        worker = Worker(Context(self.facts), (), closed=False)
+        left, right = opened = rewrite(self.sides, partial(against_law, law_of=worker.law_of))
         domain = Context(self.facts).domain(self.sides).given(*filter(is_short, self.where))
         if opened.has(Quantity) or (conditions := equality.equal(left, right, domain)) is None:
             return None
         first, second = (WorkedSide(side, rules=("the definition of expectation",)) for side in opened)
-        uses = frozenset(fact for fact in self.facts if not is_about_laws(fact))
+        uses = worker.found.uses.union(fact for fact in self.facts if not is_about_laws(fact))
         return Proof(first, second, domain, self._shown((*self.where, *conditions)), uses)
 
     def _by_stated_moments(self) -> Proof | None:
@@ -199,12 +202,13 @@ class ProofSearch:
         return found and replace(found, uses=found.uses | used)
 
     def _as_one_event(self) -> Proof | None:
-        """A proof that two probabilities are those of one event, so that neither is worked out."""
-        if self.claim.relation != "=" or not all(isinstance(side, Probability) for side in self.sides):
+        """A proof that two probabilities or indicators are those of one event, so that neither is worked out."""
+        if self.claim.relation != "=" or not all(isinstance(side, Probability | Indicator) for side in self.sides):
             return None
         (left, right), used = self._with_events_solved
-        found = ProofSearch(Claim(left, right, "=", self.where), self.facts, self.depth).by_form()
-        return found and replace(found, uses=used)
+        if left != right or left.has(S.NaN, S.ComplexInfinity):
+            return None
+        return Proof(WorkedSide(left), WorkedSide(right), Domain(), self._shown(self.where), used)
 
     @cached_property
     def _with_events_solved(self) -> tuple[Tuple, frozenset[Fact]]:
@@ -386,7 +390,9 @@ class ProofSearch:
             conditions = tuple(c for c in conditions if not is_random(c) or any(v.law is None for v in variables_in(c)))
         names = free_names(Tuple(*conditions))
         known = Context(self.facts).domain(self.sides).conditions if conditions else ()
-        return _plainly(frozenset(conditions), frozenset(c for c in known if names & free_names(c)))
+        plainly = partial(_plainly, frozenset(conditions), frozenset(c for c in known if names & free_names(c)))
+        # A proof that has been found is not lost for the wording of its conditions.
+        return effort.apart(MAX_EFFORT_OF_WORDING, plainly, lambda: tuple(dict.fromkeys(conditions)))
 
 
 @lru_cache(maxsize=1 << 10)

@@ -16,9 +16,11 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, Undecided
 from symest.evaluate import evaluate
 from symest.model.context import Context, Fact
-from symest.model.quantities import Estimation, Quantity, SamplingQuantity
+from symest.model.law import Law
+from symest.model.quantities import Distribution, Estimation, Quantity, SamplingQuantity
 from symest.model.variables import unfold
 from symest.proof import densities
+from symest.proof.linear_processes import with_series_of_weights
 from symest.proof.linearity import is_analytic, parts_of
 from symest.results.records import Result
 from symest.results.steps import Step, Text
@@ -60,8 +62,10 @@ class Worker:
 
     def side(self, written: Basic) -> Basic:
         expr = without_events(unfold(written))
-        written = written if expr == unfold(written) else expr
         self._about = expr
+        if expr.has(Quantity) and expr.has(S.Infinity):
+            expr = with_series_of_weights(expr, self.ask, self.domain)
+        written = written if expr == unfold(written) else expr
         if expr.has(Quantity) and not expr.has(Derivative, Integral, Subs) and not self._needs_rules(expr):
             try:
                 return self._calculus(self._evaluated(written))
@@ -84,6 +88,18 @@ class Worker:
         except Undecided as error:
             self.found = replace(self.found, obstacle=self.found.obstacle or error.message)
             return None
+
+    def law_of(self, statistic: Expr) -> Law | None:
+        """The law that the engine finds for a statistic, if that needs no condition."""
+        try:
+            result = evaluate(Distribution(statistic), self.context)
+        except Undecided:
+            return None
+        domain = self.context.domain(statistic)
+        if not isinstance(result.value, Law) or not all(map(domain.holds, (*result.conditions, *result.generic))):
+            return None
+        self.note(uses=result.uses)
+        return result.value
 
     def _needs_rules(self, expr: Basic) -> bool:
         return needs_rules(expr, self.context.facts) or densities.sums_over_all(expr)

@@ -21,6 +21,7 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    ZeroMatrix,
     binomial,
     factorial,
     gamma,
@@ -33,7 +34,7 @@ from symest.algebra.expr.binders import free_names, fresh_index, substitute
 from symest.algebra.expr.conditions import EVERY
 from symest.algebra.expr.values import Label
 from symest.algebra.matrices.build import relate
-from symest.algebra.matrices.nodes import PositiveDefinite, PositiveSemidefinite, Symmetric
+from symest.algebra.matrices.nodes import PositiveDefinite, PositiveSemidefinite, Symmetric, is_matrix
 from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
 from symest.model import quantities as q
@@ -130,11 +131,11 @@ def _erases_what_is_kept(attempt: ProofSearch, missing: Sequence[Fact]) -> bool:
     domain = Context(facts).domain(attempt.sides)
 
     def vanishes(quantity: Basic, under: tuple[Fact, ...]) -> bool:
-        return equal(work(quantity, under).value, S.Zero, domain) is not None
+        value = work(shaped(quantity), under).value
+        return equal(value, ZeroMatrix(*value.shape) if is_matrix(value) else S.Zero, domain) is not None
 
     kept = attempt.sides[1].atoms(q.Expectation, q.Variance, q.Covariance, q.Correlation)
-    scalars = [quantity for quantity in kept if shaped(quantity) is quantity]
-    return any(vanishes(quantity, facts) and not vanishes(quantity, attempt.facts) for quantity in scalars)
+    return any(vanishes(quantity, facts) and not vanishes(quantity, attempt.facts) for quantity in kept)
 
 
 def _open_variables(attempt: ProofSearch) -> list[Variable]:

@@ -4,11 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from sympy import Add, Basic, Eq, Integral, Tuple, expand_mul
+from sympy import Add, Basic, Eq, Integral, S, Tuple, expand_mul
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, nodes_of
+from symest.algebra.matrices.nodes import has_matrices
 from symest.errors import SymestError
 from symest.evaluate import evaluate_at
 from symest.model.context import Context, Fact
@@ -188,7 +189,17 @@ def _attempt(claim: Claim, context: Context) -> ProofSearch:
     left, right = (_observed(plain(side), context) for side in (claim.left, claim.right))
     left, right = _without_antiderivatives(left, right, claim.relation)
     where = () if context.data else tuple(map(plain, claim.defined_where))
-    return ProofSearch(Claim(left, right, claim.relation, where), relevant(context.facts, Tuple(left, right, *where)))
+    facts = tuple(map(_with_length_squared, relevant(context.facts, Tuple(left, right, *where))))
+    return ProofSearch(Claim(left, right, claim.relation, where), facts)
+
+
+def _with_length_squared(fact: Fact) -> Fact:
+    """‖u‖ = 1 as u'u = 1, which the algebra of matrices can use."""
+    if not isinstance(fact.statement, Eq):
+        return fact
+    length, value = fact.statement.args
+    is_length = length.is_Pow and length.exp == S.Half and has_matrices(length) and value.is_Rational and value >= 0
+    return replace(fact, statement=Eq(length.base, value**2, evaluate=False)) if is_length else fact
 
 
 def _without_antiderivatives(left: Basic, right: Basic, relation: str) -> tuple[Basic, Basic]:

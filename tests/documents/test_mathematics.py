@@ -15,6 +15,10 @@ def square(a, b, c, d):
 
 
 SAMPLE = r"Let $Y_1, \ldots, Y_n$ be a random sample with sample standard deviation $S$."
+LAG = "Let $L$ be the lag operator."
+NOISE = r"Let $w_t$ be iid $N(0, \sigma^2)$."
+COUNTS = r"Let $X_1, \ldots, X_n$ be iid Poisson($\theta$) and $T = \sum_{i=1}^n X_i$."
+POISSON = r"\sum_{t=0}^\infty g(t) e^{-M} (M)^t / t!"
 
 # The words before, the left side, a true right side and a false one.
 STEPS = [
@@ -30,6 +34,15 @@ STEPS = [
     ("", r"\sum_{i'} x_{i'}^2", r"\sum_i x_i^2", r"\sum_{i'} x_i x_{i'}"),
     ("", r"\sum_{i, i' \in C} (x_i + x_{i'})", r"2 |C| \sum_{i \in C} x_i", r"2 \sum_{i \in C} x_i"),
     (SAMPLE, r"P(|\bar Y - m| \le 2 S)", r"P(-2 S \le \bar Y - m \le 2 S)", r"P(\bar Y - m \le 2 S)"),
+    ("", r"I(a / b \le k)", r"I(\log a - \log b \le \log k)", r"I(\log a + \log b \le \log k)"),
+    (LAG, r"(1 - \phi L)(y_t - c)", r"y_t - c - \phi (y_{t-1} - c)", r"y_t - c - \phi y_{t-1}"),
+    (LAG, "L(x_t L y_t)", "x_{t-1} y_{t-2}", "x_t L^2 y_t"),
+    ("", r"\Delta^2 y_t", "y_t - 2 y_{t-1} + y_{t-2}", "y_t - y_{t-2}"),
+    (NOISE, r"Var(\sum_{j=0}^\infty a_j w_{t-j})", *(rf"\sigma^2 \sum_{{j=0}}^\infty a_j^{k}" for k in "23")),
+    ("Let $X = U D V^T$ be the SVD.", "X^T X", "V D^2 V^T", "U D^2 U^T"),
+    ("Let $X = U D V^T$ be the truncated SVD.", "V V^T V V^T y", "V V^T y", "y"),
+    (r"Let $\|u\| = 1$.", r"\|x - (u^T x) u\|^2", r"\|x\|^2 - (u^T x)^2", r"\|x\|^2 + (u^T x)^2"),
+    (COUNTS, "E[g(T)]", POISSON.replace("M", r"n \theta"), POISSON.replace("M", r"\theta")),
 ]
 
 
@@ -37,3 +50,9 @@ STEPS = [
 def test_a_true_step_is_proved_and_its_slip_is_not(words, left, true, false):
     assert last_verdict(rf"{words} \[{left} = {true}\]") == "proved"
     assert last_verdict(rf"{words} \[{left} = {false}\]") != "proved"
+
+
+def test_a_bound_on_each_term_bounds_the_sum():
+    step = r"Suppose $Var(X_i) \le B$ for all $i$. \[\sum_{i=1}^n Var(X_i) \le "
+    assert last_verdict(step + r"n B\]") == "proved"
+    assert last_verdict(step + r"(n - 1) B\]") != "proved"

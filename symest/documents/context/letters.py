@@ -36,6 +36,9 @@ DEVIATIONS = frozenset(["s", "S"])
 SQUARED = frozenset(["s", "S", "sigma", "tau", "omega", "R", "chi"])
 # Never a matrix, unless the text says so.
 SCALARS = frozenset(["n", "N", "pi", "sigma", "oo"])
+# The factors of a product that the text calls a singular value decomposition, or a spectral one.
+ORTHOGONAL_FACTORS = frozenset([*"UVQPW", "Gamma"])
+DIAGONAL_FACTORS = frozenset(["D", "S", "Lambda", "Sigma", "Delta"])
 COVARIANCE_MATRICES = frozenset(["V", "Sigma", "Omega"])
 # The second parameter of an exponential or a gamma law.
 SCALES = frozenset(["theta", "mu", "beta", "sigma"])
@@ -44,6 +47,7 @@ SCALES = frozenset(["theta", "mu", "beta", "sigma"])
 FUNCTIONS = frozenset(["f", "g", "h", "F", "G", "ell", "L", "phi", "psi", "Phi", "pi", "V", "D", "Sigma"])
 # A difference operator, which is never a factor; and orders of size, each of which is a quantity of its own.
 DIFFERENCE, ORDERS = "Delta", frozenset("Oo")
+LAGS = frozenset("LB")
 DENSITIES = frozenset(["f", "p", "P"])
 # One letter for the density of whatever stands in its bracket, as in Bayes' rule.
 GENERIC_DENSITIES = frozenset(["p", "P", "pi", "q"])

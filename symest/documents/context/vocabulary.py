@@ -117,6 +117,13 @@ THEMES = {
     "normal density": _any(r"standard (?:normal|gaussian) (?:density|p\.?d\.?f\.?)"),
     "generating function": _any(r"m\.?g\.?f\.?s?|moment[- ]generating"),
     "partition": _any(r"partitions?(?! function)|(?:exclusive|disjoint),? and (?:collectively )?exhaustive"),
+    "lag operator": _any(r"(?:lag|back[- ]?(?:ward[- ])?shift) (?:operators?|polynomials?|notation)"),
+    "singular values": _any(r"svd|singular[- ]value decomposition"),
+    "spectral decomposition": _any(r"(?:eigen(?:value|vector)?|spectral)[- ]?decomposition|spectral theorem"),
+    "reduced decomposition": _any(
+        r"(?:reduced|truncated|compact|thin|skinny|economy)\S* (?:svd|singular|eigen|spectral)\w*"
+        r"|low[- ]rank|non-?zero (?:singular |eigen)values"
+    ),
     "entropy": _any(r"entrop(?:y|ies)|mutual information"),
     "least squares": _any(r"ols|least[- ]squares?"),
     "other regression": _any(

@@ -329,6 +329,9 @@ class Arrays:
 
     def commuting(self, node: Node) -> Node | None:
         """The product with its matrices made one atom, so that all its factors commute. None if they do already."""
+        if node.kind == "matrix":
+            has_blocks = any(self.may_be_matrix(cell) for row in node.children for cell in row.children)
+            return Node("opaque", (node,), "", node.start, node.end) if has_blocks else None
         factors = factors_of(node, self.symbols.functions)
         if len(factors) == 1:
             power = node.kind == "power" and not is_transpose(node) and self.may_be_matrix(node.children[0])

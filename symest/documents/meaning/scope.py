@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Expr, Function, IndexedBase, S, Symbol, Tuple, sqrt
+from sympy import Basic, Expr, Function, IndexedBase, S, Symbol, Tuple, pi, sqrt
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -14,7 +14,17 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import Unit, is_matrix
 from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Meaning, Premise, StatedLaw, Statement
-from symest.documents.meaning import calls, derivatives, draws, moments, ranges, regular_model, stated_laws, vectors
+from symest.documents.meaning import (
+    calls,
+    derivatives,
+    draws,
+    lags,
+    moments,
+    ranges,
+    regular_model,
+    stated_laws,
+    vectors,
+)
 from symest.documents.meaning.arrays import Arrays, scales_identity
 from symest.documents.meaning.dotted_matrices import DottedMatrices
 from symest.documents.meaning.entries import Entries
@@ -38,6 +48,7 @@ from symest.documents.trees import (
     moment_call,
     name_in,
     names_in,
+    number,
     squared_name,
     subscript_letters,
     subscript_parts,
@@ -69,6 +80,14 @@ def _mixed_number(node: Node) -> Node | None:
     is_mixed = len(node.children) == 2 and part.kind == "fraction"
     digits = is_mixed and all(each.text.isdigit() for each in (whole, *part.children))
     return Node("add", node.children, "", node.start, node.end) if digits else None
+
+
+def _is_always_doubled(name: Node, formulas: tuple[Node, ...]) -> bool:
+    """Whether the bare letter stands only after a 2, as π does in a normal density beside the weights π_k."""
+    nodes = [node for tree in formulas for node in tree.walk()]
+    doubled = sum(node.kind == "juxtaposed" and node.children[:2] == (number("2"), name) for node in nodes)
+    labelled = sum(node.kind == "subscript" and node.children[0] == name for node in nodes)
+    return doubled + labelled == nodes.count(name)
 
 
 def _as_scalar(argument: Basic) -> Basic:
@@ -169,7 +188,7 @@ class DocumentScope(Scope):
                 PLUS_OR_MINUS if kind == "plusminus" else -PLUS_OR_MINUS, build.expr(node.children[0])
             )
         as_atoms = not (self.symbols.reading.matrices or self.in_place_of_matrices)
-        if kind in _PRODUCTS and as_atoms and (product := self.arrays.commuting(node)):
+        if kind in (*_PRODUCTS, "matrix") and as_atoms and (product := self.arrays.commuting(node)):
             return build(product)
         if self._joint and (value := self._joint.value_of(node, build)) is not None:
             return value
@@ -180,6 +199,8 @@ class DocumentScope(Scope):
     def _construct(self, node: Node, build: Builder) -> Basic | None:
         """The value of a product, a derivative, a sum or a moment that documents write in a way of their own."""
         kind = node.kind
+        if kind in ("juxtaposed", "call") and (lagged := lags.value_of(node, self, build)) is not None:
+            return lagged
         if kind == "juxtaposed" and (operated := calls.with_differences(node, self.symbols)):
             return build(operated)
         if kind in ("juxtaposed", "product") and (other := self._other_bracketing(node)):
@@ -369,6 +390,8 @@ class DocumentScope(Scope):
             return None if is_other else self._mean(name, build)
         if name.stem not in self.symbols.sizes and not self.knowledge.general_meaning(name):
             return None
+        if name.subscript is None and name.stem == "pi" and _is_always_doubled(name.node, self.symbols.formulas):
+            return pi
         if name.subscript is None:
             return self._any_term(name, build)
         is_running = not set(subscript_letters(name)).isdisjoint(build.bound)

@@ -150,6 +150,8 @@ class Shapes:
         for term in terms:
             if self.shape(term) is None and not is_zero(term):
                 self._promote_term(term, self.find(common[1]) != ONE)
+            if len(terms) == 2 and self.find(common[1]) == ONE and all(map(name_of, terms)):
+                self.promote(term, False)  # the mu_0 of x - mu_0 is neither an entry nor an intercept
             if (shape := self.shape(term)) and not self._is_slip(common, shape, term):
                 self._unify(common[0], shape[0])
                 self._unify(common[1], shape[1])

@@ -26,6 +26,7 @@ from symest.documents.context.statements import (
     Theme,
     meaning_of_term,
 )
+from symest.documents.meaning.decompositions import facts_of_factors
 from symest.documents.meaning.interpretation import Interpretation, Unbuilt, WrittenStep
 from symest.documents.meaning.joint_variables import may_be_joint
 from symest.documents.meaning.parameter_spaces import ranges_from_zero
@@ -286,6 +287,7 @@ class StepChecker:
         if not symbols.chance:
             yield _capitals_as_data(symbols)
         yield least_squares_estimates(background.knowledge, background.here, symbols.names, background.usage)
+        yield facts_of_factors(background.knowledge, symbols.formulas, symbols.names)
         keys = {key for name in symbols.names.values() for key in (name.spelling, key_of(name))}
         later = [each for each in background.forthcoming if each.subject in keys]
         yield tuple(each for each in later if not symbols.knowledge.get(Meaning, each.key))
