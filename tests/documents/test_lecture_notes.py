@@ -24,6 +24,15 @@ def verdicts(text):
         r"$$E[\hat\theta - \theta]^2 = \operatorname{Var}(\hat\theta) + (E\hat\theta - \theta)^2$$",
         r"$$E[\hat\theta - \theta]^2 = (E\hat\theta - \theta)^2$$",
         r"$$\frac{2/3}{1/7} = \frac{0.667}{0.143}$$",
+        r"Let $X \sim N(1, 4)$. $$P(X \le 3) = P(N(0, 1) \le 1) = 0.8413$$",
+        r"$$p = P(t_{9} > 2.262) = 0.025$$",
+        r"$$p = P(\chi^2_{4} > 9.49) = 0.05$$",
+        r"$$P(\text{Bin}(10, 0.5) \ge 8) = 0.0547$$",
+        r"$$P(\text{Poisson}(2) = 0) = e^{-2}$$",
+        r"$$P(\text{Beta}(2, 1) \le 0.5) = 1/4$$",
+        r"$$E[\chi^2_{n-1}] = n - 1$$",
+        r"$$\operatorname{Var}(\frac{\sigma^2}{n} \chi^2(n)) = 2 \sigma^4 / n$$",
+        r"Let $S_{tt} = \sum_{i=1}^n (t_i - \bar t)^2$. $$\frac{1}{S_{tt}} \sum_{i=1}^n t_i (t_i - \bar t) = 1$$",
         r"$$\int_{0}^{\infty}y \frac{d}{dy} [ -e^{-k y} ] dy = [ -ye^{-k y} ]_{y=0}^{y=\infty}- \int_{0}^{\infty}"
         r" \frac{d}{dy} [ y ] ( - e^{-k y} ) dy$$",
         r"$$[ \frac{1}{k}e^{-k y} ]^{y=0}_{y=\infty} = \frac{1}{k}$$",
@@ -59,6 +68,7 @@ def test_a_true_step_is_proved(text):
         r"$$\frac{1}{0.333 - 1/3} = \frac{1}{0.333 - 0.333}$$",
         r"$$1000 (1/3 - 0.33) = 1000 (0.33 - 0.33)$$",
         r"$$(1 + 1/300)^{1000} = (1.0)^{1000}$$",
+        r"$$P(N(0, 1) - N(0, 1) = 0) = 1$$",
         r"$$L(t) = \prod_{i = 1}^n \frac{1}{t} \exp(-(x_i - t)^2) = C \exp(-\sum_{i = 1}^n(x_i - t)^2),$$ where $C$"
         r" is some constant.",
         r"$$L(t) = \prod_{i = 1}^n \frac{1}{s} \exp(-(x_i - t)^2) = C \exp(-\sum_{i = 1}^n(x_i - t)^2).$$",
@@ -84,6 +94,7 @@ def test_a_false_step_is_not_proved(text):
         r"$$u = \sum_{i = 1}^n \frac{\partial}{\partial a} \log(1 + a x_i^*) = \sum_{i = 1}^n \frac{1}{1 + a"
         r" x^*_i}$$",
         r"$$q = P(3 - X \le c) = P(X \le 3 - c)$$",
+        r"$$P(\text{Bin}(10, 0.5) \ge 8) = 0.1719$$",
         r"$$\int_0^\infty y^{n-1} e^{-k y} dy = \frac{\Gamma(n)}{k^{n+1}}$$",
     ],
 )
@@ -105,6 +116,8 @@ def test_a_slip_is_refuted(text):
         r" - 2 \operatorname{Cov}(X, Y)$$",
         r"$$d = \sum_i u_i^2 + \sum_i v_i^2 - 2\sum_i u_i v_i = 2 \sum_i u_i^2 - 2 \sum_i u_i v_i$$",
         r"$$m = \bar{\hat y} + \bar e = \bar y + \bar e$$",
+        r"$$P(r^T r \le t) = P(\chi^2(n - p) \le t/\sigma^2)$$",
+        r"$$P(t_1 > 5) = 0.4$$",
         r"$$v^{n}\int_{-\infty}^\infty \exp(-\frac{(u-b)^2 Q}{2} v)\, du \propto v^{n - 1/2}$$",
     ],
 )

@@ -296,6 +296,7 @@ def _is_general(name: Name, body: Node) -> bool:
     parts = subscript_parts(name)
     written = {text for other in names_in(body) for text in subscript_letters(other) or [other.letter]}
     written |= {node.text for operator in body.walk() if operator.kind == "operator" for node in operator.walk()}
+    written -= {other.letter for other in names_in(body) if other.subscript}  # the t of S_tt names the sequence t_i
     return bool(parts) and all(is_index(part) or (part.is_name(*COUNTERS) and part.text in written) for part in parts)
 
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from sympy import Basic
 
-from symest.algebra.numeric.distributions import BetaCDF
 from symest.documents.context import letters
 from symest.documents.context.statements import Target
 from symest.documents.meaning import conditional_laws, conditions, joint_densities
+from symest.documents.meaning.laws_as_variables import with_law_as_variable
 from symest.documents.meaning.symbol_table import named_event
 from symest.documents.trees import (
     applied,
@@ -32,18 +32,6 @@ if TYPE_CHECKING:
     from symest.documents.meaning.symbol_table import SymbolTable
 
 
-def _under_a_beta_law(call: Call, build: Builder) -> Basic | None:
-    """P(Beta(a, b) ≤ x), where Beta is a variable with that law and not the beta function."""
-    event = bare(call.arguments[0])
-    if call.name.letter != "P" or call.given or call.arguments[1:] or event.kind != "relation":
-        return None
-    law = called(event.children[0])
-    if not law or law.name.letter != "Beta" or len(law.arguments) != 2 or event.text not in ("<", "<=", ">", ">="):
-        return None
-    below = BetaCDF(*map(build.scalar, (event.children[1], *law.arguments)))
-    return below if "<" in event.text else 1 - below
-
-
 def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
     """The quantity that a call of E, Var, P or the like stands for."""
     call = moment_call(node)
@@ -52,8 +40,8 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
         return value
     if fewer := conditions.without_irrelevant(call, scope):
         return build(fewer)
-    if (area := _under_a_beta_law(call, build)) is not None:
-        return area
+    if drawn := with_law_as_variable(call, scope, build):
+        return build(drawn)
     if call.name.letter == "P" and (scope.symbols.reading.densities or _has_density_called_p(scope.symbols)):
         return joint_densities.density(call, scope, build)
     if call.name.letter == "E" and (integral := _against_density(call)):
