@@ -5,11 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from sympy import Add, Basic, Expr, IndexedBase, Mul, Piecewise, S, Sum, Tuple
+from sympy import Add, And, Basic, Expr, IndexedBase, Mul, Piecewise, S, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Whole
 from symest.algebra.normal_form.forms import Form
+from symest.algebra.normal_form.indices import Index
 from symest.algebra.present.tidy import length, textbook
 from symest.errors import SymestError
 from symest.model.families import Family, Moments
@@ -25,7 +27,7 @@ from symest.model.variables import (
     variables_in,
 )
 from symest.results.records import Question
-from symest.results.steps import Equation, Step, Text, equations, say
+from symest.results.steps import Equation, Remark, Step, Text, equations, say
 from symest.results.unevaluated import Factors, Raised, Terms
 from symest.sampling.moments.centring import deviation_names
 from symest.sampling.moments.cumulants import Monomial
@@ -84,8 +86,19 @@ class MomentWorking:
             if not linear.is_plain and (steps := through_named_parts(question, value, any_parts=True)):
                 return steps
             if linear.applies:
-                return [*(step for result in self.ring.asked for step in result.explain()), *linear.steps(value)]
+                return [*self._asked_of_others(), *linear.steps(value)]
         return None
+
+    def _asked_of_others(self) -> Iterator[Step]:
+        """The workings of the means that other methods gave, after the range of any subscript that stands in them."""
+        ranges = {node.args[1][1:] for node in self.question.quantity.atoms(Sum)}
+        names = {name for asked in self.ring.asked_for for name in free_names(asked)}
+        if len(ranges) == 1 and (subscripts := [name for name in names if isinstance(name, Index)]):
+            ((low, high),) = ranges
+            for subscript in sorted(subscripts, key=str):
+                yield Remark(say("Suppose that {}.", And(Whole(subscript), subscript >= low, subscript <= high)))
+        for result in self.ring.asked:
+            yield from result.explain()
 
     def _has_shifts(self) -> bool:
         """The normal form then has terms past the ends of the sample, which a reader should not see."""
@@ -93,8 +106,7 @@ class MomentWorking:
         return any(draw.indices[0].is_Add for node in sums for draw in draws_in(node) if draw.is_Indexed)
 
     def _multiplied_out(self) -> Iterator[Step]:
-        for result in self.ring.asked:
-            yield from result.explain()
+        yield from self._asked_of_others()
         if self._has_shifts() or not all(map(self._is_short, self.forms)):
             yield Equation(self.question.written, self.value, say("multiplying out, term by term; {}", self._why()))
         else:

@@ -39,6 +39,7 @@ class MomentRing(Ring):
         self.conditions: dict[Boolean, None] = {}
         self.uses: set[Fact] = set()
         self.asked: list[Result] = []
+        self.asked_for: list[Quantity] = []
         self.draws = Draws(self)
         self._sums = IndependentSums(self)
         self._moments: dict[Monomial, Form] = {}
@@ -110,6 +111,7 @@ class MomentRing(Ring):
         if has_an_infinite_case(result.value):
             raise InfiniteMoment("it needs an expectation that may be infinite")
         self.asked.append(result)
+        self.asked_for.append(quantity)
         return self.form(result.value)
 
     def require(self, conditions: Iterable[Boolean]) -> None:
