@@ -33,7 +33,7 @@ from symest.results.steps import Equation, Remark, Step, equations, listing, say
 from symest.results.table import Table
 from symest.sampling.as_written import as_written
 from symest.sampling.limits.deviations import Deviations, UnknownSign
-from symest.sampling.limits.exact_laws import StandIn, through_exact_laws
+from symest.sampling.limits.exact_laws import LimitingVariable, through_exact_laws
 from symest.sampling.limits.growth import Growth, as_it_grows, ask_with_signs
 from symest.sampling.limits.parts import LimitParts, Mean, Slot
 from symest.sampling.limits.stochastic import StochasticExpansion, as_formula
@@ -161,7 +161,7 @@ def _is_spread(limit: Expr, growth: Growth) -> bool:
 
 def _only_in_law(growth: Growth) -> DoesNotExist:
     told = (step for step in dict.fromkeys(growth.case.trail) if isinstance(step, Equation | Remark))
-    steps = [step for step in told if not (isinstance(step, Remark) and isinstance(step.text, StandIn))]
+    steps = [step for step in told if not (isinstance(step, Remark) and isinstance(step.text, LimitingVariable))]
     why = (
         "That law is not concentrated at one point, so the statistic tends to no constant. Nor has it a random limit, "
         "since a limit cannot depend on the order of the draws (the Hewitt-Savage law)."

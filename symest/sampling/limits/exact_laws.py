@@ -15,7 +15,7 @@ from symest.results.unevaluated import Factors, Terms
 from symest.sampling.limits.growth import Growth
 
 
-class StandIn(Words):
+class LimitingVariable(Words):
     """The sentence that names a variable with the limiting law. It is needed only if something is asked of that."""
 
 
@@ -46,7 +46,7 @@ def through_exact_laws(subject: Basic, growth: Growth) -> Basic | None:
     taken = {name.name for name in names_within(subject)}
     name = next(name for name in ("W", "W_0", "W_oo") if name not in taken)
     variable = Variable(name, limit)
-    growth.tell(Remark(StandIn(say("Let {} have the law {}.", variable, limit).parts)))
+    growth.tell(Remark(LimitingVariable(say("Let {} have the law {}.", variable, limit).parts)))
     return subject.xreplace({statistic: variable})
 
 
