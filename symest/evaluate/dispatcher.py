@@ -22,7 +22,7 @@ from symest.algebra.normal_form.forms import Undefined
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
-from symest.errors import NotCovered, NotUnique, SymestError, TooLarge, Undecided
+from symest.errors import InvalidQuestion, NotCovered, NotUnique, SymestError, TooLarge, Undecided
 from symest.evaluate.citing import citing, once
 from symest.evaluate.left_out import missed_solutions, with_missed_solutions
 from symest.evaluate.methods import is_spread_of_a_fit, methods_for
@@ -34,6 +34,7 @@ from symest.model.law import Law
 from symest.model.quantities import (
     Argmin,
     AsymptoticVar,
+    Conditionable,
     Estimation,
     Information,
     Likelihood,
@@ -43,6 +44,7 @@ from symest.model.quantities import (
     Quantity,
     SamplingQuantity,
     Solve,
+    components,
     has_quantity,
     is_random,
 )
@@ -53,6 +55,7 @@ from symest.results.finite import has_an_infinite_case, where_finite
 from symest.results.records import Question, Result
 from symest.results.steps import OfOtherData, Step, equations
 from symest.results.table import Table
+from symest.results.testing import Compound
 
 MAX_WRITTEN = 12
 MAX_DEPTH = 40
@@ -166,7 +169,7 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
     if isinstance(node, Sum | Product):
         return _replaced_in_terms(node, setting, parts)
     if not isinstance(node, Quantity):
-        return rebuild(node, [_replaced(arg, setting, parts) for arg in node.args])
+        return rebuild(node, _single_values(node, [_replaced(arg, setting, parts) for arg in node.args]))
     *inner, result = _results_for(node, setting.around(node), alone)
     if not alone and isinstance(result.value, Law | Table):
         raise Undecided("a distribution cannot stand inside a formula")
@@ -176,6 +179,24 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
             raise Undecided("a part of it is infinite")
     parts += (*inner, result)
     return result.value
+
+
+def _single_values(node: Basic, values: list[Any]) -> list[Any]:
+    """The values of the args. Raises InvalidQuestion if an interval or a list has come to stand for a number."""
+    if isinstance(node, Tuple):
+        return values
+    for written, value in zip(node.args, values, strict=True):
+        if isinstance(written, Expr) and isinstance(value, Tuple | Compound):
+            raise InvalidQuestion("a quantity with several values stands where one is needed; ask for each by itself")
+    # To be given a pair of statistics is to be given each.
+    return [
+        Tuple(*(part for each in value for part in components(each))) if _is_given(node, value) else value
+        for value in values
+    ]
+
+
+def _is_given(node: Basic, value: Any) -> bool:
+    return isinstance(node, Conditionable) and isinstance(value, Tuple) and any(isinstance(v, Tuple) for v in value)
 
 
 def _results_for(node: Quantity, setting: Setting, alone: bool) -> list[Result]:
@@ -207,7 +228,7 @@ def _with_inner_values(node: Quantity, setting: Setting) -> tuple[Quantity, list
     inner: list[Result] = []
     try:
         args = node.args if node.defers_inner else [_with_values(arg, setting, inner) for arg in node.args]
-        named = setting.put(rebuild(node, args))
+        named = setting.put(rebuild(node, _single_values(node, args) if isinstance(node, SamplingQuantity) else args))
         missed = _missed_solutions(node, named, inner, setting)
         return named, [_within(named, part, setting.specialised().domain(setting.put(node))) for part in inner], missed
     except Undecided:

@@ -36,6 +36,9 @@ SAMPLE = "X_1, ..., X_n ~ Normal(0, 1); "
         ("X ~ Poisson(2); Y ~ Poisson(3); Z = (X, Y); find Var(Z_2)", 3),
         ("X, Y ~ Bernoulli(p); observe X = 1; prior p ~ Beta(1, 1); find Bayes(P(Y = 1))", Rational(2, 3)),
         ("X ~ Bernoulli(p_X); find Var(X)/(p_X(1 - p_X))", 1),
+        ("X ~ Normal(beta0 + 2 beta1, 1); find E(X) at beta_0 = 1, beta_1 = 3", 7),
+        ("X_1, ..., X_{n_1} ~ Normal(0, 1); find Var(Xbar) at n_1 = 2", Rational(1, 2)),
+        ("X ~ Uniform(0, 3); find E((X - 1)^+)", Rational(2, 3)),
         ("T_1 ~ Uniform(0, 1); find P(T_1 < T_c) at T_c = 1/4", Rational(1, 4)),
     ],
 )
@@ -61,6 +64,8 @@ def test_it_is_read_as_it_is_meant(problem, value):
         ("X ~ Poisson(2); find E(g(X + 1))", "g is not a known function"),
         ("X ~ Poisson(t); find P(X > 1 | t > 2)", "this is not an event"),
         (SAMPLE + "Xbar = 2; find Var(Xbar)", "observe Xbar"),
+        ("X ~ Normal(m, 1); T = CI(m); find Var(T_1)", "the parts of T have no names"),
+        ("X ~ Poisson(1); find E(e^-2X)", "where this exponent ends"),
         ("g(x) = x^2; find g^2(3)", "g is a function"),
     ],
 )
@@ -71,3 +76,9 @@ def test_an_undeclared_name_is_not_taken_for_a_constant(problem, message):
 def test_a_moment_of_an_undeclared_name_is_not_ignored():
     (answer,) = se.solve("X ~ Normal(0, 1); assume Var(Z) = 4; find Var(X + Z)").answers
     assert "not declared to be random" in answer.message
+
+
+@pytest.mark.parametrize("question", ["E(CI(m))", "2 CI(m)", "Var(MLE(m, s))", "Test(m = 0) + 1"])
+def test_several_values_cannot_stand_for_one(question):
+    (answer,) = se.solve(f"X_1, ..., X_n ~ Normal(m, s^2); find {question}").answers
+    assert answer.status == "error" and "several values" in answer.message

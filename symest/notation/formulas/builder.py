@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Abs, Add, Basic, Dummy, Expr, Mul, Piecewise, S, Symbol, Tuple, ceiling, floor
+from sympy import Abs, Add, Basic, Dummy, Expr, Max, Mul, Piecewise, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.values import Values
@@ -177,6 +177,7 @@ class Builder:
 
     def factors(self, node: Node) -> list[Node]:
         """The factors of a juxtaposed run. A call is its value, or two factors where its head is no function."""
+        self.scope.check_run(items_of(node, "juxtaposed"))
         found: list[Node] = []
         for item in items_of(node, "juxtaposed"):
             call = core_of(item)
@@ -285,6 +286,8 @@ def _power(node: Node, build: Builder) -> Expr:
     if core_of(node).kind == "call":
         return _product(node, build)
     base, exponent = build.expr(node.children[0]), node.children[1]
+    if exponent.is_name("plus", "minus") and not build.scope.loose and not is_matrix(base):
+        return Max(base if exponent.text == "plus" else -base, 0, evaluate=False)
     transposes = exponent.is_name("T") or (exponent.is_name("t") and is_matrix(base))
     if transposes and has_matrices(base):
         return matrices.transpose(base)

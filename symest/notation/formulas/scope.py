@@ -66,6 +66,9 @@ class Scope:
         """What an estimator estimates, where Bias or MSE does not say."""
         raise mistake(estimator, "the target is missing", "give it as a second argument, as in Bias(T, theta)")
 
+    def check_run(self, factors: tuple[Node, ...]) -> None:
+        """May refuse factors that stand side by side."""
+
     def check_statistic(self, node: Node, value: Basic) -> None:
         """A chance to refuse the argument of E, Var, P and the like."""
 

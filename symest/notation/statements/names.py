@@ -1,7 +1,9 @@
 """The scope of a problem. A declaration is worked out when its name is first needed, so order does not matter."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from sympy import Basic, Eq, Expr, Indexed, IndexedBase, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
@@ -14,7 +16,7 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import InputError, InvalidQuestion
 from symest.model.families import Normal
 from symest.model.law import Law
-from symest.model.quantities import Quantity, has_quantity, is_random
+from symest.model.quantities import Estimation, Quantity, has_quantity, is_random
 from symest.model.quantities.quantiles import Quantile
 from symest.model.sequences import Constants, Sequence
 from symest.model.specialise import specialise
@@ -170,6 +172,9 @@ class ProblemScope(Scope):
             self.settle(name.stem, name.node)
         if isinstance(listed := self.values.get(name.stem), Tuple):
             return _component(listed, subscript, build)
+        is_numbered = all(part.text.isdigit() for part in items_of(subscript)) and subscript.text != "0"
+        if is_numbered and _has_parts(self.values.get(name.stem)):
+            raise meaningless(name.node, f"the parts of {name.stem} have no names; ask for each by itself")
         if is_matrix(self.values.get(name.stem)):
             return matrices.entry(self.values[name.stem], *build.indices(subscript))
         if name.stem in self.sequences:
@@ -342,6 +347,8 @@ class ProblemScope(Scope):
             return None
         if spelling == "Phi" and call.power is not None and build.scalar(call.power) == -1 and not call.given:
             return Quantile(Variable("Z", Normal(0, variance=1)), *map(build.scalar, arguments(call, 1)))
+        if spelling in ("I_n", "I_1") and not self.has_matrices and looks_applied(call.node):
+            raise mistake(call.name.node, f"{spelling} is not a known function", "did you mean Fisher?")
         if call.name.letter == "E" and call.name.subscript and call.name.subscript.kind == "number":
             raise mistake(call.name.node, "this subscript has no meaning", "give the value as in E(X | theta = 2)")
         written = None if self.survey.not_called[spelling] > 0 else spelt_out(call, is_a_variable)
@@ -356,6 +363,13 @@ class ProblemScope(Scope):
             hint = {"D": "Var", "L": "Likelihood", "psi": "digamma"}.get(spelling)
             hint = f"did you mean {hint}?" if hint else f"define it, or write {spelling} * (...) for a product"
             raise mistake(call.name.node, f"{spelling} is not a known function", hint)
+
+    def check_run(self, factors: tuple[Node, ...]) -> None:
+        """Refuse e^-2x, which is a product by the grammar and exp(-2 x) on paper."""
+        for power, following in pairwise(factors):
+            written = self.text[power.start : following.start]
+            if following.kind == "name" and re.fullmatch(r"e\^-?[\w.]+", written):
+                raise meaningless(power, "it is unclear where this exponent ends; put it in brackets, or leave a space")
 
     def check_statistic(self, node: Node, value: Basic) -> None:
         """Var(T) of a T that is never declared is a slip, though T could be a constant."""
@@ -527,6 +541,11 @@ class ProblemScope(Scope):
                 continue
         sizes = [size for size in sizes if not free_names(size) & {Symbol(letter) for letter in "ij"}]
         return list(dict.fromkeys([size for size in sizes if not free_names(size) & partial] or sizes))
+
+
+def _has_parts(value: Basic | None) -> bool:
+    """Whether it names a quantity, which may be a pair or a matrix, as an interval or an information is."""
+    return isinstance(value, Definition) and not is_matrix(value) and isinstance(meaning(value), Estimation)
 
 
 def _component(listed: Tuple, subscript: Node, build: Builder) -> Basic:

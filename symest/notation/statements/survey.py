@@ -97,7 +97,7 @@ class Survey:
     def _term(
         self, name: Name, subscript: Node, statement: ProblemStatement, bound: dict[str, Ends], parameters: bool
     ) -> None:
-        self.spellings.update(part.text for part in subscript.walk() if part.kind == "name")
+        self.spellings.update(inner.spelling for inner in names_in(subscript))
         if parameters and subscript.text.isdigit() and len(subscript.text) < 6:
             self.numbered[name.stem].add(int(subscript.text))
         running = [part for part in subscript.walk() if part.is_name(*bound)]

@@ -14,6 +14,8 @@ from symest.notation.syntax.tokens import Token, braced, error, letters_of, near
 _ACCENTED = re.compile(r"(\w+?)(hat|bar|tilde)")
 _OTHER_NAMES = ("integers", "reals", "otherwise", "else")
 _CLAUSES = ("at", "for", "from", "column", "without", "replacement", "independent", "symmetric")
+# The functions that may touch the number that they are applied to, as in sqrt2.
+_OF_A_NUMBER = ("exp", "ln", "sqrt", "sin", "cos", "tan", "sum", "prod")
 _LONGEST_SUMMAND = 2000
 _NOTHING = Token("", "", -1, -1)
 
@@ -184,8 +186,4 @@ def _is_numbered(before: list[Token], number: Token) -> bool:
         return False
     if before[0].is_a("OPEN", "{") and last.is_a("NAME", "i", "j"):
         return False
-    return last.type == "NAME" or (
-        last.type == "WORD"
-        and (last.text == "log" or last.text.lower() not in FUNCTIONS)
-        and last.text.lower() not in PLAIN_WORDS
-    )
+    return last.type == "NAME" or (last.type == "WORD" and last.text.lower() not in (*_OF_A_NUMBER, *PLAIN_WORDS))
