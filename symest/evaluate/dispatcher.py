@@ -1,6 +1,6 @@
 """Working through an expression, and putting each quantity in it to the methods in turn."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -181,7 +181,7 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
     return result.value
 
 
-def _single_values(node: Basic, values: list[Any]) -> list[Any]:
+def _single_values(node: Basic, values: Sequence[Any]) -> Sequence[Any]:
     """The values of the args. Raises InvalidQuestion if an interval or a list has come to stand for a number."""
     if isinstance(node, Tuple):
         return values

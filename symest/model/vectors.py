@@ -11,7 +11,19 @@ from symest.algebra.matrices.build import alike, collapse, fit, matrix, written_
 from symest.algebra.matrices.nodes import Column, Opaque, PositiveSemidefinite, is_matrix, shape_of
 from symest.errors import InvalidQuestion
 from symest.model.law import Law
-from symest.model.quantities import MLE, OLS, WLS, Argmin, Bias, Covariance, Expectation, Quantity, Solve, Variance
+from symest.model.quantities import (
+    MLE,
+    OLS,
+    WLS,
+    Argmin,
+    Bias,
+    Covariance,
+    Expectation,
+    Information,
+    Quantity,
+    Solve,
+    Variance,
+)
 from symest.model.sequences import Sequence, new_identity
 from symest.model.variables import Definition, Variable
 
@@ -87,6 +99,8 @@ def _value_shape(quantity: Quantity) -> tuple[Expr, Expr]:
     first = quantity.args[0]
     if isinstance(quantity, OLS | WLS | MLE | Argmin | Solve):
         return shape_of(quantity.args[1])
+    if isinstance(quantity, Information) and isinstance(quantity.target, Tuple):
+        return S(len(quantity.target)), S(len(quantity.target))
     if isinstance(quantity, Expectation | Bias):
         return shape_of(first if isinstance(quantity, Expectation) else alike(*quantity.args)[0])
     if isinstance(quantity, Variance | Covariance):

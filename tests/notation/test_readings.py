@@ -39,6 +39,7 @@ SAMPLE = "X_1, ..., X_n ~ Normal(0, 1); "
         ("X ~ Normal(beta0 + 2 beta1, 1); find E(X) at beta_0 = 1, beta_1 = 3", 7),
         ("X_1, ..., X_{n_1} ~ Normal(0, 1); find Var(Xbar) at n_1 = 2", Rational(1, 2)),
         ("X ~ Uniform(0, 3); find E((X - 1)^+)", Rational(2, 3)),
+        ("X ~ Normal(m, v); find det(Fisher(m, v)) at v = 1", Rational(1, 2)),
         ("T_1 ~ Uniform(0, 1); find P(T_1 < T_c) at T_c = 1/4", Rational(1, 4)),
     ],
 )

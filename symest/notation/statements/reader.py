@@ -17,8 +17,9 @@ from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import InputError, SymestError
 from symest.model.context import Context, Fact
 from symest.model.qualities import QUALITIES
-from symest.model.quantities import Prior, is_event, is_random
+from symest.model.quantities import Information, Prior, is_event, is_random
 from symest.model.variables import Definition, Variable, label_of, names_within
+from symest.model.vectors import MatrixValued
 from symest.notation.data import DataFiles, DataOnDisk
 from symest.notation.formulas.builder import Builder, placed
 from symest.notation.statements import forms
@@ -282,6 +283,8 @@ def _found(node: Node, values: dict[Basic, Expr], build: Builder) -> Basic:
     if shape and all(size.is_Integer for size in shape) and prod(shape) <= MAX_TERMS_FOUND:
         return _listed(sequence, shape)
     value = build(node)
+    if isinstance(value, MatrixValued) and isinstance(value.args[0], Information):
+        return value.args[0]  # by itself it needs no shape
     if is_event(value):
         raise mistake(node, "find needs a quantity, not a condition", "write P(...) for its probability, or use prove")
     if not all(isinstance(part, Expr) or is_matrix(part) for part in (value if isinstance(value, Tuple) else [value])):
