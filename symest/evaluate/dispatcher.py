@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
-from sympy import Basic, Expr, IndexedBase, Ne, Or, Piecewise, Product, S, Sum, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, IndexedBase, Ne, Or, Piecewise, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Fork
@@ -289,7 +289,8 @@ def _replaced_in_terms(node: Expr, setting: Setting, parts: list[Result]) -> Exp
     for part in inner:
         for_each = tuple(substitute(condition, {limits[0]: EVERY}) for condition in part.conditions)
         parts.append(replace(part, conditions=for_each, uses=part.uses & set(setting.context.facts)))
-    return bind(type(node), body, limits)
+    total = bind(type(node), body, limits)
+    return total if body.has(Indexed) else write_out(total, MAX_WRITTEN)
 
 
 def _require_for_each_term(inner: list[Result], limits: Tuple, domain: Domain, setting: Setting) -> None:

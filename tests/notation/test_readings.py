@@ -40,6 +40,9 @@ SAMPLE = "X_1, ..., X_n ~ Normal(0, 1); "
         ("X_1, ..., X_{n_1} ~ Normal(0, 1); find Var(Xbar) at n_1 = 2", Rational(1, 2)),
         ("X ~ Uniform(0, 3); find E((X - 1)^+)", Rational(2, 3)),
         ("X ~ Normal(m, v); find det(Fisher(m, v)) at v = 1", Rational(1, 2)),
+        ("X1 ~ Bernoulli(1/2); find E(3^X1)", 2),
+        (SAMPLE + "find Var(Σ X_i) + E(Σ_i (X_i - Xbar)^2)", 2 * n - 1),
+        ("X ~ Binomial(3, 1/2); find sum_{k=1}^2 P(X = k)^k", Rational(33, 64)),
         ("T_1 ~ Uniform(0, 1); find P(T_1 < T_c) at T_c = 1/4", Rational(1, 4)),
     ],
 )
@@ -67,6 +70,9 @@ def test_it_is_read_as_it_is_meant(problem, value):
         (SAMPLE + "Xbar = 2; find Var(Xbar)", "observe Xbar"),
         ("X ~ Normal(m, 1); T = CI(m); find Var(T_1)", "the parts of T have no names"),
         ("X ~ Poisson(1); find E(e^-2X)", "where this exponent ends"),
+        (SAMPLE + "find E(X_1; X_1 > 0)", "a semicolon"),
+        (SAMPLE + "find Var(X_new - Xbar)", "X_new is not declared"),
+        (SAMPLE + "Y_t = X_t + X_(t-1); find Var(Y_2)", "a lag or an order statistic"),
         ("g(x) = x^2; find g^2(3)", "g is a function"),
     ],
 )

@@ -23,7 +23,7 @@ from symest.model.variables import names_within, unfold, variables_in
 from symest.model.vectors import shaped
 from symest.notation.formulas import ellipses, events, functions
 from symest.notation.formulas.scope import Call
-from symest.notation.syntax.tree import Node, bare, items_of, joined, literal, mistake, name_of
+from symest.notation.syntax.tree import Node, bare, items_of, joined, literal, meaningless, mistake, name_of
 
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
@@ -144,6 +144,8 @@ def _given(call: Call, build: Builder) -> Basic | None:
     if not call.given:
         return None
     listing = joined("list", call.given)
+    if not build.scope.loose and ";" in bare(call.node.children[1]).text:
+        raise meaningless(listing, "a semicolon here may mean a condition or a factor; write a bar, or use I(...)")
     if any(bare(part).kind in ("relation", "and", "or", "not") or part.is_group("set") for part in call.given):
         return build.event(listing)
     listing = joined("list", [_whole(part, build) for part in call.given])

@@ -170,6 +170,7 @@ def _define_terms(statement: Define, name: Name, scope: ProblemScope) -> None:
     assert name.subscript is not None
     build, letters = Builder(scope), [part.text for part in items_of(name.subscript)]
     indices = tuple(map(Symbol, letters))
+    _require_clear_lags(name, statement.body)
     with build.binding(dict(zip(letters, indices, strict=True))):
         if not letters[1:] and is_recursion(name, statement.body):
             body, step = general_term_of(name, statement.body, indices[0], scope, build)
@@ -187,6 +188,15 @@ def _define_terms(statement: Define, name: Name, scope: ProblemScope) -> None:
     scope.domains[name.stem] = [substitute(condition, general) for condition in build.defined_where]
     with placed(statement.head):
         scope.store(name.stem, Sequence.of(Definition(name.stem, substitute(body, general), shape)))
+
+
+def _require_clear_lags(head: Name, body: Node) -> None:
+    """Refuse u_t + a u_(t-1), whose second term is an order statistic, and was most likely meant as a lag."""
+    current = {name.stem for name in names_in(body) if name.subscript == head.subscript}
+    for name in names_in(body):
+        shifted = items_of(bare(name.subscript), "add") if name.subscript and name.subscript.is_group("()") else ()
+        if name.stem in current and shifted[1:] and shifted[0] == head.subscript:
+            raise mistake(name.node, "this may be a lag or an order statistic", "for a lag write u_{t-1}")
 
 
 def _axis_size(body: Expr, index: Symbol, statement: Define, scope: ProblemScope) -> Expr:

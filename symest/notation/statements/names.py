@@ -47,6 +47,8 @@ from symest.notation.syntax.tree import Name, Node, bare, items_of, joined, mean
 MAX_CHAINED = 25
 # The letters that number terms. Any other subscript, as in T_c, may be part of the name of a constant.
 COUNTERS = "ijklmnt"
+# The labels that make a name of a declared stem a statistic, never a constant.
+STATISTICS = ("bar", "hat", "max", "min", "mean", "med", "median", "new")
 
 
 @dataclass(eq=False)
@@ -166,6 +168,8 @@ class ProblemScope(Scope):
 
     def _subscripted(self, name: Name, subscript: Node, build: Builder) -> Basic | None:
         labelled = subscript.kind == "name" and len(subscript.text) > 1 and not subscript.is_name(*build.bound)
+        if labelled and subscript.text in STATISTICS and name.stem in self.declared:
+            raise meaningless(name.node, f"{name.spelling} is not declared; define it, or write a call such as max(X)")
         if labelled and subscript.text not in self.survey.plain:
             return Symbol(name.spelling)
         if name.stem in self.declared and not self._is_being_defined(name):

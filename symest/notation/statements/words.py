@@ -16,6 +16,7 @@ _OTHER_NAMES = ("integers", "reals", "otherwise", "else")
 _CLAUSES = ("at", "for", "from", "column", "without", "replacement", "independent", "symmetric")
 # The functions that may touch the number that they are applied to, as in sqrt2.
 _OF_A_NUMBER = ("exp", "ln", "sqrt", "sin", "cos", "tan", "sum", "prod")
+_BIG_LETTERS = {"Sigma": "sum", "Pi": "prod"}
 _LONGEST_SUMMAND = 2000
 _NOTHING = Token("", "", -1, -1)
 
@@ -24,6 +25,7 @@ class Vocabulary:
     def __init__(self) -> None:
         self.defined: set[str] = set()
         self.letters: set[str] = set()
+        self.of_the_model: set[str] = set()  # the names in a law or a shape, and those that are defined
 
     def learn(self, lines: Iterable[Line], words: Iterable[str] = ()) -> None:
         for word in words:
@@ -31,6 +33,8 @@ class Vocabulary:
         for line in lines:
             self.letters |= {token.text for token in line.tokens if token.type == "NAME"}
             head, sign, _ = cut(line.tokens, lambda token: token.type == "RELATION" or token.is_word("in", "from"))
+            if sign and line.keyword in ("", "prior", "random"):
+                self.of_the_model |= {token.text for token in (head[:1] if sign.text == "=" else line.tokens)}
             if line.keyword in ("random", "vary") or (sign and line.keyword in ("", "prior", "observe")):
                 self.defined |= {part[0].text for part in at_commas(head) if _declares_word(part)}
 
@@ -49,6 +53,8 @@ class Vocabulary:
                 resolved.append(token.becomes("NAME", name))
             elif token.type == "WORD":
                 resolved += self._word(token, after)
+            elif self._is_a_big_letter(token, after[0]):
+                resolved.append(token.becomes("NAME" if _is_lone_name(after) else "OPERATOR", _BIG_LETTERS[token.text]))
             elif token.is_a("OPERATOR", "sum", "prod") and _is_lone_name(after):
                 resolved.append(token.becomes("NAME", token.text))
             elif token.type == "NUMBER" and _is_numbered(before, token):
@@ -56,6 +62,12 @@ class Vocabulary:
             else:
                 resolved.append(token)
         return _with_dotted_means(resolved)
+
+    def _is_a_big_letter(self, token: Token, following: Token) -> bool:
+        """Whether it is the Greek letter Σ or Π, typed for the sign of a sum or a product, and no name in the model."""
+        is_the_letter = token.is_a("NAME", *_BIG_LETTERS) and token.end - token.start == 1
+        has_a_body = following.type in ("NAME", "WORD", "OPEN", "ACCENT") or following.is_a("SCRIPT", "subscript")
+        return is_the_letter and has_a_body and token.text not in self.of_the_model
 
     def _of_a_quantity(self, word: str, before: list[Token], following: Token) -> str | None:
         """The name of a quantity that is called, of one of its options, or of an option's value."""
@@ -182,7 +194,8 @@ def _is_lone_name(after: list[Token]) -> bool:
 def _is_numbered(before: list[Token], number: Token) -> bool:
     """X1 and beta0 are X_1 and beta_0."""
     last = before[1]
-    if last.end != number.start or not number.text.isdigit() or before[0].type in ("SCRIPT", "FRACTION"):
+    is_in_a_part = before[0].type == "FRACTION" or before[0].is_a("SCRIPT", "subscript")
+    if last.end != number.start or not number.text.isdigit() or is_in_a_part:
         return False
     if before[0].is_a("OPEN", "{") and last.is_a("NAME", "i", "j"):
         return False
