@@ -7,6 +7,7 @@ from sympy import Eq, Ge, Gt, Le, Ne, Or, symbols
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.signs.domain import Domain
+from symest.algebra.signs.sign_sets import NONNEGATIVE, NONZERO, POSITIVE
 from symest.algebra.signs.witnesses import Witnesses
 
 a, b, c = names = symbols("a b c")
@@ -14,7 +15,7 @@ a, b, c = names = symbols("a b c")
 
 def shows_both_signs(expr, *conditions):
     domain = Domain(conditions)
-    return Witnesses(domain.conditions).show_both_signs(Ring(domain).form(expr))
+    return Witnesses(domain.conditions).signs_of(Ring(domain).form(expr)) & NONZERO == NONZERO
 
 
 def test_a_consequence_of_the_conditions_is_never_seen_with_both_signs():
@@ -34,3 +35,10 @@ def test_points_are_found_between_symbolic_ends_and_on_a_tie():
 def test_whole_numbers_and_alternatives_are_kept_to():
     assert not shows_both_signs(a - 1 + b, Whole(a), a > 0, b >= 0)
     assert not shows_both_signs(a**2 - 1 + b**2, Or(a > 1, a < -1), Ne(b, 0))
+
+
+def test_zero_is_seen_only_where_the_bounds_allow_it():
+    cells = symbols("p:12")
+    for bound, expected in ((Ge, NONNEGATIVE), (Gt, POSITIVE)):
+        domain = Domain([*(bound(cell, 0) for cell in cells), Eq(sum(cells), 1)])
+        assert Witnesses(domain.conditions).signs_of(Ring(domain).form(cells[0] + cells[5])) == expected

@@ -1,10 +1,12 @@
 """Statistics of a whole sequence that are not sums: its extremes, its median, its number of distinct values."""
 
+from functools import lru_cache
 from typing import Any
 
 from sympy import Basic, Expr, Integer, Max, Min, Symbol, Tuple
 
 from symest.algebra.expr import bases
+from symest.algebra.expr.exact import to_fmpq
 
 
 class Reduction(bases.Expr):
@@ -80,13 +82,18 @@ class Distinct(Reduction):
         return CountDistinct(*items)
 
 
+@lru_cache(maxsize=4)
+def _in_order(numbers: tuple[Expr, ...]) -> list[Expr]:
+    return sorted(numbers, key=to_fmpq)
+
+
 class KthSmallest(bases.Function):
     """KthSmallest(k, a, b, c): an order statistic of listed values."""
 
     @classmethod
     def eval(cls, rank: Expr, *items: Expr) -> Expr | None:
         if rank.is_Integer and 1 <= rank <= len(items) and _all_rational(items):
-            return sorted(items)[rank - 1]
+            return _in_order(items)[rank - 1]
         return None
 
 

@@ -75,10 +75,13 @@ class Positivity:
         spend(5)
         if self._is_exhausted(factor) or self._is_unbounded(factor):
             return signs
+        seen = 0
         for tried, attempt in enumerate(self._attempts(factor, used)):
             if signs in SETTLED or self._is_exhausted(factor):
                 break
-            if tried == 1 and self._is_seen_with_both_signs(factor):
+            if tried == 1:
+                seen = self._signs_seen(factor)
+            if seen & s.NONZERO == s.NONZERO or seen == signs:
                 break
             signs &= attempt()
             if signs != s.ANY and not used:
@@ -86,11 +89,11 @@ class Positivity:
                 self._effort = min(self._effort, MAX_EFFORT // 4)
         return signs
 
-    def _is_seen_with_both_signs(self, factor: Form) -> bool:
-        """Whether it changes sign among random points. Numbers alone soon settle a name that only numbers bound."""
+    def _signs_seen(self, factor: Form) -> int:
+        """The signs that it has at random points. Numbers alone soon settle a name that only numbers bound."""
         position, *others = factor.positions()
         is_tied = bool(others) or any(bound.constant is None for side in self.bounds(position) for bound, _ in side)
-        return is_tied and self._witnesses.show_both_signs(factor)
+        return self._witnesses.signs_of(factor) if is_tied else 0
 
     def _is_unbounded(self, factor: Form) -> bool:
         """Whether it has an odd power of a name that nothing limits, and so takes both signs."""

@@ -1,4 +1,4 @@
-"""Random points of a domain, in floats. Where a polynomial takes both signs at them, no proof of a sign need be sought.
+"""Random points of a domain, in floats. No proof need be sought that a polynomial lacks a sign that it has at one.
 
 Most questions about a sign have no answer, and a search that fails costs far more than one that succeeds. The points
 only ever end a search, so a wrong one could lose a proof but never give one.
@@ -14,8 +14,8 @@ import numpy as np
 from sympy import Abs, Add, And, Basic, Eq, Expr, Indexed, Max, Min, Mul, Not, Or, Pow, Symbol, exp, log
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import nodes_of
-from symest.algebra.expr.conditions import EVERY_AXIS, Whole
+from symest.algebra.expr.binders import free_names, nodes_of, substitute
+from symest.algebra.expr.conditions import EVERY, EVERY_AXIS, Whole
 from symest.algebra.expr.values import Listed
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.indices import Index
@@ -24,6 +24,9 @@ from symest.algebra.signs.sign_sets import NEGATIVE, OF_RELATION, POSITIVE, ZERO
 TRIED, KEPT = 512, 96
 MAX_TERMS = 60
 MAX_BITS = 200
+MAX_PLACES = 40
+# One point in so many has round values, many of them on their bounds. Low powers of those are exact.
+PERIOD, MAX_EXACT_POWER = 4, 8
 # A difference that is a smaller share than this of the size of its terms may be rounding.
 MARGIN = 1e-9
 Floats = Any
@@ -46,13 +49,12 @@ class Witnesses:
 
     >>> from symest.algebra.normal_form.forms import Atoms
     >>> points, x = Witnesses((p > 0, p < mu)), Atoms().atom(p)
-    >>> points.show_both_signs(x - 1), points.show_both_signs(x + 1)
-    (True, False)
+    >>> points.signs_of(x - 1) == NEGATIVE | POSITIVE, points.signs_of(x + 1) == POSITIVE
+    (True, True)
     """
 
     def __init__(self, conditions: tuple[Boolean, ...]) -> None:
-        self._conditions = conditions
-        self._whole = {condition.args[0] for condition in conditions if isinstance(condition, Whole)}
+        self._stated = conditions
         self._values: dict[Basic, Floats] = {}
         self._being_drawn: set[Basic] = set()
         self._draws = count()
@@ -62,21 +64,40 @@ class Witnesses:
         """Whether a point was found, so that there is no contradiction to look for."""
         return len(self._inside) > 0
 
-    def show_both_signs(self, polynomial: Form) -> bool:
-        """Whether the polynomial is positive at one point and negative at another."""
+    def signs_of(self, polynomial: Form) -> int:
+        """The signs that the polynomial is seen to take, as bits of `sign_sets`."""
         coefficients, rows = polynomial.top.coeffs(), self._inside
         if len(rows) < 2 or len(coefficients) > MAX_TERMS or any(c.height_bits() > MAX_BITS for c in coefficients):
-            return False
+            return 0
         positions = polynomial.positions()
         powers = np.array([[int(monomial[k]) for k in positions] for monomial in polynomial.top.monoms()], float)
         with np.errstate(all="ignore"):
             try:
                 columns = np.array([self._value(atom)[rows] for atom in polynomial.atoms()])
             except NotInFloats:
-                return False
+                return 0
             terms = np.array(list(map(float, coefficients)))[:, None] * (columns ** powers[..., None]).prod(axis=1)
             total, margin = terms.sum(axis=0), MARGIN * np.abs(terms).sum(axis=0)
-        return bool((total > margin).any() and (total < -margin).any())
+        is_exact = powers.max() <= MAX_EXACT_POWER and all(map(self._is_free, polynomial.atoms()))
+        vanishes = is_exact and (total[rows % PERIOD == 0] == 0).any()
+        return int((total > margin).any() * POSITIVE | (total < -margin).any() * NEGATIVE | vanishes * ZERO)
+
+    @cached_property
+    def _places(self) -> frozenset[tuple[Expr, ...]]:
+        """The subscripts of the single terms, such as x[2], that the conditions speak of."""
+        terms = (term for condition in self._stated for term in nodes_of(condition, Indexed))
+        places = frozenset(term.indices for term in terms if len(term.indices) == 1 and term.indices[0].is_Integer)
+        return places if len(places) <= MAX_PLACES else frozenset()
+
+    @cached_property
+    def _conditions(self) -> tuple[Boolean, ...]:
+        """Those that are stated, and what those on every term say of the single terms."""
+        general = [condition for condition in self._stated if EVERY in free_names(condition)] if self._places else []
+        return *self._stated, *(substitute(c, {EVERY: k}) for (k,) in sorted(self._places) for c in general)
+
+    @cached_property
+    def _whole(self) -> set[Basic]:
+        return {condition.args[0] for condition in self._conditions if isinstance(condition, Whole)}
 
     @cached_property
     def _comparisons(self) -> dict[Basic, list[Boolean]]:
@@ -93,8 +114,7 @@ class Witnesses:
         fixed: dict[Basic, Eq] = {}
         for total in self._conditions:
             terms = total.lhs.args if isinstance(total, Eq) and total.lhs.is_Add else ()
-            names = [t for t in terms if t.is_Symbol and _is_free(t) and t not in self._whole]
-            if names:
+            if names := sorted(filter(self._is_free, terms), key=lambda name: name not in self._whole):
                 fixed.setdefault(names[-1], total)
         return fixed
 
@@ -138,7 +158,7 @@ class Witnesses:
             return _OF_ONE[type(expr)](self._value(expr.args[0]))
         if type(expr) in _OF_SEVERAL:
             return reduce(_OF_SEVERAL[type(expr)], map(self._value, expr.args))
-        if expr in self._being_drawn or not _is_free(expr):
+        if expr in self._being_drawn or not self._is_free(expr):
             raise NotInFloats
         self._being_drawn.add(expr)
         if (total := self._fixed.get(expr)) is not None:
@@ -148,14 +168,14 @@ class Witnesses:
     def _drawn(self, name: Expr) -> Floats:
         """Values of all sizes for a name, between the bounds that can be worked out without it."""
         highs, lows = list(self._ends(name, "<")), list(self._ends(name, ">"))
-        sizes, shares = _random_numbers(next(self._draws))
+        sizes, shares, signs = _random_numbers(next(self._draws))
         low, high = reduce(np.maximum, lows, -np.inf), reduce(np.minimum, highs, np.inf)
         if lows and highs:
             values = low + (high - low) * shares
         elif lows or highs:
             values = low + sizes if lows else high - sizes
         else:
-            values = sizes * np.sign(shares - 0.5)
+            values = sizes * signs
         return np.ceil(values) if name in self._whole else values
 
     def _ends(self, name: Expr, relation: str) -> Iterator[Floats]:
@@ -171,16 +191,26 @@ class Witnesses:
         waiting = {name for name in nodes_of(bound, Symbol, Indexed) if name not in self._values}
         return not waiting or (is_on_the_right and waiting.isdisjoint((*self._being_drawn, *self._fixed)))
 
+    def _is_free(self, expr: Basic) -> bool:
+        """Whether it is a name, or a term of a sequence, of which only the conditions say anything."""
+        is_term = isinstance(expr, Indexed) and (
+            expr.indices == EVERY_AXIS[: len(expr.indices)] or expr.indices in self._places
+        )
+        name = expr.base.label if is_term else expr
+        return isinstance(name, Symbol) and not isinstance(name, Index | Listed) and expr.is_extended_real is None
+
 
 @lru_cache(maxsize=64)
-def _random_numbers(seed: int) -> tuple[Floats, Floats]:
-    """Sizes of all orders, and shares between 0 and 1."""
-    random = np.random.default_rng(seed)
-    return random.lognormal(0, 1.5, TRIED), random.random(TRIED)
+def _random_numbers(seed: int) -> tuple[Floats, Floats, Floats]:
+    """Sizes of all orders, shares between 0 and 1, and signs.
 
-
-def _is_free(expr: Basic) -> bool:
-    """Whether it is a name, or the general term of a sequence, of which only the conditions say anything."""
-    is_general_term = isinstance(expr, Indexed) and expr.indices == EVERY_AXIS[: len(expr.indices)]
-    name = expr.base.label if is_general_term else expr
-    return isinstance(name, Symbol) and not isinstance(name, Index | Listed) and expr.is_extended_real is None
+    At some points they are small or 0 whatever the seed, so that many names can have a bounded total.
+    """
+    random, row = np.random.default_rng(seed), np.arange(TRIED)
+    sizes, shares = random.lognormal(0, 1.5, TRIED), random.random(TRIED)
+    smallness = 2.0 ** -(row // PERIOD % 5)
+    is_small, is_round = row % PERIOD == 1, row % PERIOD == 0
+    sizes, shares = (np.where(is_small, values * smallness / 2, values) for values in (sizes, shares))
+    quarters = random.integers(1, 5, TRIED) * (random.random(TRIED) < 0.8 * smallness)
+    signs = random.choice([-1.0, 1.0], TRIED)
+    return np.where(is_round, quarters, sizes), np.where(is_round, quarters / 4, shares), signs

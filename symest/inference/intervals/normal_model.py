@@ -376,9 +376,8 @@ class NormalLinearModel:
         beside = ([*row, *(ring.number(int(j == k)) for j in range(size))] for k, row in enumerate(self._gram))
         pivots: list[Form] = []
         rows = {column: row[size:] for column, row in echelon(beside, pivots) if column < size}
-        if len(rows) < size and any(
-            free_names(ring.expr(entry)) & _sequences(self) for row in self._gram for entry in row
-        ):
+        sequences = _sequences(self) if len(rows) < size else set()
+        if sequences and any(free_names(ring.expr(entry)) & sequences for row in self._gram for entry in row):
             raise Undecided("the regressors are dependent, and have no values")
         self._pivots = pivots if len(rows) == size else []
         return rows

@@ -26,6 +26,7 @@ from symest.inference.likelihood.model.extremes import through_extremes
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.likelihood.model.terms import expand_logs, joined
 from symest.inference.likelihood.multinomial.cells import cell_peaks, find_cells
+from symest.inference.likelihood.multinomial.samples import peak_of_several_samples
 from symest.model.variables import POSITION
 from symest.results.steps import Remark, Step, listing, say
 
@@ -36,6 +37,8 @@ def find_peaks(record: LikelihoodRecord) -> list[Maximisation]:
     """The supremum over each part of the region where the maximum may be. With no data there is just one."""
     if not record.is_observed and any(isinstance(condition, OnGrid) for condition in record.space):
         raise Undecided("the best point of a grid has no one formula; it is found from observed data")
+    if (peak := peak_of_several_samples(record)) is not None:
+        return [peak]
     cells = find_cells(record)
     peaks = cell_peaks(cells, branches(record.space, record.names, None), record.is_observed) if cells else None
     if peaks is None:

@@ -139,7 +139,7 @@ def _in_general(cells: Cells, systems: list[list[CellConstraint]], lattice: Latt
     """The proportions as a formula in the counts, where no restriction can rule them out."""
     if lattice or len(systems) > 1 or any(min(row.weights) < 0 for row in systems[0]):
         raise Undecided("under these restrictions the maximiser has no one formula; it is found from observed counts")
-    return _proportions(cells, systems[0], observed=False)
+    return proportions(cells, systems[0], observed=False)
 
 
 def _in_each_part(
@@ -176,7 +176,7 @@ def _under_odds(cells: Cells, part: RegionPart) -> list[Maximisation] | None:
     ):
         return None
     if signs == s.NONNEGATIVE and odds.at(cells.counts) >= 1:
-        return [_proportions(cells, rows, True)]
+        return [proportions(cells, rows, True)]
     chances = [count / cells.total for count in odds.fitted(cells.counts)]
 
     def tell(_: Expr) -> Iterator[Step]:
@@ -193,7 +193,8 @@ def _under_odds(cells: Cells, part: RegionPart) -> list[Maximisation] | None:
     return [cells.peak(chances, rows, True, cells.stage(tell))]
 
 
-def _proportions(cells: Cells, rows: list[CellConstraint], observed: bool) -> Maximisation:
+def proportions(cells: Cells, rows: list[CellConstraint], observed: bool) -> Maximisation:
+    """The maximum at the observed proportions, which must meet the `rows`."""
     chances = [count / cells.total for count in cells.counts]
 
     def tell(_: Expr) -> Iterator[Step]:
@@ -233,7 +234,7 @@ def _pooled(counts: list[int], total: Expr) -> Expr:
 def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
     counts = list(map(int, cells.counts))
     if all(sum(w * count for w, count in zip(row.weights, counts, strict=True)) >= 0 for row in rows):
-        return _proportions(cells, rows, True)
+        return proportions(cells, rows, True)
     binding = [CellConstraint(row.weights) for row in rows if min(row.weights) < 0]
     if all(min(row.weights) == -max(row.weights) and len(counts) - row.weights.count(0) == 2 for row in binding):
         order = [(row.weights.index(min(row.weights)), row.weights.index(max(row.weights))) for row in binding]
