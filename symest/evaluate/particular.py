@@ -36,7 +36,7 @@ from symest.algebra.expr.conditions import EVERY, Indicator, Whole
 from symest.algebra.expr.data_sums import settled, worked_out_on_data
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.expr.values import Listed, OutOfRange, Values
-from symest.algebra.expr.writing import write_out
+from symest.algebra.expr.writing import holds_in_each_row, write_out
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal_form.forms import Undefined
@@ -430,7 +430,10 @@ class ParticularCase:
             condition = self.summaries.put(condition) if values == self.values else condition
             if EVERY not in free_names(condition):
                 return domain.holds(worked_out_on_data(condition))
-            truths = {domain.holds(write_out(substitute(condition, {EVERY: k}))) for k in _positions(condition)}
+            positions = _positions(condition)
+            if positions[2:] and (truth := holds_in_each_row(condition, EVERY, int(max(positions)))) is not None:
+                return truth
+            truths = {domain.holds(write_out(substitute(condition, {EVERY: k}))) for k in positions}
         except TypeError:
             # SymPy refuses to compare 1/0 or a complex number, so the condition does not hold.
             return False

@@ -2,11 +2,13 @@
 
 import random
 from fractions import Fraction
+from itertools import pairwise
 
 import pytest
-from sympy import IndexedBase, symbols
+from sympy import IndexedBase, Max, Rational, symbols
 
 from symest.algebra.expr.binders import sum_over
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.values import Listed, OutOfRange, Rows, Values
 from symest.algebra.expr.writing import write_out
 
@@ -30,3 +32,15 @@ def test_squares_of_the_totals_of_columns():
 def test_no_term_is_found_past_the_end(row, last):
     with pytest.raises(OutOfRange):
         write_out(sum_over(Y[row, j], j, 1, last))
+
+
+def test_lags_positions_and_conditions():
+    x, row = IndexedBase(Listed("x", Values(ROWS[1]))), ROWS[1]
+    weighted = sum((t + 1) * row[t] * row[t - 2] for t in range(2, 20))
+    assert write_out(sum_over(i * x[i] * x[i - 2], i, 3, 20)) == weighted
+    rises = Indicator((x[i] < x[i + 1]) & ((x[i] > 0) | (x[i + 1] <= Rational(-7, 3)))) * Max(x[i], Rational(5, 3))
+    expected = (max(a, Fraction(5, 3)) for a, b in pairwise(row) if a < b and (a > 0 or b <= Fraction(-7, 3)))
+    assert write_out(sum_over(rises, i, 1, 19)) == sum(expected) != 0
+    assert write_out(sum_over(k * x[i] * x[i - 1], i, 2, 20)) == k * sum(a * b for a, b in pairwise(row))
+    with pytest.raises(OutOfRange):
+        write_out(sum_over(x[i + 1], i, 1, 20))

@@ -1,14 +1,15 @@
 """Writing out sums, products and extremes of numeric size, and looking up the terms of known sequences."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache, reduce
-from operator import add, mul
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial, reduce
+from operator import add, eq, ge, gt, le, lt, mul, ne
 
 from flint import fmpq, fmpz
-from sympy import Abs, Add, Basic, Expr, Indexed, Integer, Mul, Product, Rational, Sum, Symbol
+from sympy import Abs, Add, And, Basic, Expr, Indexed, Integer, Max, Min, Mul, Or, Product, Rational, Sum, Symbol
 
 from symest.algebra.expr.binders import free_names, nodes_of, outermost, rebuild, substitute
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.exact import from_fmpq, to_fmpq
 from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, Reduction
 from symest.algebra.expr.values import Listed, OutOfRange, Rows, Values, listed_term
@@ -20,6 +21,8 @@ FEW_ROWS = 3
 MAX_OPEN_ROW = 12
 # Numerators, and the denominator that they share.
 Column = tuple[list[int], int]
+_JOINS: dict[type, Callable[[int, int], int]] = {Add: add, Max: max, Min: min}
+_RELATIONS = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 
 
 def write_out(expr: Basic, most: int | None = None) -> Basic:
@@ -58,28 +61,58 @@ def _written_out(expr: Basic, most: int | None) -> Basic:
     return node.of([term for term, count in terms for _ in range(count)])
 
 
-def _columns(body: Expr, index: Symbol, positions: range) -> dict[Expr, Column] | None:
-    """The numerators and the denominator of each known sequence, if the index occurs only as their subscript."""
+def holds_in_each_row(condition: Basic, index: Symbol, size: int) -> bool | None:
+    """Whether a condition on known data holds at each position up to `size`; None unless integers can tell.
+
+    >>> from sympy import IndexedBase
+    >>> x = IndexedBase(Listed("x", Values([1, 4, 9])))
+    >>> holds_in_each_row(x[n] >= n, n, 3), holds_in_each_row(x[n] > n, n, 3)
+    (True, False)
+    """
+    columns = _columns(condition, index, range(1, size + 1))
+    truths = columns and _truths_of(condition, columns)
+    return None if not truths else all(truths)
+
+
+def _columns(body: Basic, index: Symbol, positions: range) -> dict[Expr, Column] | None:
+    """The numerators and the denominator of each term of a known sequence, and of the index if it stands elsewhere.
+
+    None if there is no such term, or the index is in the subscript of any other.
+    """
     columns = {}
-    for term in body.atoms(Indexed):
+    for term in nodes_of(body, Indexed):
         label = term.base.label
-        values = _along(label.values, term.indices, index) if isinstance(label, Listed) else None
-        if values is not None and values.numerators is not None:
-            if positions and not 1 <= positions[0] <= positions[-1] <= len(values):
-                raise OutOfRange(f"{label.name} has {len(values)} values, not {positions[-1]}")
-            columns[term] = list(values.numerators[positions.start - 1 : positions.stop - 1]), values.denominator
-    stand_ins = {term: Symbol(f"column {k}") for k, term in enumerate(columns)}
-    return columns if columns and index not in free_names(substitute(body, stand_ins)) else None
+        if index not in free_names(term):
+            continue
+        values = _row_of(label.values, term.indices[:-1]) if isinstance(label, Listed) else None
+        shift, subscript = term.indices[-1].as_coeff_Add()
+        if values is None or values.numerators is None or subscript != index or not shift.is_Integer:
+            return None
+        start, stop = positions.start + shift.p, positions.stop + shift.p
+        if positions and not 1 <= start < stop <= len(values) + 1:
+            if shift:
+                return None  # a term that is never reached, as under an indicator, need not exist
+            raise OutOfRange(f"{label.name} has {len(values)} values, not {positions[-1]}")
+        columns[term] = list(values.numerators[start - 1 : stop - 1]), values.denominator
+    if not columns:
+        return None
+    return columns | {index: (list(positions), 1)} if _stands_outside(index, body) else columns
 
 
-def _along(values: Values, subscripts: tuple[Expr, ...], index: Symbol) -> Values | None:
-    """The values that a term takes as `index` runs, if that is its last subscript and the others choose a row."""
-    *chosen, last = subscripts
-    for k in chosen:
+def _stands_outside(index: Symbol, expr: Basic) -> bool:
+    """Whether the index occurs other than in a subscript."""
+    if expr == index or isinstance(expr, Indexed) or index not in free_names(expr):
+        return expr == index
+    return any(_stands_outside(index, arg) for arg in expr.args)
+
+
+def _row_of(values: Values, subscripts: tuple[Expr, ...]) -> Values | None:
+    """The row of an array that these numbers choose. With no subscripts, all the values."""
+    for k in subscripts:
         if not (isinstance(values, Rows) and k.is_Integer and 1 <= k.p <= len(values.rows)):
             return None
         values = values.rows[k.p - 1]
-    return values if last == index and not (chosen and isinstance(values, Rows)) else None
+    return None if subscripts and isinstance(values, Rows) else values
 
 
 def _has_an_open_row(total: Basic) -> bool:
@@ -94,6 +127,8 @@ def _rows(body: Expr, index: Symbol, positions: range) -> Iterator[tuple[dict[Ba
         yield {}, len(positions)
         return
     columns = _columns(body, index, positions)
+    if columns and index in columns:
+        columns = None  # the index goes in first, since it may rule out a term that has no value
     rows = Counter(zip(*(column for column, _ in columns.values()), strict=True)) if columns else positions
     if len(rows) > MAX_WRITTEN:
         raise TooLarge(f"{len(rows):,} terms are too many to write out; the limit is {MAX_WRITTEN:,}")
@@ -156,8 +191,11 @@ def _column_of(expr: Expr, columns: dict[Expr, Column]) -> Column | None:
         return columns[expr]
     if expr.is_Rational:
         return [expr.p] * len(next(iter(columns.values()))[0]), expr.q
+    if isinstance(expr, Indicator):
+        truths = _truths_of(expr.condition, columns)
+        return None if truths is None else (list(map(int, truths)), 1)
     powered = expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp < MAX_POWER
-    if not (expr.is_Add or expr.is_Mul or powered or isinstance(expr, Abs)):
+    if not (expr.is_Add or expr.is_Mul or powered or isinstance(expr, Abs | Max | Min)):
         return None
     parts = [_column_of(arg, columns) for arg in (expr.args[:1] if powered else expr.args)]
     known = [part for part in parts if part is not None]
@@ -169,11 +207,26 @@ def _column_of(expr: Expr, columns: dict[Expr, Column]) -> Column | None:
         return [top**power for top in tops], bottom**power
     if isinstance(expr, Abs):
         return list(map(abs, tops)), bottom
-    return reduce(_added if expr.is_Add else _multiplied, known)
+    return reduce(_multiplied if expr.is_Mul else partial(_over_one_denominator, _JOINS[expr.func]), known)
 
 
-def _added(left: Column, right: Column) -> Column:
-    return [a * right[1] + b * left[1] for a, b in zip(left[0], right[0], strict=True)], left[1] * right[1]
+def _truths_of(condition: Basic, columns: dict[Expr, Column]) -> list[bool] | None:
+    """Whether the condition holds, down the rows."""
+    if isinstance(condition, And | Or):
+        parts = [truths for part in condition.args if (truths := _truths_of(part, columns)) is not None]
+        join = all if isinstance(condition, And) else any
+        return list(map(join, zip(*parts, strict=True))) if len(parts) == len(condition.args) else None
+    if not condition.is_Relational:
+        return None
+    left, right = (_column_of(side, columns) if isinstance(side, Expr) else None for side in condition.args)
+    if left is None or right is None:
+        return None
+    return list(map(bool, _over_one_denominator(_RELATIONS[condition.rel_op], left, right)[0]))
+
+
+def _over_one_denominator(join: Callable[[int, int], int], left: Column, right: Column) -> Column:
+    """The two columns joined row by row, once their numerators are over the same denominator."""
+    return [join(a * right[1], b * left[1]) for a, b in zip(left[0], right[0], strict=True)], left[1] * right[1]
 
 
 def _multiplied(left: Column, right: Column) -> Column:
