@@ -16,6 +16,8 @@ from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 INDICES, COUNTERS = letters.INDICES, letters.POSITIONS
 # The `value` of a letter in a subscript that the text uses as an index.
 INDEX = "index"
+# The value of a product whose sign is a dot, and whose two factors may be vectors.
+DOT_PRODUCT = "dot"
 MOMENTS = frozenset(["E", "Var", "Cov", "SD", "Corr", "Bias", "MSE"])
 BUILT_IN = frozenset([*FUNCTIONS.values(), "Gamma", "Phi"]) - {"E", "P"}
 _PHRASE = re.compile(r"\\(?:text\w*|mbox|mathrm)\{[A-Za-z][-A-Za-z. ]*\}")

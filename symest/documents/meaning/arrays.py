@@ -161,10 +161,14 @@ def _is_entry_of_product(tree: Node) -> bool:
     return len(subscript_parts(Name("", subscript=subscript))) == 2 and any(map(_is_capital, names_in(base)))
 
 
+def is_square_table(tree: Node) -> bool:
+    """Whether the tree is a square matrix that is written out."""
+    rows = tree.children if tree.kind == "matrix" else ()
+    return len(rows) > 1 and all(len(row.children) == len(rows) for row in rows)
+
+
 def _has_identity_block(tree: Node) -> bool:
-    rows = tree.children if tree.kind == "matrix" and tree.children[1:] else ()
-    is_square = all(len(row.children) == len(rows) for row in rows)
-    return is_square and any(row.children[k].is_name("I") for k, row in enumerate(rows))
+    return is_square_table(tree) and any(row.children[k].is_name("I") for k, row in enumerate(tree.children))
 
 
 def _needs_square_matrices(tree: Node) -> bool:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Derivative, Expr, Indexed, MatrixSymbol, Symbol, exp
+from sympy import Basic, Derivative, Expr, Indexed, MatrixSymbol, S, Symbol, exp
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.derivatives import named_derivative
 from symest.algebra.expr.binders import free_names, rewrite, substitute
+from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
@@ -24,8 +25,10 @@ from symest.documents.trees import (
     names_in,
     parameter_name,
     squared_name,
+    template,
     without_accent,
 )
+from symest.errors import Undecided
 from symest.model.quantities import Expectation, Quantity
 from symest.model.variables import Definition, draws_in, unfold
 from symest.notation import Builder, Call, Name, Node, name_of
@@ -70,13 +73,32 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
             return build(quotient)
     if (shorter := _of_first_factor(node)) and build.choose(node, node, shorter) is shorter:
         return build(shorter)
+    if not variables[1:] and (base := _inverted_matrix(variables[0], scope)):
+        flipped, slope = matrices.transpose(build.expr(base)), build.expr(node.with_children(body, base))
+        return matrices.times(S.NegativeOne, flipped, _worked_out(slope), flipped)
     points: dict[Node, Node] = {}
     if (call := called(body)) and scope.symbols.functions(body) and not moment_call(body) and not call.primes:
         found = defined_function(call, scope)
         pairs = found[1] if found else [(_unhatted(part), part) for part in parts_of(call)]
         arguments = {argument for _, argument in pairs}
         points = {p: a for p, a in pairs if p in variables and p != a and p not in arguments and not _involves(a, p)}
-    return _at_arguments(body, variables, points, scope, build)
+    value = _at_arguments(body, variables, points, scope, build)
+    # A sum of matrices is built from the vectors in its general term.
+    return _worked_out(value) if build.bound and is_matrix(value) else value
+
+
+def _inverted_matrix(variable: Node, scope: DocumentScope) -> Node | None:
+    """The Σ of a derivative by Σ^{-1}."""
+    is_inverse = variable.kind == "power" and variable.children[1] == template("-1")
+    name = name_of(variable.children[0]) if is_inverse else None
+    return name.node if name and name.spelling in scope.shapes else None
+
+
+def _worked_out(gradient: Expr) -> Expr:
+    try:
+        return matrix_normalise(unfold(gradient), Domain()).value
+    except Undecided:
+        return gradient
 
 
 def _of_first_factor(node: Node) -> Node | None:

@@ -40,7 +40,7 @@ from symest.errors import InputError
 from symest.model.context import Fact
 from symest.model.variables import unfold
 from symest.notation import Builder, Node, name_of
-from symest.notation.syntax.tree import bare, items_of, literal
+from symest.notation.syntax.tree import bare, items_of, joined, literal
 
 if TYPE_CHECKING:
     from symest.documents.meaning.axes import AxesOfParts
@@ -282,11 +282,22 @@ class Entries:
         stems = {name.stem for name in self.symbols.variables if self.axes.of(name.node) != SCALAR}
         return name_in(node).stem in stems
 
+    def _is_unknown_call(self, term: Node) -> bool:
+        """Whether a term, without its sign, is the value of a function that has no formula."""
+        call = term.children[0] if term.kind == "negative" else term
+        return called(call) is not None and self.symbols.functions(call) is True and not _is_known(call)
+
     def _derivative(self, node: Node, indices: Indices, build: Builder) -> Expr:
         """A derivative by entries. Texts differ on whether the rows of a Jacobian are those of its function."""
         body, *variables = node.children
-        if called(body) and self.symbols.functions(body) is True and not _is_known(body):
+        if called(body) and self._is_unknown_call(body):
             return self._decoded(atom(node, self.scope, build), indices) if indices else atom(node, self.scope, build)
+        terms = items_of(bare(body), "add")
+        if terms[1:] and (unknown := next(filter(self._is_unknown_call, terms), None)):
+            rest = joined("add", [term for term in terms if term is not unknown])
+            slope = self._derivative(node.with_children(items_of(unknown, "negative")[0], *variables), indices, build)
+            others = self._derivative(node.with_children(rest, *variables), indices, build)
+            return others - slope if unknown.kind == "negative" else others + slope
         is_open = len(variables) == 1 and self.axes.of(body).rows and self.axes.of(variables[0]).rows
         if (is_open and build.choose(node, node, body) is body) or self.axes.of(body) == ROW:
             indices = indices[::-1]

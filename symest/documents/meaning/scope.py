@@ -19,13 +19,14 @@ from symest.documents.meaning import (
     derivatives,
     draws,
     lags,
+    matrix_forms,
     moments,
     ranges,
     regular_model,
     stated_laws,
     vectors,
 )
-from symest.documents.meaning.arrays import Arrays, scales_identity
+from symest.documents.meaning.arrays import Arrays, is_square_table, scales_identity
 from symest.documents.meaning.dotted_matrices import DottedMatrices
 from symest.documents.meaning.entries import Entries
 from symest.documents.meaning.joint_model import JointModel
@@ -194,6 +195,8 @@ class DocumentScope(Scope):
             return value
         if self.symbols.reading.regular and (value := regular_model.value_of(node, self, build)) is not None:
             return value
+        if self.symbols.reading.matrices and (value := matrix_forms.value_of(node, self, build)) is not None:
+            return value
         return self._construct(node, build)
 
     def _construct(self, node: Node, build: Builder) -> Basic | None:
@@ -215,10 +218,6 @@ class DocumentScope(Scope):
             return ranges.over_unknown_range(node, self, build) if known is None else known
         if node.is_group("abs") and (count := ranges.size_of_set(node, self, build)) is not None:
             return count
-        if kind == "subscript" and self.shapes and (norm := vectors.named_norm(node, build)) is not None:
-            return norm
-        if kind == "accent" and node.children[0].text == "1" and "1" in self.shapes:
-            return matrices.ones(self.dimension(self.shapes["1"][0]))
         if kind == "call" and moment_call(node) and node not in self.moments and self.symbols.functions(node):
             return moments.value_of(node, self, build)
         return None
@@ -498,8 +497,9 @@ class DocumentScope(Scope):
     def _is_identity_or_indicator(self, name: Name) -> bool:
         if self.shapes or (name.subscript and name.subscript.kind not in ("name", "number")):
             return True
-        scaled = (node for tree in self.symbols.formulas for node in tree.walk() if scales_identity(node))
-        return self.symbols.reading.matrices and not is_term(name) and any(scaled)
+        nodes = (node for tree in self.symbols.formulas for node in tree.walk())
+        is_shown = any(scales_identity(node) or is_square_table(node) for node in nodes)
+        return self.symbols.reading.matrices and not is_term(name) and is_shown
 
     def _terms(self, name: Name) -> Sequence:
         sequence = self.sequence(name)

@@ -6,6 +6,7 @@ from itertools import count, pairwise
 from symest.documents.context import letters
 from symest.documents.meaning.terms import TermShapes, key_of_terms
 from symest.documents.trees import (
+    DOT_PRODUCT,
     called,
     has_dots,
     is_term,
@@ -275,6 +276,8 @@ class Shapes:
         return [node]
 
     def _product(self, node: Node) -> Shape:
+        if node.value == DOT_PRODUCT and self._is_dot_product(*node.children):
+            return None
         factors = self._factors(node)
         if any(map(self.shape, factors)):
             self._promote_factors(factors)
@@ -290,6 +293,15 @@ class Shapes:
             total = self._scalar_if_single((total[0], shape[1]) if total else shape)
             total = total or (runs.pop() if runs else None)
         return total
+
+    def _is_dot_product(self, left: Node, right: Node) -> bool:
+        """Whether a column stands before the dot. What follows it is then a column too."""
+        first = self.shape(left)
+        second = self._require(right, False) if first and self.find(first[1]) == ONE else None
+        if first is None or second is None or self.find(second[1]) != ONE:
+            return False
+        self._unify(first[0], second[0])
+        return True
 
     def _promote_factors(self, factors: list[Node]) -> None:
         """Beside a matrix a capital is a matrix too, and the small letter that ends the row is a column."""

@@ -1,16 +1,14 @@
-"""The terms of a sequence of vectors, their entries and their mean; and the norms that a subscript names."""
+"""The value of a name that is a term of a sequence of vectors, an entry of such a term, or their mean."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sympy import Abs, Expr, S, Sum, Symbol, sqrt
+from sympy import Expr, Symbol
 
-from symest.algebra.expr.binders import bind, fresh_index
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.sums import matrix_sum, vector_at
-from symest.documents.context import letters
 from symest.documents.meaning import draws
 from symest.documents.meaning.opaque import Misfit
 from symest.documents.meaning.shapes import ONE
@@ -20,14 +18,13 @@ from symest.documents.trees import (
     is_term,
     letter,
     name_in,
-    names_in,
     subscript_parts,
     subscripted,
     unsubscripted,
     without_accent,
 )
 from symest.model.variables import Variable
-from symest.notation import Builder, Name, Node
+from symest.notation import Builder, Name
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -55,19 +52,6 @@ def value_of(name: Name, scope: DocumentScope, build: Builder) -> Expr | None:
         raise Misfit("a sum over a sequence of matrices is not read", 1, name.node.start + 1)
     column = vector_at(_rows(name, shape, scope, build), position)
     return column if shape[1] == ONE else matrices.transpose(column)
-
-
-def named_norm(node: Node, build: Builder) -> Expr | None:
-    """The value of ‖x‖₁ for a column, or of the Frobenius norm. None for any other node with a subscript."""
-    base, kind = node.children
-    if not base.is_group("norm") or kind.text not in ("1", "F") or not is_matrix(value := build.expr(base.children[0])):
-        return None
-    if kind.text == "F":
-        return sqrt(matrices.trace(matrices.times(matrices.transpose(value), value)))
-    if value.cols != 1 or all(name.letter in letters.MATRICES for name in names_in(base)):
-        return None
-    index = fresh_index(value, *build.bound.values())
-    return bind(Sum, Abs(matrices.entry(value, index)), (index, S.One, value.rows))
 
 
 def _mean(name: Name, scope: DocumentScope, build: Builder) -> Expr:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from symest.documents.reading.habits import Habits
 from symest.documents.reading.notations import MARKS
 from symest.documents.reading.opaque import opaque_node
+from symest.documents.trees import DOT_PRODUCT
 from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.terms import is_bare_derivative
 from symest.notation.syntax.tree import FONTS, Node, bare, core_of, name_of
@@ -30,6 +31,9 @@ def marked(name: Node, mark: str) -> Node:
     if name.kind == "subscript":
         return name.with_children(marked(name.children[0], mark), name.children[1])
     return Node("accent", (name,), mark, name.start, name.end)
+
+
+_OF_VECTORS = frozenset([*"uvwxyz", "beta", "theta", "mu"])
 
 
 class Marks:
@@ -60,8 +64,10 @@ class Marks:
         return node.with_children(*terms, last.children[0]) if is_open else node
 
     def _product(self, node: Node) -> Node:
-        if len(node.children) != 2 or not self._is_dot_product(*node.children):
+        if len(node.children) != 2 or not self._has_dot(*node.children):
             return node
+        if not _is_dot_product(*node.children):
+            return replace(node, value=DOT_PRODUCT) if all(map(_may_be_vector, node.children)) else node
         return Node("group", (Node("list", tuple(map(_as_column, node.children))),), "angle", node.start, node.end)
 
     def _prime(self, node: Node) -> Node:
@@ -83,10 +89,8 @@ class Marks:
         is_shape = sizes.kind == "product" and re.search(r"\\times|×", self.text[sizes.start : sizes.end]) is not None
         return is_shape and not any(part.text in ("I", "J", "0", "1") for part in base.walk() if base.kind != "matrix")
 
-    def _is_dot_product(self, left: Node, right: Node) -> bool:
-        has_dot = re.search(r"\\cdot|[·⋅]", self.text[left.end : right.start]) is not None
-        layouts = {_layout(left), _layout(right)}
-        return has_dot and ((_is_vector(left) and _is_vector(right)) or (len(layouts) == 1 and None not in layouts))
+    def _has_dot(self, left: Node, right: Node) -> bool:
+        return re.search(r"\\cdot|[·⋅]", self.text[left.end : right.start]) is not None
 
     def _is_unknown_script(self, script: Node) -> bool:
         """Such a superscript may be no exponent: a line under it makes a falling factorial."""
@@ -147,6 +151,21 @@ def _as_column(node: Node) -> Node:
     if (layout := _layout(node)) is None or layout[0] > 1:
         return node
     return Node("matrix", tuple(Node("row", (cell,)) for cell in node.children[0].children), "", node.start, node.end)
+
+
+def _is_dot_product(left: Node, right: Node) -> bool:
+    """Whether factors with a dot between them are both vectors, by their typeface or their layout."""
+    layouts = {_layout(left), _layout(right)}
+    return (_is_vector(left) and _is_vector(right)) or (len(layouts) == 1 and None not in layouts)
+
+
+def _may_be_vector(node: Node) -> bool:
+    """Whether a formula is a letter that vectors often have, a sum of such, or a multiple of one."""
+    if name := name_of(node):
+        return name.letter in _OF_VECTORS
+    if node.kind in ("add", "negative") or node.is_group("()", "[]", "{}"):
+        return all(map(_may_be_vector, node.children))
+    return node.kind == "juxtaposed" and _may_be_vector(node.children[-1])
 
 
 def _is_vector(node: Node) -> bool:

@@ -1,0 +1,60 @@
+"""What only the shapes give a meaning to: named norms, dot products, a bold 1, and an identity with no size."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sympy import Abs, Expr, S, Sum, sqrt
+
+from symest.algebra.expr.binders import bind, fresh_index
+from symest.algebra.matrices import build as matrices
+from symest.algebra.matrices.nodes import is_matrix
+from symest.documents.context import letters
+from symest.documents.trees import DOT_PRODUCT, called, letter, names_in, template
+from symest.notation import Builder, Node
+from symest.notation.syntax.tree import bare
+
+if TYPE_CHECKING:
+    from symest.documents.meaning.scope import DocumentScope
+
+
+def value_of(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
+    """The value of such a formula. None for any other."""
+    if node.kind == "subscript" and scope.shapes:
+        return _named_norm(node, build)
+    if node.kind == "product" and node.value == DOT_PRODUCT and scope.shapes:
+        left, right = map(build.expr, node.children)
+        are_columns = all(is_matrix(part) and part.cols == 1 for part in (left, right))
+        return matrices.times(matrices.transpose(left), right) if are_columns else None
+    if node.kind == "accent" and node.children[0].text == "1" and "1" in scope.shapes:
+        return matrices.ones(scope.dimension(scope.shapes["1"][0]))
+    return _determinant_of_noise(node, scope, build) if node.kind in ("group", "call") else None
+
+
+def _determinant_of_noise(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
+    """|σ² I|, where the identity has a row for each of the n observations."""
+    call = called(node)
+    content = node.children[0] if node.is_group("abs") else None
+    content = bare(call.arguments[0]) if call and call.name.letter == "det" else content
+    size = scope.symbols.names.get(letters.SIZE)
+    if content is None or content.kind != "juxtaposed" or size is None:
+        return None
+    *scale, identity = content.children
+    is_identity = [name.spelling for name in names_in(identity)] == ["I"] and identity.kind in ("name", "accent")
+    if not is_identity or template(r"\sigma^2") not in scale or any(map(scope.arrays.may_be_matrix, scale)):
+        return None
+    scope.suspect(size, "is taken for the size of a matrix")
+    return matrices.times(*map(build.scalar, scale)) ** build.scalar(letter(letters.SIZE))
+
+
+def _named_norm(node: Node, build: Builder) -> Expr | None:
+    """The value of ‖x‖₁ for a column, or of the Frobenius norm. None for any other node with a subscript."""
+    base, kind = node.children
+    if not base.is_group("norm") or kind.text not in ("1", "F") or not is_matrix(value := build.expr(base.children[0])):
+        return None
+    if kind.text == "F":
+        return sqrt(matrices.trace(matrices.times(matrices.transpose(value), value)))
+    if value.cols != 1 or all(name.letter in letters.MATRICES for name in names_in(base)):
+        return None
+    index = fresh_index(value, *build.bound.values())
+    return bind(Sum, Abs(matrices.entry(value, index)), (index, S.One, value.rows))
