@@ -32,6 +32,7 @@ MAX_SIDE = 20_000
 _PRIME = r"(?:'|\^\s*\{?\s*\\prime\s*\}?)"
 _TRANSPOSING_PRIME = re.compile(
     rf"(?:\\(?:mathbf|bm|boldsymbol)\s*\{{?[A-Z]\}}?|matrix\}}){_PRIME}|"
+    rf"(?P<term>[A-Za-z]_[a-z])\s*(?P=term){_PRIME}|"
     rf"\)\s*{_PRIME}|(?:[A-Z]{_PRIME}\s*\}}|{_PRIME})\s*(?:[A-Za-z]|\\(?:math|bold|bm|vec|hat|widehat|tilde|vare|(?:{GREEK}|iota)\b))"
 )
 _CALCULUS = re.compile(rf"[fg]{_PRIME}\s*(?:\\left)?\(\s*[xt]|\{{\s*d\s*x\s*\}}")
@@ -208,8 +209,9 @@ def _is_derivative_at(head: Node, bracket: Node) -> bool:
 
 
 def _is_averaged(node: Node) -> bool:
-    """A bare E before a sum or a norm is no factor."""
-    return node.kind == "operator" or core_of(node).is_group("norm")
+    """A bare E before a sum, a norm or a matrix of variables is no factor."""
+    of_variables = node.kind == "matrix" and any(name.letter not in "abcd" for name in names_in(node))
+    return of_variables or node.kind == "operator" or core_of(node).is_group("norm")
 
 
 def _opens_with_expectation(product: Node) -> bool:

@@ -1,6 +1,6 @@
 """Proving that two objectives have the same minimiser, though it is not found."""
 
-from sympy import Abs, Basic, Dummy, Expr, Gt, Indexed, Mul, Ne, Pow, Symbol, Tuple, exp, log
+from sympy import Abs, Basic, Dummy, Expr, Gt, Indexed, Mul, Ne, Pow, S, Symbol, Tuple, exp, log
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
@@ -57,9 +57,11 @@ def _unknowns(variable: Basic) -> frozenset[Symbol]:
 
 
 def _alike(objective: Expr, domain: Domain) -> list[Expr]:
-    """The objective, and its logarithm where it keeps one sign. Both order the points in the same way."""
+    """The objective, with its square if it is a root, or its logarithm if it keeps one sign. They rank alike."""
     if has_matrices(objective):
         objective = matrix_normalise(objective, domain).value
+    if objective.is_Pow and objective.exp == S.Half:
+        return [objective, objective.base]
     if domain.is_positive(objective):
         return [objective, log(objective)]
     return [objective, -log(-objective)] if domain.is_negative(objective) else [objective]

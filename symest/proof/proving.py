@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
+from itertools import takewhile
 
 from sympy import (
     And,
@@ -19,6 +20,7 @@ from sympy import (
     Min,
     Ne,
     Not,
+    Or,
     Piecewise,
     Pow,
     Product,
@@ -118,6 +120,7 @@ class ProofSearch:
             self._directly,
             self._by_events,
             self._by_definitions,
+            self._by_listed_values,
         ]
         if definitions.moves_names(self.sides, self.facts):
             routes = [self._by_definitions]
@@ -234,6 +237,21 @@ class ProofSearch:
         return replace(
             found, uses=frozenset({*uses, *used}), equations=tuple(used), conditions=self._shown(found.conditions)
         )
+
+    def _by_listed_values(self) -> Proof | None:
+        """A proof at each of the few values that a fact allows a name, as y in {0, 1} does."""
+        for fact in self.facts if self.depth == 0 else ():
+            name, values = _listed_values(fact.statement)
+            if name in free_names(self.sides):
+                cases = [self._specialised({name: value}) for value in values]
+                proofs = list(takewhile(bool, (case and case.proof() for case in cases)))
+                if len(proofs) < len(cases):
+                    return None
+                conditions = self._shown((*self.where, *(c for each in proofs if each for c in each.conditions)))
+                left, right = map(WorkedSide, self.sides)
+                small = tuple(Eq(name, value, evaluate=False) for value in values)
+                return Proof(left, right, Domain(), conditions, frozenset(self.facts), small=small)
+        return None
 
     def _compare(self, left: WorkedSide, right: WorkedSide) -> Proof | None:
         """With as few of the facts as will do, so that a verdict names only those that it relies on."""
@@ -403,6 +421,15 @@ def _plainly(conditions: frozenset[Boolean], known: frozenset[Boolean]) -> tuple
         sorted(conditions - long, key=default_sort_key), shared_domain((*sorted(known, key=default_sort_key),))
     )
     return (*short, *sorted(long, key=default_sort_key))
+
+
+def _listed_values(statement: Basic) -> tuple[Symbol | None, list[Expr]]:
+    """The constant that a statement allows only a few numbers, with those."""
+    options = statement.args if isinstance(statement, Or) and len(statement.args) <= MAX_SMALL_SIZES else ()
+    if not options or not all(isinstance(each, Eq) and each.rhs.is_Rational for each in options):
+        return None, []
+    name, *others = {each.lhs for each in options}
+    return (name, [each.rhs for each in options]) if type(name) is Symbol and not others else (None, [])
 
 
 def _delicate_names(sides: Tuple) -> frozenset[Symbol]:

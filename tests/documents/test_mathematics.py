@@ -42,6 +42,16 @@ STEPS = [
     ("Let $X = U D V^T$ be the SVD.", "X^T X", "V D^2 V^T", "U D^2 U^T"),
     ("Let $X = U D V^T$ be the truncated SVD.", "V V^T V V^T y", "V V^T y", "y"),
     (r"Let $\|u\| = 1$.", r"\|x - (u^T x) u\|^2", r"\|x\|^2 - (u^T x)^2", r"\|x\|^2 + (u^T x)^2"),
+    ("", r"\|x - y\|^2", r"\|x\|^2 - 2 x \cdot y + \|y\|^2", r"\|x\|^2 - 2 x \times y + \|y\|^2"),
+    ("", square(1, 2, 3, 4) + r"- t I", square("1 - t", 2, 3, "4 - t"), square("1 - t", "2 - t", "3 - t", "4 - t")),
+    ("", r"\frac{\partial}{\partial A^{-1}} \mathrm{tr}(A^{-1} S)", "S^T", "S"),
+    ("", r"\sum_{i=1}^n \nabla_b \exp(x_i^T b)", *(rf"\sum_{{i=1}}^n \exp(x_i^T b) {v}" for v in ("x_i", "b"))),
+    ("", r"\nabla_\eta (\eta^T T(x) - A(\eta))", r"T(x) - \nabla A(\eta)", r"T(x) + \nabla A(\eta)"),
+    ("", r"E[\mathbf{x} u]", r"E[\mathbf{x} E[u | \mathbf{x}]]", r"E[\mathbf{x} E[u | \mathbf{z}]]"),
+    ("", r"\sup_a L(a)", r"\sup_b L(b)", r"\sup_b L(a)"),
+    (r"Let $\hat a = \arg\max_a L(a)$.", r"L(\hat a)", r"\max_a L(a)", r"\min_a L(a)"),
+    ("", r"\max_{\|u\| = 1} \|X u\|^2", r"\max_{\|u\| = 1} u^T X^T X u", r"\max_{\|u\| = 2} u^T X^T X u"),
+    (r"Let $y \in \{0, 1\}$.", r"\binom{1}{y} p^y", "y p + 1 - y", "y p"),
     (COUNTS, "E[g(T)]", POISSON.replace("M", r"n \theta"), POISSON.replace("M", r"\theta")),
 ]
 

@@ -134,7 +134,7 @@ def _at_arguments(
     values = {spelling: scope.values[spelling] for spelling in free if spelling in scope.values} | values
     with scope.calling({**scope.values, **free}), build.gathering() as conditions:
         value = calculus.derivative(Node("derivative", (body, *variables), "", body.start, body.end), build)
-        value = _under_moments(value, body, names, scope)
+        value = inside_moments(value, body, names, scope)
         put = {build.expr(name.node): values[name.spelling] for name in names if name.spelling in values}
     put |= {
         free[name.spelling]: build.expr(name.node) for name in names if name.spelling in free.keys() - values.keys()
@@ -157,7 +157,8 @@ def _own_parameter(variable: Node, body: Node, scope: DocumentScope) -> Node:
     return meaning.body if meaning and is_alias else variable
 
 
-def _under_moments(value: Basic, body: Node, variables: list[Name], scope: DocumentScope) -> Basic:
+def inside_moments(value: Basic, body: Node, variables: list[Name], scope: DocumentScope) -> Basic:
+    """The value with its derivatives taken inside the moments, if the variables index no law."""
     is_safe = value.has(Definition, Quantity) and _moves_no_law(body, variables, scope)
     return rewrite(unfold(value), under_moments) if is_safe else value
 

@@ -19,6 +19,7 @@ from sympy.core.function import AppliedUndef
 
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.documents.context.statements import Property
+from symest.documents.meaning import derivatives
 from symest.documents.meaning.axes import MATRIX, ROW, SCALAR, axes_in
 from symest.documents.meaning.opaque import Misfit, atom
 from symest.documents.trees import (
@@ -310,7 +311,7 @@ class Entries:
             if not isinstance(by, Indexed) or not by.base.name.endswith("[]") or _hides(function, by):
                 raise Misfit("this derivative cannot be taken entry by entry", 1, node.start + 1)
             value = Derivative(value, by, evaluate=False)
-        return value
+        return derivatives.inside_moments(value, body, [*map(name_in, variables)], self.scope)
 
 
 def _hides(value: Expr, by: Indexed) -> bool:

@@ -1,4 +1,4 @@
-"""Sums, integrals and extremes whose range the engine has no way to say."""
+"""Sums and integrals whose range the engine has no way to say."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from sympy.core.function import AppliedUndef
 from symest.algebra.expr.binders import bind
 from symest.algebra.expr.values import Label
 from symest.documents.context import letters
-from symest.documents.meaning import joint_densities
+from symest.documents.meaning import extremes, joint_densities
 from symest.documents.meaning.opaque import atom
 from symest.documents.meaning.regular_model import is_whole_line
 from symest.documents.trees import (
@@ -23,9 +23,9 @@ from symest.documents.trees import (
     rewritten,
     subscript_letters,
 )
-from symest.model.quantities import Argmin, Quantity
-from symest.notation import Builder, Name, Node, name_of
-from symest.notation.syntax.tree import bare, core_of, items_of, joined, mistake, spell
+from symest.model.quantities import Quantity
+from symest.notation import Builder, Node, name_of
+from symest.notation.syntax.tree import bare, core_of, items_of, joined, mistake
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -37,7 +37,7 @@ _ALL = (S.NegativeInfinity, S.Infinity)
 def over_unknown_range(node: Node, scope: DocumentScope, build: Builder) -> Basic | None:
     """The value of an operator or an integral over a set, or over all the values of a variable. None for any other."""
     if node.kind == "operator" and node.text in _EXTREMES:
-        return _extreme(node, scope, build)
+        return extremes.value_of(node, scope, build)
     if (node.kind, node.text) == ("operator", "lim"):
         return _limit(node, scope, build) if scope.symbols.reading.any_sets else None
     if (
@@ -198,38 +198,6 @@ def _weighted(node: Node, variable: str, collection: Node | None, scope: Documen
     if node.text == "prod":
         return bind(Product, body**weight, limits)
     return bind(Sum, weight * body, limits)
-
-
-def _extreme(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
-    """A maximum over a parameter, as an unknown function of what is maximised. None for one over a sequence."""
-    lower, upper, body = node.children
-    first = lower.children[0] if lower.kind == "relation" else lower
-    name = name_of(first)
-    if name and node.text.startswith("arg") and lower.text == "in" and not scope.symbols.reading.any_sets:
-        return _best_in_set(node, name, scope, build)
-    if name is None or upper.kind != "empty" or name.spelling in free_index_letters(body):
-        return None
-    if node.text.startswith("arg") and lower.kind != "relation" and not scope.symbols.reading.any_sets:
-        return None
-    if scope.symbols.variables:
-        raise mistake(node, "an extreme cannot be differentiated")
-    with build.binding({name.spelling: Symbol(f"{name.spelling} ")}), build.gathering():
-        value = build.scalar(body)
-        kind = atom(Node("opaque", (lower, letter(node.text))), scope, build)
-    scope.trace.opaque.setdefault(lower, f"this {node.text} is not worked out")
-    return scope.unknown_function(f"of{kind.name}", [value, *kind.args])
-
-
-def _best_in_set(node: Node, name: Name, scope: DocumentScope, build: Builder) -> Basic:
-    """The minimiser over a set, whose points are an unknown function of a free variable."""
-    members = node.children[0].children[1]
-    if name_of(core_of(members)) and core_of(members).text == "R" and "plus" not in spell(members):
-        return build(node.with_children(name.node, *node.children[1:]))
-    label, free = atom(Node("opaque", (members,)), scope, build, moving=False), Symbol(f"{name.spelling} ")
-    points = {name.spelling: scope.unknown_function(f"point{label.name}", [free, *label.args])}
-    scope.trace.opaque.setdefault(members, f"this {node.text} is not worked out")
-    with build.binding(points), scope.calling({**scope.values, **points}), build.gathering():
-        return Argmin(build.scalar(node.children[2]) * (1 if node.text == "argmin" else -1), free)
 
 
 def unstated_limits(node: Node, index: Symbol | None, scope: DocumentScope) -> tuple[Symbol, Expr, Expr] | None:

@@ -26,7 +26,7 @@ from symest.documents.meaning.dotted_matrices import is_dotted
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.resolution import Background, has_quantity, resolve
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
-from symest.documents.trees import called, free_index_letters, is_mean, key_of, names_in
+from symest.documents.trees import called, free_index_letters, is_mean, key_of, moment_call, names_in
 from symest.model.quantities import Quantity
 from symest.model.variables import unfold
 from symest.notation import Node
@@ -212,7 +212,11 @@ def _needs_entries(step: WrittenStep, widest: Interpretation | None) -> bool:
     if not widest.symbols.reading.matrices:
         return True
     trace, symbols = widest.trace(step), widest.symbols
-    return bool(trace.opaque or trace.unknown) and any(shows_matrices(t, symbols.functions) for t in symbols.formulas)
+    # What is known once a vector is given shows only in its entries.
+    is_given = any(call.given for side in step.sides for node in side.walk() if (call := moment_call(node)))
+    return bool(trace.opaque or trace.unknown or is_given) and any(
+        shows_matrices(t, symbols.functions) for t in symbols.formulas
+    )
 
 
 def _may_last(premise: Premise) -> bool:
