@@ -59,7 +59,8 @@ from symest.model.quantities import (
     is_random,
 )
 from symest.model.specialise import specialise
-from symest.model.variables import Definition, unfold, variables_in
+from symest.model.variables import Definition, label_of, unfold, variables_in
+from symest.model.vectors import MatrixValued, shaped
 from symest.proof import definitions, equality
 from symest.proof.densities import against_law
 from symest.proof.events import with_events_solved
@@ -120,6 +121,7 @@ class ProofSearch:
             self._directly,
             self._by_events,
             self._by_definitions,
+            self._by_conditioning,
             self._by_listed_values,
         ]
         if definitions.moves_names(self.sides, self.facts):
@@ -237,6 +239,20 @@ class ProofSearch:
         return replace(
             found, uses=frozenset({*uses, *used}), equations=tuple(used), conditions=self._shown(found.conditions)
         )
+
+    def _by_conditioning(self) -> Proof | None:
+        """A proof that two means are equal since they are so given what a mean inside one of them is given."""
+        means = [side.args[0] if isinstance(side, MatrixValued) else side for side in self.sides]
+        if self.claim.relation != "=" or not all(isinstance(m, Expectation) and m.given is None for m in means):
+            return None
+        conditions = {inner.given for inner in nodes_of(self.sides, Expectation)} - {None}
+        if len(conditions) != 1 or not isinstance(given := conditions.pop(), Tuple):
+            return None
+        if not all(label_of(part) is not None and free_names(part) <= free_names(self.sides) for part in given):
+            return None
+        left, right = (shaped(Expectation(mean.statistic, given=given)) for mean in means)
+        found = ProofSearch(Claim(left, right, "=", self.where), self.facts, self.depth)._directly()
+        return found and replace(found, left=replace(found.left, rules=(*found.left.rules, "the tower rule")))
 
     def _by_listed_values(self) -> Proof | None:
         """A proof at each of the few values that a fact allows a name, as y in {0, 1} does."""

@@ -18,6 +18,7 @@ from sympy import Basic, Derivative, Expr, Function, Indexed, IndexedBase, Krone
 from sympy.core.function import AppliedUndef
 
 from symest.algebra.expr.binders import bind, free_names, substitute
+from symest.algebra.expr.conditions import Whole
 from symest.documents.context.statements import Property
 from symest.documents.meaning import derivatives
 from symest.documents.meaning.axes import MATRIX, ROW, SCALAR, axes_in
@@ -78,7 +79,7 @@ class Entries:
 
     def facts(self) -> list[Fact]:
         """That the entries which are compared lie within their matrices."""
-        return [Fact(bound) for index in GENERAL_PLACE for bound in (index >= 1, index <= LENGTH)]
+        return [Fact(bound) for index in GENERAL_PLACE for bound in (Whole(index), index >= 1, index <= LENGTH)]
 
     def general(self, tree: Node, indices: Indices = GENERAL_PLACE) -> Node:
         """The tree of the general entry of a formula."""
@@ -295,9 +296,9 @@ class Entries:
             return self._decoded(atom(node, self.scope, build), indices) if indices else atom(node, self.scope, build)
         terms = items_of(bare(body), "add")
         if terms[1:] and (unknown := next(filter(self._is_unknown_call, terms), None)):
-            rest = joined("add", [term for term in terms if term is not unknown])
+            known = joined("add", [term for term in terms if term is not unknown])
             slope = self._derivative(node.with_children(items_of(unknown, "negative")[0], *variables), indices, build)
-            others = self._derivative(node.with_children(rest, *variables), indices, build)
+            others = self._derivative(node.with_children(known, *variables), indices, build)
             return others - slope if unknown.kind == "negative" else others + slope
         is_open = len(variables) == 1 and self.axes.of(body).rows and self.axes.of(variables[0]).rows
         if (is_open and build.choose(node, node, body) is body) or self.axes.of(body) == ROW:

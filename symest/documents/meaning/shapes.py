@@ -323,7 +323,7 @@ class Shapes:
                 continue  # after a matrix, it may as well be a weight
             if ends_run and name and column and name.subscript and name.subscript == column.subscript:
                 self.promote(factor)  # the coefficients of one block, as in X_1 b_1
-            elif ends_run and (column or factor.kind == "group"):
+            elif ends_run and (column or factor.kind == "group" or _is_mean_of_small_letter(factor)):
                 self._require(factor, False)
 
     def _call(self, node: Node) -> Shape:
@@ -403,6 +403,12 @@ class Shapes:
         if all(size.isdigit() for size in sizes):
             return self._size(Node("number", (), str(sum(map(int, sizes)))))
         return next(self._fresh)
+
+
+def _is_mean_of_small_letter(node: Node) -> bool:
+    call = moment_call(node)
+    name = name_of(call.arguments[0]) if call and call.name.letter == "E" else None
+    return name is not None and not is_term(name) and (name.letter[0].islower() or name.letter in letters.RESPONSES)
 
 
 def _is_capital(node: Node) -> bool:
