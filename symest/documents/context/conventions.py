@@ -33,10 +33,12 @@ from symest.documents.trees import (
 )
 from symest.errors import InputError
 from symest.notation.formulas.laws import family_of, law_call
+from symest.notation.formulas.scope import Call
 from symest.notation.syntax.tree import Name, Node, bare, name_of
 
 _PRODUCTS = r"\sum_{i=1}^n (x_i - \bar x)(y_i - \bar y)"
 _SQUARES = r"\sum_{i=1}^n (x_i - \bar x)^2"
+_CORRELATION = rf"\frac{{{_PRODUCTS}}}{{\sqrt{{{_SQUARES}}} \sqrt{{{_SQUARES.replace('x', 'y')}}}}}"
 _SUMS_OF_SQUARES = {
     **dict.fromkeys(["TSS", "SST", "SSTO"], r"\sum_{i=1}^n (y_i - \bar y)^2"),
     "RSS": r"\sum_{i=1}^n (y_i - \hat y_i)^2",
@@ -79,8 +81,15 @@ def sample_statistic(name: Name, knowledge: Knowledge, series: Callable[[str], s
         return Meaning(template("s^2", s=name.node), body, origin="divisor")
     if name.letter == "s":
         return Meaning(name.node, template(rf"\frac{{{_PRODUCTS}}}{{{divisor}}}", **parts), origin="divisor")
-    correlation = rf"\frac{{{_PRODUCTS}}}{{\sqrt{{{_SQUARES}}} \sqrt{{{_SQUARES.replace('x', 'y')}}}}}"
-    return Meaning(name.node, template(correlation if name.letter == "r" else _PRODUCTS, **parts), origin="custom")
+    return Meaning(name.node, template(_CORRELATION if name.letter == "r" else _PRODUCTS, **parts), origin="custom")
+
+
+def moment_of_data(call: Call, knowledge: Knowledge) -> Meaning:
+    """The meaning of var(x), sd(x), cov(x, y) or cor(x, y), where x and y are data."""
+    divisor = "n" if knowledge.chosen("divisor") else "(n - 1)"
+    covariance = rf"\frac{{{_PRODUCTS}}}{{{divisor}}}"
+    formula = {"SD": rf"\sqrt{{{covariance}}}", "Corr": _CORRELATION}.get(call.name.letter, covariance)
+    return Meaning(call.node, template(formula, x=call.arguments[0], y=call.arguments[-1]), origin="divisor")
 
 
 def named_moment(name: Name, variable: Callable[[Node], Node | None]) -> Meaning | None:

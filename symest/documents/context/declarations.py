@@ -52,6 +52,16 @@ from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.syntax.tree import bare, core_of, items_of, joined, spell
 
 ORDERS = ("<", "<=", ">", ">=", "!=")
+# The keyword, if any, of the last parameter of a family whose parameters are labelled with these letters.
+_LABELLED = {
+    ("Normal", "mu sigma"): "sd",
+    ("Normal", "mu sigma^2"): "variance",
+    ("Exponential", "lambda"): "rate",
+    **{("Binomial", f"n {chance}"): "" for chance in ("p", "pi", "theta")},
+    **{("Bernoulli", chance): "" for chance in ("p", "pi", "theta")},
+    **{("Poisson", mean): "" for mean in ("lambda", "mu")},
+    **{(family, labels): "" for family in ("Beta", "Uniform") for labels in ("a b", "alpha beta")},
+}
 
 
 def range_of(chain: Chain) -> tuple[str, Node] | None:
@@ -80,7 +90,7 @@ def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[S
         if sign == "~" and "~" not in chain.relations[:position]:
             yield from _laws(chain, position, fellows, text)
         elif sign == "in" and left and right:
-            yield from _member(names, right)
+            yield from () if squared_name(left) and right.kind == "group" else _member(names, right)
         elif left and right and (null := _null_event(left, chain.clause.signs[position].typed.text, right)):
             yield Premise(template(r"\Pr(A) = 0", A=null))
         elif sign == "perp":
@@ -132,9 +142,9 @@ def _laws(chain: Chain, position: int, fellows: Sequence[Chain], text: str) -> I
         if law is None or approximate:
             yield Unread(key_of(name), "has a law that could not be read")
         elif given is None or _depends_on(law, given, name):
-            yield from _law_of(name, _with_family(law), frozenset(words.LAW_HINTS.findall(text)))
+            yield from _law_of(name, _without_labels(_with_family(law)), frozenset(words.LAW_HINTS.findall(text)))
         else:
-            yield Premise(relation(head.with_children(name.node, given), "~", _with_family(law)))
+            yield Premise(relation(head.with_children(name.node, given), "~", _without_labels(_with_family(law))))
             yield Unread(key_of(name), "has only a conditional law")
         if size and is_term(name):
             yield Size(name.stem, size)
@@ -215,6 +225,19 @@ def _with_family(law: Node) -> Node:
         return law
     word = "".join(factor.text for factor in factors[:-1]) + call.name.letter
     return Node("call", (letter(word), factors[-1].children[1]), "", law.start, law.end)
+
+
+def _without_labels(law: Node) -> Node:
+    """N(mu = 1, sigma = 2) or Binomial(n = 5, p = 0.1), with its parameters as the notation takes them."""
+    call = called(law)
+    family = FAMILY_NAMES.get(call.name.letter.lower(), "") if call else ""
+    if call is None or not all((part.kind, part.text) == ("relation", "=") for part in call.arguments):
+        return law
+    labels = " ".join(spell(part.children[0]) for part in call.arguments)
+    if (keyword := _LABELLED.get((family, labels))) is None:
+        return law
+    *others, last = (part.children[-1] for part in call.arguments)
+    return applied(family, *others, relation(letter(keyword), "=", last) if keyword else last)
 
 
 def _member(names: list[Name], collection: Node) -> Iterator[Statement]:
@@ -347,7 +370,7 @@ def _density_law(function: FunctionMeaning, text: str, variables: Sequence[Name]
     label = name_of(call.name.subscript) if call.name.subscript else None
     is_variable = label is not None and not letters.is_greek(label.letter)  # the theta of p_theta is a parameter
     owner = label if is_variable else next((each for each in variables if each.letter.lower() == point.letter), None)
-    if owner is None or not (kind or (is_variable and owner.letter == point.letter.upper() and not call.given)):
+    if owner is None or not (kind or (is_variable and owner.letter.isupper() and not call.given)):
         return None
     if function.body.kind == "cases" and (table := finite_laws.table_of_cases(function.body, point)):
         return StatedLaw(owner, table)

@@ -17,17 +17,17 @@ from symest.notation.syntax.tree import bare, items_of, joined
 # A value and its probability.
 Outcome = tuple[Node, Node]
 
-_VALUE = rf"(?:§\d+|zero\b|one\b|\d+/\d+|{words.NUMBER})"
+_VALUE = rf"(?:§\d+|\b(?:{'|'.join(words.NUMERALS)})\b|\d+/\d+|{words.NUMBER})"
 _AND = r"(?: ?,)? (?:and |or )?"
 _LIST = rf"{_VALUE}(?:(?: ?,|{_AND}) ?{_VALUE})*"
 _END = words.COMPLETE
 _SUBJECT = r"§(?P<subject>\d+) (?:(?:be|is|are) (?:(?:an?|discrete|random|variables?|independent|iid|i\.i\.d\.),? )*)?"
 _TAKES = rf"{_SUBJECT}(?:that |which |, )?(?:each )?(?:tak|assum)(?:es?|ing) (?:on )?(?:each of )?(?:the )?values? "
-_IS = r"§(?P<subject>\d+) (?:be|is|denotes?|represents?|counts) the "
+_IS = r"§(?P<subject>\d+) (?:that |which )?(?:be|is|denotes?|represents?|counts?) the "
 _WITH_PROBABILITY = r"(?:with probability|w\.p\.)"
 _DIE = r"(?:fair|balanced|unbiased) (?:six-sided |6-sided )?die"
 _FACE = (
-    r"(?:outcome|result|number|score|value|face)(?: (?:shown|showing|rolled|obtained|of|on|when|from|by|in|we|an?|one"
+    r"(?:outcome|result|number|score|value|face|roll)(?: (?:shown|showing|rolled|obtained|of|on|when|from|by|in|we|an?|one"
     r"|the|single|roll|rolling|throw|throwing|toss|tossing|spots|dots))*"
 )
 _EQUALLY_LIKELY = (

@@ -61,7 +61,7 @@ class Gathering:
             scopes.recall(label)
         if _REFERS_BACK.search(self.text):
             scopes.recall()
-        for position, statement in described(self.text, self.chains, scopes.topic):
+        for position, statement in described(self.text, self.chains, scopes.topic, scopes.usage.spellings):
             self._enter_phrase(statement, position)
         for number, chain in enumerate(self.chains):
             for statement in declarations.declared_by(chain, self.chains, self.text):

@@ -28,7 +28,9 @@ _JOINED = re.compile(r"\s*(?:,\s*)?(?:\.\.\.\s*,\s*)?(?:and\s+|or\s+)?(?:the\s+)
 _WITH_NOUN = re.compile(r"\s*and the (?:[a-z-]+ ){1,2}")
 _NEXT_VALUE = re.compile(r"\s*(?:,|,? ?and) (§\d+)(?! ?(?:is|are|be|an?|has|have|denotes)\b)")
 _THINGS = re.compile(r"\s*(?:(?!(?:is|be|are|an?|has|denotes|follows)\b)[a-z.-]+,? ){0,5}[a-z]{3,}[^siu]s\b")
-_NUMERALS = {"zero": "0", "unit": "1", "one": "1"}
+# The t of "t-distribution" and the k of "kth class" are not what the sentence speaks of.
+_MODIFIES = re.compile(r" ?- ?(?!values?\b|variables?\b|s\b)[a-z]| ?th\b")
+_NUMERALS = {"unit": "1"} | {word: str(value) for value, word in enumerate(words.NUMERALS)}
 _OF_LAYOUT = ("dimensions", "length", "rank", "law")
 
 
@@ -42,7 +44,12 @@ class Mention:
     name: Name
     group: "Group"
     size: Node | None = None
+    squared: bool = False  # it is written as s^2, and the words are about that square
     values: list[tuple[str, Node]] = field(default_factory=list)
+
+    @property
+    def tree(self) -> Node:
+        return template("s^2", s=self.name.node) if self.squared else self.name.node
 
 
 @dataclass
@@ -168,7 +175,7 @@ def value_at(written: str, chains: Sequence[Chain]) -> Node | None:
 
 def _is_setting(chain: Chain) -> bool:
     """Whether it gives a number to a parameter, as p = 0.3 does."""
-    if chain.relations != ["="] or len(chain.trees) != 2 or names_in(chain.trees[1]):
+    if set(chain.relations) != {"="} or len(chain.trees) < len(chain.parsed) or any(map(names_in, chain.trees[1:])):
         return False
     name = parameter_name(chain.trees[0])
     return name is not None and not name.accents and letters.is_usually_constant(name.letter)
@@ -189,6 +196,13 @@ def _named_value(match: re.Match[str], chains: Sequence[Chain]) -> tuple[str, tu
     if tree is None or (match["verb"] and not owned):
         return None
     if match["amount"] and not all(letters.is_usually_constant(name.letter) for name in names_in(tree)):
+        return None
+    is_moment = word.split()[-1].removesuffix("s") in ("mean", "variance", "deviation")
+    if (
+        is_moment
+        and words.IN_PASSING.search(match.string[: match.start()])
+        and match.string[match.end() :][:4] != " of "
+    ):
         return None
     tree = bare(tree) if word == "parameters" else tree
     listed = listed_terms(tree)
@@ -224,12 +238,27 @@ def _groups(text: str, chains: Sequence[Chain], values: list[_Value]) -> list[Gr
         names, size = subjects(chain)
         if not names or any(value.start <= match.start() < value.end for value in values):
             continue
+        if _MODIFIES.match(text, match.end()):
+            continue
+        if groups and (whole := _listed_apart(groups[-1], names, text[groups[-1].end : match.start()])):
+            groups[-1].end, groups[-1].members = match.end(), [whole]
+            continue
+        squares = {squared_name(bare(item)) for item in items_of(chain.trees[0])}
         stated = bool(set(chain.relations) & {"=", ":=", "~"})
         if stated or not groups or not _joins(groups[-1], match):
             groups.append(Group(match.start(), match.end(), stated))
         groups[-1].end = match.end()
-        groups[-1].members += [Mention(name, groups[-1], size) for name in names]
+        groups[-1].members += [Mention(name, groups[-1], size, name in squares) for name in names]
     return groups
+
+
+def _listed_apart(group: Group, names: Sequence[Name], gap: str) -> Mention | None:
+    """The whole sequence, where X_1, ..., X_n is written with its dots outside the formulas."""
+    if group.stated or not re.fullmatch(r"[\s,]*(?:\.\.\.|…)[\s,]*(?:and )?", gap):
+        return None
+    terms = [*(member.name.node for member in group.members), Node("dots"), *(name.node for name in names)]
+    listed = listed_terms(Node("list", tuple(terms)))
+    return Mention(general_term(listed[0]), group, listed[1]) if listed else None
 
 
 def _joins(group: Group, match: re.Match[str]) -> bool:
@@ -252,7 +281,8 @@ def _share_words(groups: list[Group], text: str) -> None:
         group.before, done = gap[cut:], group.end
         if re.search(r"\bprior (?:distribution )?(?:of|for|on)\s*$", gap):
             group.before = "prior"
-        if re.search(r"\bof (?:two|three|several) [a-z ]*$", gap) and not (group.members[1:] or group.members[0].size):
+        is_lone = not (group.members[1:] or group.members[0].size or group.members[0].name.subscript)
+        if is_lone and re.search(r"\b(?:number of|of two|of three|of several) [a-z ]*s $", gap):
             group.before = ""  # one name for several things stands for what is made of them
         following.append(gap[:cut])
     inherited, previous = "", None
@@ -262,7 +292,7 @@ def _share_words(groups: list[Group], text: str) -> None:
         is_object = is_object and not group.of_law
         own, *alike = re.split(r",? (?:as|so) (?:are|is)\b", after)
         own = words.PHRASE_END.split(own)[0] if words.PREDICATE.match(own) and not is_object else ""
-        own = "" if _counts_things(group, own) else own
+        own = "" if _counts_things(group, own) or re.search(r"\bonce\s*$", text[: group.start]) else own
         group.after = own or inherited
         if alike or own:
             inherited = group.after if alike else ""

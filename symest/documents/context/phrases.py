@@ -4,7 +4,7 @@ A phrase under a negation, or with a qualifier that is not understood, gives no 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -83,11 +83,15 @@ _FUNCTIONS = {
 }
 
 
-def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iterator[tuple[int, Statement]]:
-    """Each statement that the words make, with the place in `text` that it comes from."""
+def described(
+    text: str, chains: Sequence[Chain], topic: Sequence[Name], spellings: Collection[str]
+) -> Iterator[tuple[int, Statement]]:
+    """Each statement that the words make, with its place in `text`. `spellings` are the names of the passage."""
     groups = groups_in(text, chains, topic)
     for group in groups:
-        said = [statement for mention in group.members for statement in _said_of(mention)]
+        said = [statement for mention in group.members for statement in _said_of(mention, spellings)]
+        if words.OF_EVENT.search(text[: group.start]):
+            said = [statement for statement in said if not isinstance(statement, Premise)]
         yield from ((group.start, statement) for statement in (*said, *_joint_law_of(group)))
     yield from _said_of_all(text, groups)
     yield from ((0, statement) for statement in (*_functions_of_variable(text, chains), *_regressions(text, chains)))
@@ -95,7 +99,10 @@ def described(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> Iter
     yield from quantities_in_words(_affirmed(text), chains)
     for match in words.NUMBER_VALUE.finditer(text):
         chain = chains[int(match[1])]
-        if not chain.relations and chain.trees and name_of(chain.trees[0]):
+        before = text[: match.start()]
+        is_subject = not (words.OF_EVENT.search(before) or re.search(r"\b(?:of|respect to)(?: §\d+ and)? $", before))
+        is_subject = is_subject or re.search(r"\b(?:value|size) of $", before) is not None
+        if is_subject and not chain.relations and chain.trees and name_of(chain.trees[0]):
             yield match.start(), Meaning(chain.trees[0], template(match[2]))
     for match in (match for pattern in words.ABBREVIATIONS for match in pattern.finditer(text)):
         if meaning := _abbreviation(chains[int(match["name"])], chains[int(match["formula"])]):
@@ -173,7 +180,7 @@ def _together(group: Group) -> tuple[Node, ...]:
     return tuple(mention.name.node for mention in group.members)
 
 
-def _said_of(mention: Mention) -> Iterator[Statement]:
+def _said_of(mention: Mention, spellings: Collection[str]) -> Iterator[Statement]:
     name, description = mention.name, mention.group.description
     affirmed = _affirmed(description)
     own = "" if mention.group.of_law else _own(affirmed)
@@ -181,11 +188,9 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
     yield from _shape(mention, affirmed)
     if mention.size and (is_term(name) or words.SAMPLE.search(affirmed)):
         yield Size(name.stem, mention.size)
-    for pattern, restriction in words.RESTRICTIONS:
-        if pattern.search(_own(description) if restriction == "X >= 0" else own):
-            yield Premise(template(restriction, X=name.node))
+    yield from () if mention.group.of_law else _restrictions(mention)
     for word, wording in words.MATRIX_QUALITIES.items():
-        if re.search(wording, own):
+        if re.search(wording, own) and re.search(wording, affirmed):
             yield Property(word, (name.node,))
     yield from _kind_of_variable(name, affirmed)
     yield from _special_matrix(mention, affirmed)
@@ -196,10 +201,19 @@ def _said_of(mention: Mention) -> Iterator[Statement]:
         yield Residual(key_of(name))
     if name.accents == ("bar",) and words.OTHER_MEANS.search(affirmed):
         yield ChosenConvention(name.spelling, 1)
-    yield from _law_or_moments(mention, affirmed)
+    yield from _law_or_moments(mention, affirmed, spellings)
     ties = words.TIES.search(description) is not None
     if (unread := words.unread_words(description)) and not mention.group.stated:
         yield Unread(key_of(name), f'is described as "{unread}"', ties)
+
+
+def _restrictions(mention: Mention) -> Iterator[Premise]:
+    """That a name is positive, a whole number or the like. What is said of x^2 is not said of x, unless x is a root."""
+    description = f"{mention.group.before} {words.TURNS_AWAY.sub('', mention.group.after)}"
+    for pattern, restriction in words.RESTRICTIONS:
+        if pattern.search(_own(description if restriction == "X >= 0" else _affirmed(description))):
+            is_root = mention.name.letter in letters.SQUARED and ">" in restriction
+            yield Premise(template(restriction, X=mention.name.node if is_root else mention.tree))
 
 
 def _centring(mention: Mention) -> Iterator[Premise]:
@@ -298,26 +312,39 @@ def _joint_law(description: str, names: tuple[Node, ...]) -> Iterator[Property]:
             yield Property("uncorrelated" if word == "independent" and "pairwise" in affirmed else word, names)
 
 
-def _law_or_moments(mention: Mention, description: str) -> Iterator[Statement]:
+def _law_or_moments(mention: Mention, description: str, spellings: Collection[str]) -> Iterator[Statement]:
     """The law or the moments of a name. What is said of the population behind a mean is said of its terms."""
     name, values = mention.name, dict(mention.values)
-    family = words.FAMILY.search(description)
+    family = None if words.PART_OF_LAW.search(description) else words.FAMILY.search(description)
     if (values or family) and _is_of_other_scale(mention, description):
         yield Unread(key_of(name), "has a law or a moment that was not read")
         return
     name = general_term(without_accent(name)) if name.accents == ("bar",) else name
-    if law := values.get("law") or (family and words.law_in_words(family[0], mention.values)):
+    law = values.get("law") or (family and words.law_in_words(family[0], mention.values))
+    if law and not mention.squared:
         yield StatedLaw(name, law, frozenset([*values, *words.LAW_HINTS.findall(description)]) - {"with mean"})
         return
     if family and words.is_about_chance(name, description):
         yield Unread(key_of(name), f"has a {family[0].strip()} law whose parameters were not read")
-    target = values.get("target") or (without_accent(name).node if "hat" in name.accents else None)
+    target = values.get("target") or _estimated_by(mention, spellings)
     if "target" in values:
         yield Target(key_of(name), values["target"])
     if target and re.search(r"\bunbiased", description) and not mention.group.stated:
-        yield Premise(template("E(X) = Y", X=name.node, Y=target))
+        yield Premise(template("E(X) = Y", X=mention.tree, Y=target))
     for word, value in mention.values:
-        yield from _stated_value(name, word, value, values)
+        if not mention.squared or word in ("independent", "uncorrelated"):
+            yield from _stated_value(name, word, value, values)
+        elif word in words.STATEMENTS:
+            yield Premise(template(words.STATEMENTS[word], X=mention.tree, Y=value))
+
+
+def _estimated_by(mention: Mention, spellings: Collection[str]) -> Node | None:
+    """What a name with a hat estimates. The subscript may only tell two estimators of one parameter apart."""
+    if "hat" not in mention.name.accents:
+        return None
+    plain = without_accent(mention.name)
+    target = unsubscripted(plain) if plain.spelling not in spellings and plain.stem in spellings else plain.node
+    return template("s^2", s=target) if mention.squared else target
 
 
 def _is_of_other_scale(mention: Mention, description: str) -> bool:

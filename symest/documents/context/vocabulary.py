@@ -15,6 +15,7 @@ def _any(alternatives: str) -> re.Pattern[str]:
 _IID = r"i\.?\s?i\.?\s?d\.?"
 # A number in the prose that stands for itself, and not for so many hundredths or thousands.
 NUMBER = r"-?\d+(?:\.\d+)?(?![\d/]|[.,]\d| ?\\?%| per ?cent| hundred| thousand| [mb]illion)"
+NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 # What may follow a phrase that is complete, and is not qualified by what comes next.
 COMPLETE = (
     r"(?= ?[.;:)]| ?$| ?, (?:then|so|where|we|respectively|which are|independently|find|compute|what|§)"
@@ -41,7 +42,8 @@ PREPOSITION = re.compile(
 # What follows a negation or a doubt, as far as the end of its phrase.
 NEGATED = re.compile(
     r"\bnon[ -]?[a-z]+|\bwithout [a-z]+ing [^,;]*|\bwithout (?!replacement)[a-z]+"
-    r"|(?:\b(?:not|never|neither|no longer|cannot|far from|fail\w* to|may|might|could|rarely|seldom|hardly)|n't)\b"
+    r"|(?:\b(?:not|never|neither|no longer|cannot|far from|fail\w* to|may|might|could|rarely|seldom|hardly"
+    r"|regardless|irrespective|biased or)|n't)\b"
     r".*?(?=[,;]| but | with | and (?:ha(?:s|ve)|let|is|are)\b|$)"
 )
 # A word under an adverb that is not understood, as in "linearly independent".
@@ -84,7 +86,8 @@ RANDOM = _any(
     rf"random|r\.v\.s?|stochastic|statistics?|estimators?|errors?|noise|disturbances?|{_IID}|distributed|draws?"
 )
 CONSTANT = re.compile(
-    r"\b(?:constants?(?! variance)|fixed|deterministic|real numbers?|scalars?|(?<!un)known(?! as| to| that))\b"
+    r"\b(?:constants?|fixed|deterministic|real numbers?|scalars?|(?<!un)known(?! as| to| that))\b"
+    r"(?! (?:varian|covarian|standard dev|distribution|densit))(?!(?<=known) (?:mean|rate|prob|width))"
 )
 NOT_RANDOM = _any("non-? ?(?:random|stochastic)|not random")
 PRIOR = _any("prior")
@@ -155,6 +158,23 @@ MADE_OF = _any(
     r"(?:sum|total|squares?|product|ratio|difference|max\w*|min\w*|largest|smallest|average|(?<!a )mean|median|log\w*"
     r"|root|reciprocal|absolute value|combination) of(?! squares)"
 )
+# What follows one of these verbs describes something other than the name before it.
+TURNS_AWAY = re.compile(
+    r"\b(?:(?:has|have)(?! (?:only |all |strictly )?[a-z-]+ (?:entries|values|elements|components))"
+    r"|gives?|yields?|if|when|there|implies|means)\b.*"
+)
+# What follows is an event that may or may not occur.
+OF_EVENT = re.compile(
+    r"\b(?:(?:probabilit(?:y|ies)|chances?|likelihood|odds) that|event(?: that)?)\W*(?:[a-z]+ ){0,3}$"
+)
+# The "mean" of "about the mean" is spoken of in passing, and is not given to a name.
+IN_PASSING = re.compile(r"\b(?:about|around|of|for|from|to|since|because|on|than|by|towards?) the (?:[a-z]+ )?$")
+# A name is a function of a law, or a point of it, and no variable that has it.
+PART_OF_LAW = re.compile(
+    r"\b(?:quantiles?|percentiles?|critical)\b"
+    r"|(?<!has )(?<!have )(?<!with )(?<!from )\bthe (?:standard )?(?:normal|gaussian) "
+    r"(?:c\.?d\.?f|p\.?d\.?f|density|cumulative|distribution function)"
+)
 CONTINUOUS = _any(r"(?<!or )continuous(?:ly distributed| random| r\.v\.)")
 WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
 ABBREVIATIONS = (
@@ -224,7 +244,9 @@ PARAMETER = re.compile(
     r"|probability(?: of success)?"
     r"|intensity|(?:(?<=with )|(?<=and )|(?<=have )|(?<=their ))(?:correlation|covariance)"
     r"|(?<=with )(?:rates?|scale|shape)|(?<=and )(?:rate|scale)|rank|length|dimension|(?<=of )size|(?:estimators?"
-    r"|estimates?|unbiased) (?:of|for)|estimates)"
+    r"|estimates?|unbiased) (?:of|for)|estimates|(?<=success )parameter)"
+    r"(?:(?:(?<=of)|(?<=for)|(?<=estimates)) (?:the|an?)(?: same| unknown| true| population| target)*"
+    r" (?:parameter|mean|variance|proportion))?"
     r"(?: parameter| equal to|\s*, denoted(?: as| by)?|(?P<verb> is| are(?: all)?(?: equal to)?))?"
     rf" (?P<value>§\d+|zero\b|one\b|{NUMBER}\b))"
 )

@@ -8,7 +8,7 @@ from sympy import Basic
 
 from symest.documents.context import letters
 from symest.documents.context.statements import Target
-from symest.documents.meaning import conditional_laws, conditions, joint_densities
+from symest.documents.meaning import conditional_laws, conditions, data_moments, joint_densities
 from symest.documents.meaning.laws_as_variables import with_law_as_variable
 from symest.documents.meaning.symbol_table import named_event
 from symest.documents.trees import (
@@ -38,6 +38,8 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
     assert call is not None
     if (value := conditional_laws.moment(call, scope, build)) is not None:
         return value
+    if statistic := data_moments.of_data(call, scope):
+        return build(statistic)
     if fewer := conditions.without_irrelevant(call, scope):
         return build(fewer)
     if drawn := with_law_as_variable(call, scope, build):

@@ -30,6 +30,7 @@ from symest.documents.context.statements import (
 )
 from symest.documents.context.usage import Usage
 from symest.documents.meaning.arrays import shapes_in, shows_matrices
+from symest.documents.meaning.data_moments import are_of_data
 from symest.documents.meaning.functions import FunctionNames
 from symest.documents.meaning.roles import Roles, error_of
 from symest.documents.meaning.samples import may_factorise
@@ -99,6 +100,8 @@ class _Resolution:
         self.usage = background.usage
         self._gather()
         self.chance = reading.chance and has_quantity(self.formulas)
+        if self.chance and facts.get(Theme, "customs") and are_of_data(self.formulas, background.knowledge):
+            self.chance = False
         models = [
             each for each in facts.every(Meaning) if (error := error_of(each, facts)) and not declared(error, facts)
         ]

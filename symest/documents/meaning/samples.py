@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,9 @@ from symest.documents.trees import (
     names_in,
     number,
     relation,
+    rewritten,
     subscript_letters,
+    template,
 )
 from symest.notation import Call, Name, Node, name_of
 from symest.notation.syntax.tree import joined
@@ -37,13 +40,24 @@ def by_independence(call: Call, scope: DocumentScope) -> Node | None:
         return None
     factor, index, stem = found
     scope.use(stated[-1])
-    product = Node("operator", (relation(letter(index), "=", number("1")), scope.symbols.size(stem), factor), "prod")
+    listing = call.arguments if _is_of_sample(call, factor) else call.given
+    first, last = _ends(listing) or (number("1"), scope.symbols.size(stem))
+    product = Node("operator", (relation(letter(index), "=", first), last, factor), "prod")
     if call.name.letter in letters.LIKELIHOODS | letters.LOG_LIKELIHOODS:
         return applied("log", product) if call.name.letter in letters.LOG_LIKELIHOODS else product
     if _is_of_sample(call, factor):
         return product
     prior, evidence = (_with_arguments(call, parts) for parts in (call.arguments, call.given))
     return Node("fraction", (Node("product", (prior, product)), evidence))
+
+
+def _ends(parts: Sequence[Node]) -> tuple[Node, Node] | None:
+    """The first and the last position in x_1, ..., x_n or x_{1:n}. None for a name with no such subscript."""
+    positions = [name.subscript for part in parts if (name := name_of(part)) and name.subscript]
+    if len(positions) > 1:
+        return positions[0], positions[-1]
+    ends = re.fullmatch(r"\{(\w+):([-+\w ]+)\}", positions[0].text) if positions else None
+    return (template(ends[1]), template(ends[2])) if ends else None
 
 
 def _with_arguments(call: Call, parts: Sequence[Node]) -> Node:
@@ -97,18 +111,31 @@ def _sample_in(parts: Sequence[Node]) -> Name | None:
     """The first name of the arguments, if they are a list of terms, a slice or a name with no subscript."""
     listing = joined("list", [*parts])
     name = name_of(listing)
-    if has_dots(listing) or (name and not is_numbered(name)):
+    is_one_run = len({each.stem for each in names_in(listing)}) == 1 and parts[-1].kind != "dots"
+    is_whole = name is not None and not is_numbered(name) and (name.subscript is None or _ends(parts))
+    if (has_dots(listing) and is_one_run) or is_whole:
         return general_term(names_in(listing)[0]) if names_in(listing) else None
     return None
 
 
 def _densities_of_terms(formulas: Sequence[Node]) -> Iterator[tuple[Call, Name]]:
-    """The calls such as f(x_i) under a sum or a product over i."""
-    for total in (node for tree in formulas for node in tree.walk() if node.kind == "operator"):
-        for call in filter(None, map(called, total.children[2].walk())):
+    """The calls such as f(x_i) under a sum or a product over i, which may be written with dots."""
+    for body in filter(None, (_general_term_of(node) for tree in formulas for node in tree.walk())):
+        for call in filter(None, map(called, body.walk())):
             term = name_of(call.arguments[0]) if len(call.arguments) == 1 else None
             if term and term.subscript and term.subscript.kind == "name" and is_numbered(term):
                 yield call, term
+
+
+def _general_term_of(total: Node) -> Node | None:
+    """The body of a sum or a product. That of f(x_1) ... f(x_n) is its last item, with i in place of n."""
+    if total.kind == "operator":
+        return total.children[2]
+    if total.kind not in ("juxtaposed", "product", "add") or not has_dots(total):
+        return None
+    last = total.children[-1]
+    ends = {name.subscript for name in names_in(last) if name.subscript and name.subscript.kind == "name"}
+    return rewritten(last, dict.fromkeys(ends, letter("i")).get) if len(ends) == 1 else None
 
 
 def may_factorise(formulas: Sequence[Node]) -> bool:

@@ -9,9 +9,9 @@ from sympy import Add, Basic
 
 from symest.documents.context import letters
 from symest.documents.meaning import distribution_functions, draws, ranges
-from symest.documents.trees import applied, called, has_moment, letter, names_in, rewritten
+from symest.documents.trees import applied, called, has_moment, letter, names_in, relation, rewritten
 from symest.notation import Builder, Call, Name, Node, name_of
-from symest.notation.syntax.tree import bare, items_of, joined
+from symest.notation.syntax.tree import bare, items_of, joined, literal
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -62,7 +62,7 @@ def _confined_to_support(node: Node, scope: DocumentScope) -> Node | None:
 
 
 def _over_outcomes(node: Node, scope: DocumentScope, build: Builder) -> Basic | None:
-    """A sum over all the values of a variable that has few, written out."""
+    """A sum over all the values of a discrete variable. It is written out if they are few."""
     lower, upper, body = node.children
     point, *collection = lower.children if (lower.kind, lower.text) == ("relation", "in") else (lower,)
     if upper.kind != "empty" or point.kind != "name" or not all(ranges.is_support(s, node, scope) for s in collection):
@@ -71,12 +71,16 @@ def _over_outcomes(node: Node, scope: DocumentScope, build: Builder) -> Basic | 
     stated = scope.symbols.law(variables[0]) if len(variables) == 1 and variables[0] else None
     law = draws.stated_law(stated, scope) if stated else None
     outcomes = law.outcomes() if law else None
-    if not outcomes or outcomes[MAX_OUTCOMES:] or any(name.subscript == point for name in names_in(body)):
+    if law is None or not law.discrete or any(name.subscript == point for name in names_in(body)):
         return None
     if collection and not any(has_moment(side) and side != node for side in scope.symbols.trees):
         return None  # beside no mean, the set may well be an event
     if collection:
         scope.suspect(names_in(point)[0], "is taken to run over all its values")
+    if not outcomes or outcomes[MAX_OUTCOMES:]:
+        low, high = law.support()
+        is_run = low.is_Integer and getattr(law, "step", 1) == 1 and not outcomes
+        return build(node.with_children(relation(point, "=", literal(low)), literal(high), body)) if is_run else None
     terms = []
     for value, _ in outcomes:
         with scope.calling({**scope.values, point.text: value}):

@@ -224,7 +224,12 @@ def _may_last(premise: Premise) -> bool:
     relation = premise.relation
     if any(node.kind in ("opaque", "derivative", "integral") for node in relation.walk()):
         return False
-    return premise.is_equation or relation.kind != "relation" or not all(map(names_in, relation.children))
+    return (
+        premise.is_equation
+        or premise.is_law
+        or relation.kind != "relation"
+        or not all(map(names_in, relation.children))
+    )
 
 
 def _variables(nodes: Sequence[Node]) -> set[str]:
