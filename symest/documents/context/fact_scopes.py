@@ -58,7 +58,7 @@ class FactScopes:
 
     `knowledge` is what is in force at the place `here`. `earlier` has what is so no longer, oldest first. `topic` has
     the random names that were last spoken of, and `forthcoming` the definitions that are still to come in this part.
-    The sentence at `here` is meant for each value of the `quantified` letters.
+    The sentence at `here` is meant for each value of the `quantified` letters. `error_term` is that of the last model.
     """
 
     def __init__(self) -> None:
@@ -69,6 +69,7 @@ class FactScopes:
         self.topic: list[Name] = []
         self.forthcoming: list[Meaning] = []
         self.quantified: frozenset[str] = frozenset()
+        self.error_term: tuple[Name, Source] | None = None
         self._parts: list[Part] = []
         self._last: list[Statement] = []
         self._labelled: dict[str, list[Statement]] = {}

@@ -27,8 +27,8 @@ _IS = r"§(?P<subject>\d+) (?:that |which )?(?:be|is|denotes?|represents?|counts
 _WITH_PROBABILITY = r"(?:with probability|w\.p\.)"
 _DIE = r"(?:fair|balanced|unbiased) (?:six-sided |6-sided )?die"
 _FACE = (
-    r"(?:outcome|result|number|score|value|face|roll)(?: (?:shown|showing|rolled|obtained|of|on|when|from|by|in|we|an?|one"
-    r"|the|single|roll|rolling|throw|throwing|toss|tossing|spots|dots))*"
+    r"(?:outcome|result|number|score|value|face|roll)(?: (?:shown|showing|rolled|obtained|of|on|when|from|by|in|we"
+    r"|an?|one|the|single|roll|rolling|throw|throwing|toss|tossing|spots|dots))*"
 )
 _EQUALLY_LIKELY = (
     re.compile(rf"{_TAKES}(?P<values>{_LIST})(?: ?,)? (?:each )?with equal (?:probabilit|likelihood|chance)\w*{_END}"),
@@ -51,6 +51,10 @@ _ROLLS = (
 )
 _COUNT = rf"{_IS}(?:total )?number of (?P<counted>heads|tails|successes) (?:obtained )?in (?P<size>{_VALUE}) "
 _TOSSES = re.compile(rf"{_COUNT}(?:independent )?(?:tosses|flips) of a fair coin{_END}")
+_BIASED_TOSSES = re.compile(
+    rf"{_IS}(?:total )?number of (?P<counted>heads) in (?P<size>{_VALUE}) (?:independent )?(?:tosses|flips) of a coin "
+    rf"with probability (?:of heads )?(?P<chance>{_VALUE})(?: of heads)?{_END}"
+)
 _TRIALS = re.compile(
     rf"{_COUNT}(?:independent (?:bernoulli )?|bernoulli )trials(?: ?, each| each)? (?:with|having) "
     rf"(?:success probability|probability of success|probability) (?P<chance>{_VALUE})(?: of success)?{_END}"
@@ -86,9 +90,9 @@ def _of_listed_values(text: str, chains: Sequence[Chain]) -> Iterator[tuple[re.M
 def _of_experiments(text: str, chains: Sequence[Chain]) -> Iterator[tuple[re.Match[str], Node | None]]:
     for match in (match for pattern in _ROLLS for match in pattern.finditer(text)):
         yield match, _equally_likely([number(face) for face in "123456"])
-    for match in (*_TOSSES.finditer(text), *_TRIALS.finditer(text)):
+    for match in (*_TOSSES.finditer(text), *_BIASED_TOSSES.finditer(text), *_TRIALS.finditer(text)):
         parameters = _listed(f"{match['size']}, {match.groupdict().get('chance', '1/2')}", chains)
-        is_counted = match["counted"] == "successes" or match.re is _TOSSES
+        is_counted = match["counted"] == "successes" or match.re is not _TRIALS
         yield match, applied("Binomial", *parameters) if len(parameters) == 2 and is_counted else None
     for match in _BETWEEN.finditer(text):
         ends = _listed(f"{match['low'] or 0}, {match['high'] or 1}", chains)

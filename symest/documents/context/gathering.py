@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from symest.documents.chains import Chain
-from symest.documents.context import declarations
+from symest.documents.context import declarations, letters
 from symest.documents.context import vocabulary as words
 from symest.documents.context.fact_scopes import FactScopes
 from symest.documents.context.mentions import subjects
@@ -24,6 +24,7 @@ from symest.documents.context.statements import (
     Statement,
     Unread,
 )
+from symest.documents.reading.clauses import Clause
 from symest.documents.trees import (
     general_term,
     has_moment,
@@ -34,7 +35,8 @@ from symest.documents.trees import (
     names_in,
     rewritten,
 )
-from symest.notation import Name, Node
+from symest.notation import Name, Node, name_of
+from symest.notation.syntax.tree import items_of
 
 _REFERS_BACK = re.compile(
     r"\b(?:continu(?:e|es|ed|ing|ation)"
@@ -61,8 +63,8 @@ class Gathering:
             scopes.recall(label)
         if _REFERS_BACK.search(self.text):
             scopes.recall()
-        for position, statement in described(self.text, self.chains, scopes.topic, scopes.usage.spellings):
-            self._enter_phrase(statement, position)
+        self._note_error_term()
+        self._with_errors_named()._enter_phrases()
         for number, chain in enumerate(self.chains):
             for statement in declarations.declared_by(chain, self.chains, self.text):
                 self._enter_declaration(statement, number)
@@ -74,6 +76,31 @@ class Gathering:
         named = [name for chain in self.chains for name in subjects(chain)[0]]
         capitals = [name for name in named if name.letter.isupper()]
         scopes.topic = [name for name in named if self._is_random(name)] or capitals[:2] or scopes.topic
+
+    def _note_error_term(self) -> None:
+        """Remember the last term of a model such as y = a + b x + e."""
+        for chain in (chain for chain in self.chains if chain.relations == ["="] and len(chain.trees) == 2):
+            response, error = name_of(chain.trees[0]), name_of(items_of(chain.trees[1], "add")[-1])
+            is_model = chain.trees[1].kind == "add" and response and error and not (response.accents or error.accents)
+            if is_model and error and error.letter in letters.ERRORS:
+                self.scopes.error_term = error, self.scopes.here
+
+    def _with_errors_named(self) -> "Gathering":
+        """The sentence with the error term of the passage's model written after "the errors"."""
+        said, known = words.THE_ERRORS.search(self.text), self.scopes.error_term
+        if said is None or known is None or known[1].distance(self.scopes.here) is Distance.DOCUMENT:
+            return self
+        error = general_term(known[0]) if said["plural"] and known[0].subscript is None else known[0]
+        return replace(
+            self,
+            text=f"{self.text[: said.end()]} §{len(self.chains)}{self.text[said.end() :]}",
+            chains=[*self.chains, Chain(Clause([]), (error.node,))],
+            lines=[*self.lines, self.scopes.here.line],
+        )
+
+    def _enter_phrases(self) -> None:
+        for position, statement in described(self.text, self.chains, self.scopes.topic, self.scopes.usage.spellings):
+            self._enter_phrase(statement, position)
 
     def _enter_others_as_constant(self) -> None:
         """Learn that the names which the paragraph describes are constant, unless it has called them random."""
@@ -152,7 +179,7 @@ class Gathering:
         """Learn a fact if the sentence asserts it, and otherwise only that something was said of its names."""
         if isinstance(fact, StatedLaw) and self._is_total(fact.name):
             return
-        denial = isinstance(fact, Property) and fact.word == "dependent"
+        denial = isinstance(fact, Property) and fact.word in ("dependent", "nonstationary")
         claimed = mood in ("ask", "deny") or (mood == "so" and self.in_theorem)
         exact = self._as_stated(fact)
         if denial or (exact and not claimed):

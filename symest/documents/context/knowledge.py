@@ -108,6 +108,8 @@ def _displaced(new: Statement, knowledge: Knowledge) -> list[Statement]:
     if isinstance(new, Property) and new.word == "dependent":
         joint = [old for old in knowledge.every(Property) if old.word.startswith(("independent", "uncorrelated"))]
         return [old for old in joint if not old.members or not new.members or old.mentions & new.mentions]
+    if isinstance(new, Property) and new.word == "nonstationary":
+        return [old for old in knowledge.every(Property) if old.word == "stationary"]
     if isinstance(new, Meaning | StatedLaw | Declared) or (isinstance(new, Nature) and new.afresh):
         return [old for old in knowledge if (new.source.pinned or not old.source.pinned) and _displaces(new, old)]
     return []

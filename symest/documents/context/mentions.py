@@ -190,8 +190,8 @@ def _word_for_setting(parameter: Node) -> str:
 
 
 def _named_value(match: re.Match[str], chains: Sequence[Chain]) -> tuple[str, tuple[Node, ...]] | None:
-    word = match["word"] or match["noun"] or match["amount"]
-    tree = value_at(match["value"] or match["adjective"] or match["quantity"], chains)
+    word = match["word"] or match["noun"] or match["amount"] or match["hyphenated"]
+    tree = value_at(match["value"] or match["adjective"] or match["quantity"] or match["nought"], chains)
     owned = re.search(r"\b(?:whose|their|its) $", match.string[: match.start()])
     if tree is None or (match["verb"] and not owned):
         return None
@@ -322,7 +322,8 @@ def _owner(groups: list[Group], value: _Value, text: str) -> Group | None:
     later = next((group for group in groups if group.start > value.start), None)
     between = text[value.end : later.start] if later else ""
     if value.word in _OF_LAYOUT:
-        if later and len(between) <= len(later.before):
+        is_prior = value.word == "law" and re.fullmatch(r" prior (?:distribution )?(?:on|for) ", between)
+        if later and (len(between) <= len(later.before) or is_prior):
             return later
         return _last_named(earlier, value)
     if later and (between.strip() == "of" or (not earlier and len(between) <= len(later.before))):

@@ -33,6 +33,7 @@ from symest.documents.context.statements import (
     Unread,
     meaning_of_term,
 )
+from symest.documents.context.vector_relations import relations_of_vectors
 from symest.documents.trees import (
     general_term,
     is_term,
@@ -96,6 +97,7 @@ def described(
     yield from _said_of_all(text, groups)
     yield from ((0, statement) for statement in (*_functions_of_variable(text, chains), *_regressions(text, chains)))
     yield from laws_in_words(_affirmed(text), chains)
+    yield from relations_of_vectors(_affirmed(text), chains)
     yield from quantities_in_words(_affirmed(text), chains)
     for match in words.NUMBER_VALUE.finditer(text):
         chain = chains[int(match[1])]
@@ -153,8 +155,13 @@ def _joint_law_of(group: Group) -> Iterator[Statement]:
     for word, value in group.members[0].values:
         if word in words.OF_TWO and two:
             yield Premise(template(words.OF_TWO[word], c=value, **two))
+        elif word in words.OF_TWO and (of_one := _covariance_of_one(group, word, value)):
+            yield from of_one
         elif word in words.OF_TWO:
             yield from (Unread(key_of(each.name), f"has a {word} that was not read") for each in group.members)
+    for said in words.ALIKE.finditer(_affirmed(group.after)) if two else ():
+        moments = (r"\operatorname{Var}" if word == "variance" else "E" for word in said.groups() if word)
+        yield from (Premise(template(f"{moment}(Y) = {moment}(X)", **two)) for moment in moments)
     if words.DISJOINT.search(_affirmed(group.description)):
         yield from (Premise(template(r"\Pr(A \cap B) = 0", A=a, B=b)) for a, b in combinations(names, 2))
     joint = list(_joint_law(group.description, names))
@@ -170,6 +177,23 @@ def _joint_law_of(group: Group) -> Iterator[Statement]:
             uncorrelated = template(r"\operatorname{Cov}(X, Y) = 0", X=general_term(first).node, Y=other)
             yield Premise(uncorrelated, (template(r"i \neq j"),))
             yield Unread(key_of(second), "is one half of independent pairs")
+
+
+def _covariance_of_one(group: Group, word: str, value: Node) -> list[Statement]:
+    """What the covariance of one name is: the matrix of a vector, or that of any two terms of a sample."""
+    name = group.members[0].name
+    if group.members[1:]:
+        return []
+    if is_term(name) and group.members[0].size and re.search(rf"(?:pairwise|common) {word}", group.description):
+        first, second = (subscripted(unsubscripted(name), letter(index)) for index in "ij")
+        formula = template(words.OF_TWO[word], c=value, X=first, Y=second)
+        is_one_number = all(other.subscript is None and not other.letter[0].isupper() for other in names_in(value))
+        return [Premise(formula, (template(r"i \neq j"),))] if is_one_number else []
+    is_matrix = any(other.letter in (*letters.COVARIANCE_MATRICES, "I") for other in names_in(value))
+    has_mean = any(each == "mean" for each, _ in group.members[0].values)
+    if word == "covariance" and is_matrix and has_mean and not words.FAMILY.search(group.description):
+        return [*_stated_value(name, "variance", value, {})]
+    return []
 
 
 def _together(group: Group) -> tuple[Node, ...]:
@@ -242,6 +266,12 @@ def _kind_of_variable(name: Name, affirmed: str) -> Iterator[Statement]:
         yield Property("continuous", (name.node,))
     if words.WHITE_NOISE.search(own) and name.subscript:
         yield from white_noise(name)
+        if re.search(r"\b(?:gaussian|independent) white", own):
+            yield Property("independent", (name.node,))
+    if words.STATIONARY.search(own) and words.STATIONARY.search(affirmed) and name.subscript:
+        yield Property("stationary", (general_term(name).node,))
+    if words.ONE_OR_ZERO.search(affirmed):
+        yield Premise(template(r"X \in \{0, 1\}", X=name.node))
 
 
 def _functions_of_variable(text: str, chains: Sequence[Chain]) -> Iterator[Statement]:
@@ -384,6 +414,10 @@ def _said_of_all(text: str, groups: list[Group]) -> Iterator[tuple[int, Statemen
         yield from ((claim.start(), statement) for statement in _joint_law(rest, ()))
     elif denial := words.DEPENDENT.search(rest):
         yield denial.start(), Property("dependent")
+    if found := words.NOT_STATIONARY.search(text):
+        yield found.start(), Property("nonstationary")
+    elif found := words.BY_STATIONARITY.search(_affirmed(text)):
+        yield found.start(), Property("stationary")
     for word, pattern in words.THEMES.items():
         if found := pattern.search(text):
             yield found.start(), Theme(word)

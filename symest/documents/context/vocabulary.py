@@ -50,6 +50,7 @@ NEGATED = re.compile(
 _PLAIN_ADVERBS = (
     "mutually|jointly|statistically|stochastically|independently|identically|normally|uniformly|exponentially|randomly"
     "|strictly|respectively|geometrically|binomially|equally|only|simply|completely|totally|fully|continuously|namely"
+    "|weakly(?= stationary)"
 )
 QUALIFIED = re.compile(
     rf"\b(?:(?!(?:{_PLAIN_ADVERBS})\b)[a-z]{{3,}}ly|almost"
@@ -175,6 +176,25 @@ PART_OF_LAW = re.compile(
     r"|(?<!has )(?<!have )(?<!with )(?<!from )\bthe (?:standard )?(?:normal|gaussian) "
     r"(?:c\.?d\.?f|p\.?d\.?f|density|cumulative|distribution function)"
 )
+STATIONARY = re.compile(
+    r"(?<!trend[- ])(?<!difference[- ])(?<!cyclo[- ])(?<!locally )\bstationary\b"
+    r"(?! (?:distri|point|meas|poli|incre|prob|around|about|after|once|in|if|when|only|provided|for|as long))"
+)
+BY_STATIONARITY = _any(r"(?:by|using|under|assuming|to) (?:weak |covariance |strict )?stationarity")
+NOT_STATIONARY = _any(r"(?:non-? ?|not (?:[a-z]+ )?)stationar\w+|random walks?|unit roots?|explosive")
+# The subject of a sentence, where it is the error term of the last model.
+THE_ERRORS = re.compile(
+    r"(?:^\W*|\b(?:that|where|and|assume|suppose|if|since|because) )the (?:random |model )?"
+    r"(?:error(?: term)?|disturbance(?: term)?|innovation|noise(?: term)?)(?P<plural>s?)"
+    r"(?= (?:are|is|ha(?:ve|s)|follows?)\b)"
+)
+ALIKE = re.compile(
+    r"\b(?:the same|equal|a common|identical) (mean|expectation|variance)s?(?: and (variance)s?)?(?= ?[,.]|$)"
+)
+ONE_OR_ZERO = re.compile(
+    r"^\s*(?:be|is|equals?|takes? the value) (?:equal to )?(?:1|one) (?:if|when) "
+    r"[^,;]*?,? and (?:0|zero) (?:otherwise|if not)"
+)
 CONTINUOUS = _any(r"(?<!or )continuous(?:ly distributed| random| r\.v\.)")
 WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
 ABBREVIATIONS = (
@@ -214,7 +234,7 @@ MATRIX_QUALITIES = {
     "positive definite": r"positive[- ]definite",
     "positive semidefinite": r"positive[- ]semi-? ?definite|(?<!with )(?<!and )(?<!has )covariance matrix",
     "invertible": r"\binvertible",
-    "idempotent": r"\bidempotent",
+    "idempotent": r"\bidempotent|\b(?:an?|the) projection matrix\W*$",
     "orthogonal": r"\b(?:an orthogonal(?! (?!matri|transf|square|real)[a-z])|orthogonal matri(?:x|ces)"
     r"|is orthogonal(?! to| with))|^\s*orthogonal\W*$",
     "full column rank": r"full(?:[- ]column)?[- ]rank",
@@ -236,10 +256,12 @@ PARAMETER_WORDS = {
 PARAMETER = re.compile(
     r"(?:\b|(?=§))(?:(?P<adjective>zero|unit|(?:§\d+|(?<=with )\d+)(?= degree))[- ]"
     r"(?P<noun>mean|variance|expectation|degrees? of freedom)"
+    r"|(?P<hyphenated>mean)-(?P<nought>zero)"
     r"|(?:(?<=with a )|(?<=has a )|(?<=have a )|(?<=and a ))(?P<amount>mean|variance|standard deviation|rate) of"
     rf" (?P<quantity>§\d+(?! (?:independent|iid|i\.i|random|observ|sampl|terms))|zero\b|{NUMBER})"
     r"|(?<!sample )(?P<word>means?|mean vector|expectation|expected value|variances?|(?<=with )covariance matrix"
-    r"|(?<=has )covariance matrix"
+    r"|(?<=has )covariance matrix|(?:(?<=with )|(?<=has )|(?<=and ))variance[- ]covariance matrix"
+    r"|(?:(?<=with )|(?<=and ))(?:pairwise|common) (?:correlation|covariance)"
     r"|(?<=and )covariance matrix|standard deviations?|(?<=with )parameters?|(?<=unknown )parameter"
     r"|probability(?: of success)?"
     r"|intensity|(?:(?<=with )|(?<=and )|(?<=have )|(?<=their ))(?:correlation|covariance)"
@@ -276,7 +298,7 @@ FAMILY_BEFORE = re.compile(rf"\b({_FAMILIES}|exp|unif|bin|bern)\s*(\()?\s*$")
 # The words before the n = 10 or the p = 0.3 of "binomial with n = 10 and p = 0.3".
 BEFORE_SETTING = re.compile(rf"{FAMILY.pattern}(?:ly)?(?: [a-z]+){{0,2}},? with(?: §\d+ ?(?:,|and))? $")
 BEFORE_INTERVAL = re.compile(
-    r"(?<!discrete )\buniform(?:ly)?(?: distribut\w+| random variables?)? (?:on|over)(?: the interval)? $"
+    r"(?<!discrete )\buniform(?:ly)?(?: distribut\w+| random variables?| prior)? (?:on|over)(?: the interval)? $"
 )
 BEFORE_LAW = re.compile(
     rf"\b(?:from|follows?|following|are|is|be|as|an?|the|has|have|independent|distribution|law|{_IID})\s*$"

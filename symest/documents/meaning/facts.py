@@ -12,7 +12,7 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import PositiveSemidefinite, is_matrix
 from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Premise, Property, StatedLaw, Statement, Theme
-from symest.documents.meaning import draws
+from symest.documents.meaning import draws, stationarity
 from symest.documents.meaning.scope import PLUS_OR_MINUS, DocumentScope
 from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.meaning.trace import Trace
@@ -193,6 +193,8 @@ def _property(said: Property, scope: DocumentScope) -> Iterator[Fact]:
         values = [scope.builder().expr(tree) for tree in said.members]
         quality = OF_MATRICES.get(said.word, PositiveSemidefinite)
         yield from (Fact(matrices.having(quality, value)) for value in values if is_matrix(value))
+    elif said.word == "stationary":
+        yield from stationarity.facts_of(said, scope)
     elif said.word not in ("dependent", "continuous") and scope.symbols.chance:
         yield from _joint_law(said, scope) if said.given is None else _given(said, said.given, scope)
 

@@ -8,7 +8,7 @@ from sympy import Basic
 
 from symest.documents.context import letters
 from symest.documents.context.statements import Target
-from symest.documents.meaning import conditional_laws, conditions, data_moments, joint_densities
+from symest.documents.meaning import conditional_laws, conditions, data_moments, joint_densities, stationarity
 from symest.documents.meaning.laws_as_variables import with_law_as_variable
 from symest.documents.meaning.symbol_table import named_event
 from symest.documents.trees import (
@@ -59,7 +59,7 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
         return build(usual)
     before, scope.moments = scope.moments, (*scope.moments, node)
     try:
-        return without_events(build(node))
+        return stationarity.by_its_lag(without_events(build(node)), scope)
     finally:
         scope.moments = before
 

@@ -285,11 +285,19 @@ class _Resolution:
     def _add_premises(self) -> None:
         waiting: list[Premise | Property] = [*self.facts.every(Premise), *self.facts.every(Property)]
         waiting = [each for each in waiting if self.chance or not has_quantity(each.trees)]
+        waiting = [each for each in waiting if not self._is_of_past_process(each)]
         while found := [each for each in waiting if self._bears(each)]:
             self.premises += found
             waiting = [each for each in waiting if each not in found]
             given = [each.given for each in found if isinstance(each, Property) and each.given]
             self._follow([*(tree for each in found for tree in each.trees), *given], [])
+
+    def _is_of_past_process(self, said: Premise | Property) -> bool:
+        """Whether it is a stationarity that does not bear here. One letter serves for each model in turn."""
+        if not isinstance(said, Property) or not said.word.endswith("stationary"):
+            return False
+        is_far = said.source.distance(self.background.here) is Distance.DOCUMENT
+        return is_far or said.word != "stationary" or not self.chance
 
     def _bears(self, premise: Premise | Property) -> bool:
         """Whether a premise speaks of the names so far. To share a constant with them is not enough."""

@@ -39,6 +39,7 @@ from symest.documents.meaning.two_subscripts import dotted_subscripts, mean_of_a
 from symest.documents.trees import (
     free_index_letters,
     general_term,
+    has_moment,
     index_letters,
     is_index,
     is_mean,
@@ -394,7 +395,9 @@ class DocumentScope(Scope):
         if name.subscript is None:
             return self._any_term(name, build)
         is_running = not set(subscript_letters(name)).isdisjoint(build.bound)
-        if name.subscript.text == "0" or not (is_numbered(name) or is_running):
+        general = self.knowledge.general_meaning(name)
+        is_at_lag_zero = general is not None and has_moment(general.body)
+        if (name.subscript.text == "0" and not is_at_lag_zero) or not (is_numbered(name) or is_running):
             return None
         if len(subscript_parts(name)) > 1 and not name.subscript.is_group("()"):
             return self._doubly_indexed(name, build)
