@@ -12,6 +12,7 @@ def verdicts(words, step):
 MASS = r"$$p(x) = \begin{cases} 1/4 & x = 0, 2 \\ 1/2 & x = 1 \\ 0 & \text{otherwise} \end{cases}$$"
 SIGN = r"$$X = \begin{cases} 1 & \text{with probability } p \\ -1 & \text{with probability } 1 - p \end{cases}$$"
 CHAIN = r"Let $X_t \mid X_{t-1} \sim \text{Binomial}(N, X_{t-1}/N)$."
+LABELLED = r"\begin{example} Assume \begin{equation}\label{a} E(XY) = 3 \end{equation} \end{example} \section{Next}"
 IID = r"Let $Y_1, \dots, Y_n$ be iid with density $f(y)$."
 
 # The words before, the left side, a true right side and a false one.
@@ -39,6 +40,8 @@ STEPS = [
     (r"Let $v$ be an eigenvector of $A$ with eigenvalue $\lambda$.", "v^T A v", r"\lambda v^T v", r"\lambda"),
     ("Let $x_t$ be stationary.", "Cov(x_{t+h}, x_t)", "Cov(x_t, x_{t-h})", "Cov(x_{t+h}, x_{t-h})"),
     ("Let $x_t$ be stationary.", "Var(x_t - x_{t-1})", "2 Var(x_t) - 2 Cov(x_t, x_{t+1})", "2 Var(x_t)"),
+    (LABELLED, "E(2 X Y)", r"6 \quad \text{by \eqref{a}}", "6"),
+    ("The $X_i$ are Poisson.", r"x_i! p(x_i; \lambda)", r"\lambda^{x_i} e^{-\lambda}", r"\lambda^{x_i}"),
     (IID, r"f(y_1, \dots, y_{n-1})", r"f(y_1) \cdots f(y_{n-1})", r"f(y_1) \cdots f(y_n)"),
     ("", r"\frac{\sum (x_i - \bar x) y_i}{\sum (x_i - \bar x)^2}", *(rf"\frac{{cov(x, y)}}{{var({v})}}" for v in "xy")),
 ]

@@ -1,10 +1,12 @@
 """How long each thing that the text says stays in force."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.quantifiers import of_every_term
 from symest.documents.context.statements import (
+    EarlierEquation,
     Formula,
     Meaning,
     Nature,
@@ -73,6 +75,8 @@ class FactScopes:
         self._parts: list[Part] = []
         self._last: list[Statement] = []
         self._labelled: dict[str, list[Statement]] = {}
+        self._equations: dict[str, list[Statement]] = {}
+        self._cited: list[Statement] = []
         self._lasting = self.knowledge
         self._for_sentence: list[Statement] = []
         self._for_section: list[Statement] = []
@@ -140,6 +144,18 @@ class FactScopes:
     def label(self, name: str) -> None:
         if self._parts:
             self._labelled[name] = self._parts[-1].said
+
+    def label_equations(self, names: Sequence[str]) -> None:
+        """Keep the equations of this sentence under each of the labels of its displays."""
+        equations = [*self.knowledge.every(EarlierEquation), *self.knowledge.every(Premise)] if names else []
+        own = [each for each in equations if each.source.sentence == self.here.sentence and each not in self._cited]
+        self._equations |= dict.fromkeys(names, own)
+
+    def cite(self, names: Sequence[str]) -> None:
+        """Put the equations with these labels in force for this sentence."""
+        cited = [each for name in names for each in self._equations.get(name, ())]
+        self._cited = [each.at(replace(self.here, line=each.line)) for each in cited]
+        self.knowledge = self.knowledge.plus(self._cited) if cited else self.knowledge
 
     def recall(self, label: str | None = None) -> None:
         """Bring back what the part with this label, or else the last part, established."""

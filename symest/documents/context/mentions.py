@@ -30,6 +30,9 @@ _NEXT_VALUE = re.compile(r"\s*(?:,|,? ?and) (§\d+)(?! ?(?:is|are|be|an?|has|hav
 _THINGS = re.compile(r"\s*(?:(?!(?:is|be|are|an?|has|denotes|follows)\b)[a-z.-]+,? ){0,5}[a-z]{3,}[^siu]s\b")
 # The t of "t-distribution" and the k of "kth class" are not what the sentence speaks of.
 _MODIFIES = re.compile(r" ?- ?(?!values?\b|variables?\b|s\b)[a-z]| ?th\b")
+# In "the inverse of the matrix A is symmetric", the verb is not about A.
+_ATTRIBUTE_OF = re.compile(r"\bthe (?!value|vector|matrix|set|case)[a-z]+ of (?:the|an?) (?:[a-z-]+ ){1,3}$")
+_LAW_OF = re.compile(r"\b(?:prior|distribution|law) of (?:(?:the|an?) (?:[a-z-]+ ){1,3})?$")
 _NUMERALS = {"unit": "1"} | {word: str(value) for value, word in enumerate(words.NUMERALS)}
 _OF_LAYOUT = ("dimensions", "length", "rank", "law")
 
@@ -288,8 +291,9 @@ def _share_words(groups: list[Group], text: str) -> None:
     inherited, previous = "", None
     for group, after, later in zip(groups, [*following[1:], text[done:]], [*groups[1:], None], strict=False):
         is_object = not group.before.strip() and words.PREPOSITION.search(text[: group.start]) is not None
-        group.of_law = re.search(r"\b(prior|distribution|law) of\s*$", text[: group.start]) is not None
-        is_object = is_object and not group.of_law
+        group.of_law = _LAW_OF.search(text[: group.start]) is not None
+        is_possessor = _ATTRIBUTE_OF.search(text[: group.start]) and re.match(r"\s*(?:is|has)\b", after)
+        is_object = bool(is_object or is_possessor) and not group.of_law
         own, *alike = re.split(r",? (?:as|so) (?:are|is)\b", after)
         own = words.PHRASE_END.split(own)[0] if words.PREDICATE.match(own) and not is_object else ""
         own = "" if _counts_things(group, own) or re.search(r"\bonce\s*$", text[: group.start]) else own

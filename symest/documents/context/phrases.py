@@ -20,6 +20,7 @@ from symest.documents.context.statements import (
     ChosenConvention,
     FunctionOfVariable,
     Meaning,
+    NamedFamily,
     Nature,
     Premise,
     Property,
@@ -356,6 +357,8 @@ def _law_or_moments(mention: Mention, description: str, spellings: Collection[st
         return
     if family and words.is_about_chance(name, description):
         yield Unread(key_of(name), f"has a {family[0].strip()} law whose parameters were not read")
+        if not words.HEDGED.search(description) and not re.search("variate|jointly", description):
+            yield NamedFamily(name.stem.lower(), words.family_named(family[0].split()[-1]))
     target = values.get("target") or _estimated_by(mention, spellings)
     if "target" in values:
         yield Target(key_of(name), values["target"])

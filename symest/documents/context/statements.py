@@ -301,6 +301,13 @@ class FunctionOfVariable(Theme):
 
 
 @dataclass(frozen=True, eq=False)
+class NamedFamily(AboutName):
+    """The subject is said to have a law of this `family`, whose parameters the words do not give."""
+
+    family: str
+
+
+@dataclass(frozen=True, eq=False)
 class ChosenConvention(AboutName):
     """Which of the rival conventions for the subject is meant, counting from 0."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sympy import And, Basic, Expr, Product, Symbol, log
@@ -11,13 +12,14 @@ from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
-from symest.documents.context.statements import Meaning, StatedLaw
+from symest.documents.context.statements import Meaning, NamedFamily, StatedLaw
 from symest.documents.meaning import conditional_laws, draws
 from symest.documents.trees import (
     called,
     is_term,
     letter,
     listed_terms,
+    name_in,
     names_in,
     parameter_name,
     squared_name,
@@ -41,6 +43,13 @@ _NORMAL_MATRIX = (
     r" \exp\left(-\frac{1}{2} \operatorname{tr}(S^{-1} (y - m)^T V^{-1} (y - m))\right)"
 )
 _MULTINOMIAL = r"\frac{n!}{\prod_{j=1}^k y_j!} \prod_{j=1}^k p_j^{y_j}"
+_USUAL_PARAMETERS = {
+    "Normal": ("mu sigma",),
+    "Poisson": ("lambda", "mu", "theta"),
+    "Bernoulli": ("p", "pi", "theta"),
+    "Binomial": ("n p", "n pi", "n theta"),
+    "Beta": ("a b", "alpha beta"),
+}
 # Laws of vectors and matrices that are not among the engine's families of one draw.
 _OF_ARRAYS = {"MN": "MatrixNormal", "Mult": "Multinomial", "Multinomial": "Multinomial"}
 
@@ -60,7 +69,7 @@ def implied(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         return conditional
     stated = _law_of(call, is_density, scope)
     if stated is None:
-        return None
+        return _of_named_family(call, scope, build) if name.letter in ("f", "p") else None
     if is_density and (posterior := _posterior(call, stated, scope, build)) is not None:
         return posterior
     parts = [*call.arguments, *call.given]
@@ -121,6 +130,18 @@ def _of_family(call: Call, scope: DocumentScope, build: Builder) -> Expr:
     law = law_of_node(readings[scope.knowledge.chosen(stated[-1].subject) % len(readings) if stated else 0], build)
     build.defined_where += [condition for condition in law.conditions() if POSITION not in free_names(condition)]
     return law.density(point)
+
+
+def _of_named_family(call: Call, scope: DocumentScope, build: Builder) -> Expr | None:
+    """f(x; mu, sigma), where the text has only called x normal."""
+    point = name_of(call.arguments[0]) if len(call.arguments) == 1 and call.name.subscript is None else None
+    said = scope.knowledge.get(NamedFamily, point.stem.lower()) if point else None
+    parameters = " ".join(name.letter if (name := parameter_name(part)) else "?" for part in call.given)
+    if said is None or parameters not in _USUAL_PARAMETERS.get(FAMILY_NAMES[said.family.lower()], ()):
+        return None
+    scope.use(said)
+    scope.suspect(call.name, "is taken for the density of a family that the text only names")
+    return _of_family(replace(call, name=name_in(letter(said.family))), scope, build)
 
 
 def _of_array(

@@ -16,6 +16,7 @@ from symest.documents.context.statements import (
     Formula,
     FunctionMeaning,
     Meaning,
+    NamedFamily,
     Nature,
     Premise,
     Property,
@@ -142,8 +143,9 @@ class _Resolution:
 
     def table(self) -> SymbolTable:
         notation = [*(each for each in self.facts if isinstance(each, _NOTATION)), *self._possible_matrices()]
+        sizes = self._sample_size()
         knowledge = Knowledge(
-            [*notation, *self.used, *self.premises, *self._laws_of_parameters(), *self._sample_size()]
+            [*notation, *self._named_families(), *self.used, *self.premises, *self._laws_of_parameters(), *sizes]
         )
         functions = self._functions(knowledge)
         derivatives = [node for tree in self.formulas for node in tree.walk() if node.kind == "derivative"]
@@ -167,6 +169,13 @@ class _Resolution:
             differentiated=frozenset(name for node in derivatives for name in names_in(node.children[0])),
             dependents=dict(self._dependents(knowledge)),
         )
+
+    def _named_families(self) -> list[NamedFamily]:
+        """The families that the passage names for the variables of a density with no formula."""
+        if not ({"f", "p"} & self._applied and self.facts.get(Theme, "customs")):
+            return []
+        stems = {name.stem.lower() for name in self.names.values()}
+        return [each for each in self.facts.every(NamedFamily) if each.subject in stems and not self._is_far(each)]
 
     def _gather(self) -> None:
         """Follow the definitions and the laws of the names, and of the names in those."""
@@ -296,8 +305,10 @@ class _Resolution:
         """Whether it is a stationarity that does not bear here. One letter serves for each model in turn."""
         if not isinstance(said, Property) or not said.word.endswith("stationary"):
             return False
-        is_far = said.source.distance(self.background.here) is Distance.DOCUMENT
-        return is_far or said.word != "stationary" or not self.chance
+        return self._is_far(said) or said.word != "stationary" or not self.chance
+
+    def _is_far(self, statement: Statement) -> bool:
+        return statement.source.distance(self.background.here) is Distance.DOCUMENT
 
     def _bears(self, premise: Premise | Property) -> bool:
         """Whether a premise speaks of the names so far. To share a constant with them is not enough."""

@@ -134,7 +134,7 @@ def _general_term_of(total: Node) -> Node | None:
     if total.kind not in ("juxtaposed", "product", "add") or not has_dots(total):
         return None
     last = total.children[-1]
-    ends = {name.subscript for name in names_in(last) if name.subscript and name.subscript.kind == "name"}
+    ends = {name.subscript for name in names_in(last) if name.subscript and name.subscript.kind != "number"}
     return rewritten(last, dict.fromkeys(ends, letter("i")).get) if len(ends) == 1 else None
 
 

@@ -45,6 +45,13 @@ _RUNS_ON = re.compile(
 _DELIMITER = re.compile(r"(?<!\\)\$|\\[()\[\]]|\\(?:begin|end)\{(?:equation|align|displaymath)\*?\}")
 _LEFT_OUT = re.compile(r"\\\w*dots\w*|\\(?:text)?ellipsis(?:\{\})?|\.\.+|[…⋯⋮]")
 _LEADS_ON = frozenset(["which", "this", "that", "it", "is", "so", "and", "or", "then", "thus", "hence", "get", "have"])
+_LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
+# The words before a reference to an equation that is used, and not just compared with.
+_AS_GROUND = re.compile(
+    r"(?i)\b(?:by|(?<!differs )(?<!differ )(?<!different )(?<!apart )from"
+    r"|us(?:e|ing)|substitut\w+|plug\w*(?: in)?|insert\w*|apply\w*|combin\w+|view of)"
+    r"(?: +(?:the|equations?|eqs?\.?|eqn\.?|formula|identity|assumption|result|in|and|with|\(ref\)))*[ (]*$"
+)
 _SETS_A_TASK = re.compile(r"(?i)\b(find|prove|refute|show|test|compute|derive|solve|decide|check|why|whether)\b|\?")
 # The sign in a heading such as P(X = x) makes no equation.
 _BRACKETED = re.compile(r"(?<!\\)(?:\([^()]*\)|\[[^\[\]]*\])")
@@ -56,11 +63,16 @@ _CHAIN = re.compile(
 
 @dataclass(eq=False)
 class Sentence:
-    """`words` has §k in place of the k-th clause. `cited` has the labels that it refers to."""
+    """`words` has §k in place of the k-th clause. `cited` has the labels that it refers to.
+
+    `labels` are those of its own equations, and `grounds` those that it gives as a reason.
+    """
 
     words: str = ""
     clauses: list[Clause] = field(default_factory=list)
     cited: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    grounds: list[str] = field(default_factory=list)
     origin: int = 0
     opens_paragraph: bool = False
 
@@ -283,6 +295,7 @@ class _Outliner:
             self.blocks.append(CrossReference(content.text))
         elif name.lower().endswith("ref"):
             self.sentence.cited += content.text.split(",")
+            self.sentence.grounds += content.text.split(",") if _AS_GROUND.search(self.sentence.words) else []
             self.sentence.words += " (ref) "
         elif name.startswith("cite"):
             self.sentence.words += " (citation) "
@@ -369,6 +382,7 @@ class _Outliner:
             else:
                 self.read(piece)
                 follows_words = not piece.text.endswith("\n\n")
+        self.sentence.labels += _LABEL.findall(formula.text)
         if displayed:
             self.paused, self.broken, self.skip = True, False, False
 

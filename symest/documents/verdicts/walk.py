@@ -204,6 +204,7 @@ class Walk:
         scopes.move_to(self._line(sentence.origin), sentence.opens_paragraph, new_topic)
         chains, lines = [self.chains[clause] for clause in sentence.clauses], [*map(self._line_of, sentence.clauses)]
         Gathering(scopes, text, chains, lines, self.part == "theorem").enter(sentence.cited)
+        scopes.cite(sentence.grounds)
         contexts = []
         for position, (chain, line) in enumerate(zip(chains, lines, strict=True)):
             role = role_of_sentence(text, position, self.last_words)
@@ -217,6 +218,7 @@ class Walk:
                 self._record(at, {} if at.chain.clause.skipped else framing.as_framed(at, _heard(at), disowned))
             for description in met:
                 self.run.manuscript.warn(sentence.origin, "internal-error", description, "note")
+        scopes.label_equations(sentence.labels)
         sets_context = self.part == "example" and not self.last_words
         scopes.end_sentence(keep_hypotheses=self.part == "theorem" or sets_context)
         self._reconcile(sentence)
