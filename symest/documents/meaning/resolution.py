@@ -235,7 +235,7 @@ class _Resolution:
         known = self.background.knowledge
         if any(known.about(kind, name) for kind in (StatedLaw, Declared)) or meaning_of(name, known):
             return None
-        if not self.facts.get(Theme, "customs"):
+        if not self.facts.get(Theme, "customs") or (known.functions(name) and name.spelling in self._called):
             return None
         if found := regression_meaning(name, known, self.usage.spellings):
             return found
