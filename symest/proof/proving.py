@@ -49,6 +49,7 @@ from symest.model.context import Context, Fact, implied_conditions, shared_domai
 from symest.model.definedness import counted_where, defined_where, is_short
 from symest.model.families import Moments
 from symest.model.quantities import (
+    Argmin,
     Estimation,
     Expectation,
     Likelihood,
@@ -66,6 +67,7 @@ from symest.proof.densities import against_law
 from symest.proof.events import with_events_solved
 from symest.proof.inequalities import Order, bounds_on_moments, by_orthogonality, ordered, pointwise
 from symest.proof.linearity import is_analytic
+from symest.proof.quadratics import minimiser_of
 from symest.proof.relevance import is_about_laws, is_equation, names_in
 from symest.proof.sides import WorkedSide, Worker, work
 from symest.results.records import Claim
@@ -122,6 +124,7 @@ class ProofSearch:
             self._by_events,
             self._by_definitions,
             self._by_conditioning,
+            self._by_minimiser,
             self._by_listed_values,
         ]
         if definitions.moves_names(self.sides, self.facts):
@@ -253,6 +256,22 @@ class ProofSearch:
         left, right = (shaped(Expectation(mean.statistic, given=given)) for mean in means)
         found = ProofSearch(Claim(left, right, "=", self.where), self.facts, self.depth)._directly()
         return found and replace(found, left=replace(found.left, rules=(*found.left.rules, "the tower rule")))
+
+    def _by_minimiser(self) -> Proof | None:
+        """A proof once the vector that minimises a convex quadratic is written out."""
+        nodes = [node for node in nodes_of(self.sides, MatrixValued) if isinstance(node.args[0], Argmin)]
+        if len(nodes) != 1 or self.claim.relation != "=":
+            return None
+        restrictions = tuple(fact for fact in self.facts if not is_about_laws(fact))
+        best = minimiser_of(nodes[0].args[0], self._domain(restrictions, self.sides, ()))
+        if best is None:
+            return None
+        left, right = self.sides.xreplace({nodes[0]: best.point})
+        found = ProofSearch(Claim(left, right, "=", self.where), self.facts, self.depth)._directly()
+        if found and best.signs:
+            self.unmet.append(best.signs)
+            return None
+        return found and replace(found, uses=found.uses.union(restrictions))
 
     def _by_listed_values(self) -> Proof | None:
         """A proof at each of the few values that a fact allows a name, as y in {0, 1} does."""

@@ -52,6 +52,10 @@ STEPS = [
     (r"Let $\hat a = \arg\max_a L(a)$.", r"L(\hat a)", r"\max_a L(a)", r"\min_a L(a)"),
     ("", r"\max_{\|u\| = 1} \|X u\|^2", r"\max_{\|u\| = 1} u^T X^T X u", r"\max_{\|u\| = 2} u^T X^T X u"),
     (r"Let $y \in \{0, 1\}$.", r"\binom{1}{y} p^y", "y p + 1 - y", "y p"),
+    ("Let $c > 0$.", r"\arg\min_b \|y - X b\|^2 + c \|b\|^2", *(f"(X^T X {s} c I)^{{-1}} X^T y" for s in "+-")),
+    ("Let $f_k(x) = e^{a_k x}$.", "f_k(x) / f_l(x)", "e^{(a_k - a_l) x}", "f_k(x) / f_k(x)"),
+    (r"\[\hat y = X (X^T X)^{-1} X^T y = H y\] Then", "H H X", "X", "2 X"),
+    ("", "E[(X'X)^{-1} X'u]", "E[(X'X)^{-1} X' E[u | X]]", "E[(X'X)^{-1} X' E[u | Z]]"),
     (COUNTS, "E[g(T)]", POISSON.replace("M", r"n \theta"), POISSON.replace("M", r"\theta")),
 ]
 
@@ -60,6 +64,11 @@ STEPS = [
 def test_a_true_step_is_proved_and_its_slip_is_not(words, left, true, false):
     assert last_verdict(rf"{words} \[{left} = {true}\]") == "proved"
     assert last_verdict(rf"{words} \[{left} = {false}\]") != "proved"
+
+
+def test_a_stationary_point_is_no_minimiser_without_convexity():
+    assert last_verdict(r"\[\arg\min_b \|y - X b\|^2 - \|b\|^2 = (X^T X - I)^{-1} X^T y\]") != "proved"
+    assert last_verdict(r"\[\arg\min_b \|y - X b\|^2 + c \|b\|^2 = (X^T X + c I)^{-1} X^T y\]") == "conditional"
 
 
 def test_a_bound_on_each_term_bounds_the_sum():

@@ -89,7 +89,8 @@ def _named_maximiser(node: Node, names: list[Name], scope: DocumentScope) -> Mea
 def _best_in_set(node: Node, name: Name, scope: DocumentScope, build: Builder) -> Basic:
     """The minimiser over a set, whose points are an unknown function of a free variable."""
     members = node.children[0].children[1]
-    if name_of(core_of(members)) and core_of(members).text == "R" and "plus" not in spell(members):
+    space = name_of(members.children[0] if members.kind == "power" else members)
+    if space and space.spelling == "R" and "plus" not in spell(members):
         return build(node.with_children(name.node, *node.children[1:]))
     label, free = atom(Node("opaque", (members,)), scope, build, moving=False), Symbol(f"{name.spelling} ")
     points = {name.spelling: scope.unknown_function(f"point{label.name}", [free, *label.args])}

@@ -1,13 +1,50 @@
-"""Whether a bracket after a name holds the arguments of a function, or a factor."""
+"""Which names are functions: whether a bracket holds arguments or a factor, and the members of a family f_k."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from symest.documents.context import letters
 from symest.documents.context.knowledge import Knowledge
-from symest.documents.trees import BUILT_IN, called, moment_call, parameter_name
+from symest.documents.context.statements import FunctionMeaning
+from symest.documents.trees import (
+    BUILT_IN,
+    called,
+    free_index_letters,
+    is_index,
+    moment_call,
+    parameter_name,
+    rewritten,
+)
 from symest.notation import Call, Name, Node
 from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.tree import bare
+
+
+def of_family(name: Name, knowledge: Knowledge) -> list[FunctionMeaning]:
+    """The definition of f_l or f_1 that follows from the latest one of f_k, where k is an index of its formula."""
+    place = name.subscript
+    if place is None or not (is_index(place) or (place.text.isdigit() and place.text != "0")):
+        return []
+    members = (each for each in reversed(knowledge.every(FunctionMeaning)) if each.name.stem == name.stem)
+    general = next(members, None)
+    member = general and _at_index(general, place)
+    return [member] if member else []
+
+
+@lru_cache(maxsize=1 << 8)
+def _at_index(function: FunctionMeaning, place: Node) -> FunctionMeaning | None:
+    index = function.name.subscript
+    if index is None or not is_index(index) or index.text not in free_index_letters(function.body):
+        return None
+    nodes = [node for tree in (function.body, *function.parameters) for node in tree.walk()]
+    bound = [part.text for node in nodes if node.kind == "operator" for part in node.children[0].walk()]
+    pairs = (node for node in nodes if node.kind == "subscript" and node.children[1].kind == "juxtaposed")
+    if index.text in bound or (any(node.is_name(place.text) for node in nodes) if is_index(place) else any(pairs)):
+        return None
+    if function.support or any(node.kind == "opaque" for node in nodes):
+        return None
+    head, body = (rewritten(tree, lambda node: place if node.is_name(index.text) else None) for tree in function.trees)
+    return replace(function, head=head, body=body)
 
 
 @dataclass(frozen=True)

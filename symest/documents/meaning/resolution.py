@@ -32,7 +32,7 @@ from symest.documents.context.statements import (
 from symest.documents.context.usage import Usage
 from symest.documents.meaning.arrays import shapes_in, shows_matrices
 from symest.documents.meaning.data_moments import are_of_data
-from symest.documents.meaning.functions import FunctionNames
+from symest.documents.meaning.functions import FunctionNames, of_family
 from symest.documents.meaning.roles import Roles, error_of
 from symest.documents.meaning.samples import may_factorise
 from symest.documents.meaning.symbol_table import (
@@ -203,7 +203,7 @@ class _Resolution:
     def _statements_of(self, name: Name) -> Iterator[Statement]:
         facts = self.facts
         meaning = meaning_of(name, facts) or self._meaning_of_whole(name) or self._customary_meaning(name)
-        functions = facts.functions(name)
+        functions = facts.functions(name) or of_family(name, facts)
         yield from filter(None, [meaning, law_of(name, facts) or self._customary_law(name), *functions])
         if name.spelling in letters.LOG_LIKELIHOODS and not functions:
             yield from (each for each in facts.every(FunctionMeaning) if each.name.spelling in letters.LIKELIHOODS)

@@ -17,6 +17,7 @@ from symest.documents.context.statements import (
     StatedLaw,
     Unread,
 )
+from symest.documents.meaning.arrays import factors_of, shows_matrices
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.trees import (
@@ -39,6 +40,7 @@ from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Name, Node, name_of
+from symest.notation.syntax.tree import joined
 
 # With these words, a likelihood may differ from the usual one on purpose.
 _RESCALED = r"average|negative|loss|\bper\b|constant|proportional|single|one observation|kernel"
@@ -161,6 +163,25 @@ def name_for_value(at: ChainContext, step: WrittenStep, result: StepResult) -> S
     earlier = {other.letter for tree in at.chain.trees[:-1] for other in names_in(tree)}
     is_name = name.letter not in earlier and bool(earlier) and not letters.is_usually_constant(name.letter)
     if not marked and not (is_new and is_name and result.verdict == "undecided" and not at.concludes):
+        return None
+    at.learn(formula)
+    return StepResult("assumed", f"it defines {name.spelling}")
+
+
+def name_for_factor(at: ChainContext, step: WrittenStep) -> StepResult | None:
+    """The result on a step like X (X'X)^{-1} X' y = H y, which names some factors with a capital that is new."""
+    if step.relation != "=" or not shows_matrices(step.left) or step.right.kind != "juxtaposed":
+        return None
+    functions = _symbols(at, step.left).functions
+    left, right = (factors_of(side, functions) for side in step.sides)
+    place = next((k for k, (old, new) in enumerate(zip(left, right, strict=False)) if old != new), None)
+    if place is None or len(left) <= len(right) or left[len(left) - len(right) + place + 1 :] != right[place + 1 :]:
+        return None
+    name, named = name_of(right[place]), joined("juxtaposed", left[place : len(left) - len(right) + place + 1])
+    formula = declarations.definition(right[place], named)
+    if name is None or formula is None or not name.letter[0].isupper() or name.letter == "I":
+        return None
+    if at.run.first_lines.get(name.spelling, 0) < at.line or _has_meaning(at, formula) or name in names_in(step.left):
         return None
     at.learn(formula)
     return StepResult("assumed", f"it defines {name.spelling}")
