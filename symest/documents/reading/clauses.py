@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from symest.documents.reading.braces import labelled_parts
 from symest.documents.reading.decorations import undecorated
 from symest.documents.reading.located import Located, argument, closing_brace, joined
 
@@ -91,6 +92,7 @@ class Clause:
     after_arrow: bool = False
     both_ways: bool = False  # that arrow says "if and only if"
     aside: bool = False
+    is_label: bool = False  # it is what a brace says of the part that it holds
     skipped: bool = False
     cut: bool = False
     resumes: "Clause | None" = None
@@ -112,7 +114,12 @@ def split_formula(formula: Located) -> list[Clause | Located]:
     for clause in pieces:
         if isinstance(clause, Clause):
             _drop_omitted_working(clause)
-    return pieces
+    after = max((place + 1 for place, piece in enumerate(pieces) if isinstance(piece, Clause)), default=0)
+    labels = [
+        Clause([left, right], [RelationSign("=", right.inserted("=", 0))], aside=True, is_label=True)
+        for left, right in labelled_parts(formula)
+    ]
+    return [*pieces[:after], *labels, *pieces[after:]]
 
 
 def _drop_omitted_working(clause: Clause) -> None:

@@ -232,7 +232,7 @@ def _is_bracketed_factor(text: str, start: int, end: int, content: str) -> bool:
     return bool(is_sum and (after_factor or before_factor))
 
 
-def _label_end(text: Located, start: int) -> int:
+def label_end(text: Located, start: int) -> int:
     r"""Where the label of a brace ends. TeX takes \text{words} for one without further braces."""
     label, end = argument(text, start)
     is_bare = re.fullmatch(r"\\(text\w*|math\w+|mbox|substack)", label.text) and text.text[end - 1] != "}"
@@ -251,7 +251,7 @@ def _without_commands(text: Located) -> Located:
             found, end = argument(text, end)
             arguments.append(found)
         if "brac" in match[2] and (label := _BRACE_LABEL.match(text.text, end)):
-            end = _label_end(text, label.end())
+            end = label_end(text, label.end())
         if "brac" in match[2] and _is_bracketed_factor(text.text, start, end, arguments[0].text):
             arguments[0] = joined([text.inserted("{", start), arguments[0], text.inserted("}", end - 1)])
         if match[2].endswith("box") and kept is not None:

@@ -34,8 +34,8 @@ def hear(at: ChainContext) -> dict[int, StepResult]:
         at.learn(*(Unread(key_of(name), "is in a formula that is not asserted") for name in names_in(chain.trees[0])))
         unasserted = StepResult("undecided", "the text does not assert this")
         return {} if at.inline else dict.fromkeys(range(len(chain.relations)), unasserted)
-    if solved := inequalities.from_inequality_before(at):
-        return solved
+    if whole := inequalities.from_inequality_before(at) or hypotheses.common_value(at):
+        return whole
     if hypotheses.is_restriction(at):
         return hypotheses.restrict(at)
     while first < len(chain.relations) and not chain.clause.resumes and (opening := _opening(at, first)):

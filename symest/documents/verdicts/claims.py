@@ -18,10 +18,14 @@ from symest.documents.verdicts.new_constants import with_new_constant
 from symest.documents.verdicts.run import has_slope, step_at
 from symest.documents.verdicts.step_result import StepResult
 from symest.documents.verdicts.values_put_in import values_put_in
+from symest.model.context import Identical, Independent
 from symest.notation import Node
 
 _MAY_BE_CONDITION = "this is not an identity, and may be a condition rather than a claim"
 _DEMANDS = r"requir|must|\bwant|we need|only if|iff|in order|provided"
+
+_IID = r"\bi\.?i\.?d\b"
+_LAW_REMARKS = {Independent: rf"\bind(ep|ependent|ependence)?\b|{_IID}", Identical: rf"\bidentical|{_IID}"}
 
 
 def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
@@ -33,6 +37,8 @@ def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
         step = step_at(at.chain, position)
         if step is None or result.verdict in ("proved", "unreadable", "refuted"):
             results[position] = result
+        elif cited := _by_cited_law(at, position, result):
+            results[position] = cited
         elif result.verdict == "undecided" and (filled := _filled_in(at, position, step, result)):
             results[position] = filled
         elif position == len(at.chain.relations) - 1 and (position > 0 or resumes):
@@ -44,6 +50,18 @@ def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
     for caution in cautions(at.chain, results, chain.checker.ladder):
         at.run.manuscript.warn(*caution)
     return with_one_hypothesis({k: result for k, result in results.items() if _is_worth_reporting(at, k, result)})
+
+
+def _by_cited_law(at: ChainContext, position: int, result: StepResult) -> StepResult | None:
+    """The result on a step that lacks only the independence, or the common law, which its own remark gives."""
+    remark = at.chain.clause.signs[position].remark.lower()
+    given = tuple(kind for kind, words in _LAW_REMARKS.items() if re.search(words, remark))
+    is_complete = bool(result.missing) and len(result.missing) == len(result.hypotheses)
+    if not is_complete or re.search(r"\b(if|not|when|only|without|no)\b|\?", remark):
+        return None
+    if not all(isinstance(fact.statement, given) for fact in result.missing):
+        return None
+    return replace(result, verdict="proved", reason="by what its remark says of the laws", missing=(), hypotheses=())
 
 
 def _filled_in(at: ChainContext, position: int, step: WrittenStep, result: StepResult) -> StepResult | None:

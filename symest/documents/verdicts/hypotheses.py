@@ -55,6 +55,21 @@ def restrict(at: ChainContext) -> dict[int, StepResult]:
     return {} if at.inline else dict.fromkeys(range(len(at.chain.relations)), assumed)
 
 
+def common_value(at: ChainContext) -> dict[int, StepResult] | None:
+    """The results on such a chain as "where U'U = UU' = I", which gives several formulas one plain value."""
+    *formulas, value = at.chain.trees or [None]
+    if not (at.inline and at.role.lays_down and at.chain.relations == ["=", "="] and len(formulas) == 2 and value):
+        return None
+    if at.concludes or any(map(declarations.is_simple, formulas)) or not (value.kind == "number" or value.is_name("I")):
+        return None
+    steps = [WrittenStep(formula, value) for formula in formulas]
+    if any(not names_in(step.left) or has_moment(step.left) or at.checker().is_proved(step) for step in steps):
+        return None
+    if at.checker().is_proved(WrittenStep(formulas[0], formulas[1])):
+        return None
+    return {position: _learn(at, step, "it states a hypothesis") for position, step in enumerate(steps)}
+
+
 def hypothesis(at: ChainContext, step: WrittenStep, position: int) -> StepResult | None:
     """The result on an equation that the words lay down, or that gives a moment which nothing else fixes."""
     role, short = at.role, _is_short(at, position)

@@ -12,6 +12,7 @@ from symest.documents.context.indices import (
     with_potential_outcome_named,
     without_word_all,
 )
+from symest.documents.context.statements import Premise
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.reading.clauses import Clause
 from symest.documents.reading.files import Manuscript
@@ -26,7 +27,7 @@ from symest.results.findings import Place
 class CheckRun:
     """`lost` has the reason for each task that must not be tried again, and `indices` the text's own index letters.
 
-    `first_lines` has the line on which each name is first used.
+    `first_lines` has the line on which each name is first used, and `null_hypothesis` what was last tested.
     `cache(key, compute)` may give what an earlier run computed.
     """
 
@@ -37,6 +38,7 @@ class CheckRun:
     cache: Callable[[str, Callable[[], Any]], Any] | None = None
     indices: frozenset[str] = frozenset()
     first_lines: dict[str, int] = field(default_factory=dict)
+    null_hypothesis: list[Premise] = field(default_factory=list)
 
     def attempt(self, sign: Located, task: str) -> str | None:
         """Start the clock for a task. The answer is the reason, if it is to be left out."""

@@ -44,7 +44,7 @@ from symest.documents.reading.default_macros import GREEK
 from symest.documents.reading.located import Located
 from symest.documents.reading.outline import Annotation, Block, Boundary, CrossReference, Sentence, TableBlock
 from symest.documents.trees import key_of, names_in
-from symest.documents.verdicts import framing
+from symest.documents.verdicts import framing, null_hypothesis
 from symest.documents.verdicts.argument import hear
 from symest.documents.verdicts.chain import ChainChecker
 from symest.documents.verdicts.chain_context import ChainContext, background_of
@@ -208,10 +208,13 @@ class Walk:
         contexts = []
         for position, (chain, line) in enumerate(zip(chains, lines, strict=True)):
             role = role_of_sentence(text, position, self.last_words)
-            if _concludes_condition(role, chains, position, text):
+            if chain.clause.is_label:
+                role = SentenceRole("with", governed=True)
+            elif _concludes_condition(role, chains, position, text):
                 role = replace(role, mood="so", governed=False)
             concludes = role.mood in ("ask", "deny") or (self.part == "theorem" and role.mood in ("so", "plain"))
             contexts.append(ChainContext(chain, role, text, chains, line, concludes, self.run, scopes, self.solving))
+        null_hypothesis.suppose_if_invoked(contexts)
         disowned = self._is_disowned(text, number)
         for at in sorted(contexts, key=lambda at: not _supports(at)):
             with faults.gathered() as met:
@@ -270,7 +273,8 @@ class Walk:
             unjudged = result.verdict == "unreadable" or (result.verdict == "undecided" and at.chain.relations != ["="])
             if result.verdict == "assumed" and result.claim is None:
                 result = replace(result, claim=at.as_claim(position))
-            if not (at.inline and at.lone and unjudged):
+            is_idle = at.chain.clause.is_label and result.verdict not in ("assumed", "refuted")
+            if not (at.inline and at.lone and unjudged) and not is_idle:
                 self._write(at.chain.clause, position, result)
 
     def _write(self, clause: Clause, position: int, result: StepResult) -> None:
@@ -301,6 +305,8 @@ def _concludes_condition(role: SentenceRole, chains: Sequence[Chain], position: 
     """Whether a display is the main clause after "If ...," or "With x = 1,", and so no part of the condition."""
     after_display = position > 0 and chains[position - 1].clause.display
     if role.mood not in ("if", "with") or not chains[position].clause.display or after_display:
+        return False
+    if re.search(rf"\b(?:satisf\w+|such that|subject to|where|with) §{position}\b", text):
         return False
     return re.search(rf"(?:,|§\d+ (?!and|or)[a-z ]+) ?§{position}\b", text) is not None
 
