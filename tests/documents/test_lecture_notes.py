@@ -93,6 +93,8 @@ def test_a_true_step_is_proved(text):
         r"We test $H_0: p = q$. In general $$v = p (1 - p) + q (1 - q) = 2 p (1 - p)$$",
         r"We test $H_0: p = q$. Under $H_1$, $$v = p (1 - p) + q (1 - q) = 2 p (1 - p)$$",
         r"Under $H_0: p = q$ all is well. And $$v = p (1 - p) + q (1 - q) = 2 p (1 - p)$$",
+        r"The $Y_{ij}$ are random variables. $$\operatorname{Var}(\bar Y_{i\cdot}) + E[\sum_{j=1}^n Y_{ij}] ="
+        r" E[\sum_{j=1}^n Y_{ij}]$$",
         r"$$L(t) = \prod_{i = 1}^n \frac{1}{t} \exp(-(x_i - t)^2) = C \exp(-\sum_{i = 1}^n(x_i - t)^2),$$ where $C$"
         r" is some constant.",
         r"$$L(t) = \prod_{i = 1}^n \frac{1}{s} \exp(-(x_i - t)^2) = C \exp(-\sum_{i = 1}^n(x_i - t)^2).$$",
@@ -119,6 +121,7 @@ def test_a_false_step_is_not_proved(text):
         r" x^*_i}$$",
         r"$$q = P(3 - X \le c) = P(X \le 3 - c)$$",
         r"$$P(\text{Bin}(10, 0.5) \ge 8) = 0.1719$$",
+        r"With probability $q$ each, $K$ is a Binomial$(n, q)$ random variable. $$v = Var(K)/n^2 = q(1 - q)/n^2$$",
         r"$$\int_0^\infty y^{n-1} e^{-k y} dy = \frac{\Gamma(n)}{k^{n+1}}$$",
     ],
 )

@@ -219,7 +219,7 @@ def _rate_or_scale(stated: StatedLaw, arguments: tuple[Node, ...]) -> list[str]:
 
 def has_rival_parameters(stated: StatedLaw, family: str) -> bool:
     """Whether the text may mean other parameters than ours: its words say so, or its letters are in another order."""
-    if family in _UNSETTLED_FAMILIES or any(hint.startswith("paramet") for hint in stated.hints):
+    if family in _UNSETTLED_FAMILIES or any(hint.startswith(("parametri", "parameteri")) for hint in stated.hints):
         return True
     names = [name.letter if (name := parameter_name(each)) else "" for each in law_call(stated.law).arguments]
     if family == "Laplace":

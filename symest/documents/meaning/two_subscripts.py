@@ -1,8 +1,18 @@
 """Arrays such as Y_ij: the range of each subscript, and the means that dots stand for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from symest.documents.trees import letter, names_in, number, relation, subscript_parts, subscripted, unsubscripted
+from symest.documents.trees import (
+    INDEX,
+    letter,
+    names_in,
+    number,
+    relation,
+    subscript_parts,
+    subscripted,
+    unsubscripted,
+)
 from symest.notation import Name, Node
 from symest.notation.formulas.names import DOT
 
@@ -32,20 +42,21 @@ def mean_of_array(name: Name, formulas: Sequence[Node]) -> Node | None:
     if not terms:
         return None
     indices, lengths = summed_ranges(terms[0], formulas)
-    blanks = [letter(f"{text}'") for text in indices]
+    blanks = [replace(letter(f"{text}'"), value=INDEX) for text in indices]
     if name.subscript is not None:
         blanks[_axis_kept(name, indices, names)] = name.subscript
     averaged = [length for length, blank in zip(lengths, blanks, strict=True) if blank is not name.subscript]
     if any(length.text.startswith(f"{name.letter}size") for length in averaged):
         return None
     limits = [_with(length, dict(zip(indices, blanks, strict=True))) for length in lengths]
-    total, count = subscripted(unsubscripted(terms[0]), Node("list", tuple(blanks))), number("1")
+    total, count = subscripted(unsubscripted(terms[0]), Node("list", tuple(blanks))), None
     # A range that depends on the other subscript is summed first.
     for axis in sorted(range(2), key=lambda axis: limits[axis] == lengths[axis]):
         if blanks[axis] is not name.subscript:
             start = relation(blanks[axis], "=", number("1"))
-            total, count = (Node("operator", (start, limits[axis], body), "sum") for body in (total, count))
-    return Node("fraction", (total, count))
+            total = Node("operator", (start, limits[axis], total), "sum")
+            count = limits[axis] if count is None else Node("operator", (start, limits[axis], count), "sum")
+    return Node("fraction", (total, count or number("1")))
 
 
 def one_for_each_axis(term: Name, axes: int) -> tuple[Node, ...] | None:

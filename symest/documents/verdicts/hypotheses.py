@@ -57,9 +57,9 @@ def restrict(at: ChainContext) -> dict[int, StepResult]:
 
 def common_value(at: ChainContext) -> dict[int, StepResult] | None:
     """The results on such a chain as "where U'U = UU' = I", which gives several formulas one plain value."""
-    *formulas, value = at.chain.trees or [None]
-    if not (at.inline and at.role.lays_down and at.chain.relations == ["=", "="] and len(formulas) == 2 and value):
+    if not (at.inline and at.role.lays_down and at.chain.relations == ["=", "="] and len(at.chain.trees) == 3):
         return None
+    *formulas, value = at.chain.trees
     if at.concludes or any(map(declarations.is_simple, formulas)) or not (value.kind == "number" or value.is_name("I")):
         return None
     steps = [WrittenStep(formula, value) for formula in formulas]
