@@ -44,7 +44,7 @@ def figure(number: Expr, digits: int = DIGITS[0]) -> Expr:
 
 def relation_to(number: Expr) -> Relation:
     """How a number stands to its `figure`."""
-    if number.is_Integer or number.is_infinite:
+    if number.is_Integer or (number.is_Atom and number.is_infinite):
         return "="
     if not number.is_Rational or 10**MAX_PLACES % number.q != 0:
         return "approx"

@@ -17,15 +17,18 @@ from sympy import (
     loggamma,
 )
 
-from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
+from symest.algebra.expr.binders import free_names, nodes_of, outermost, rewrite, substitute
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import Listed
 from symest.algebra.expr.writing import write_out
+from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.enclosures import Tally, columns_of, denominator_of, distinct_rows
 from symest.errors import Undecided
 
 # A sum of more different logarithms, powers or quotients than this is not written out.
 MAX_WRITTEN = 60
+# A formula with a quantile in it has only digits to give, however its sums are written.
+MAX_WRITTEN_BESIDE_A_QUANTILE = 12
 
 
 def settled(expr: Basic) -> Basic:
@@ -55,31 +58,35 @@ def worked_out_on_data(expr: Basic) -> Basic:
     >>> worked_out_on_data(Sum(p**n, (n, 1, 3)))
     p**3 + p**2 + p
     """
-    if not any(isinstance(name, Listed) and len(name.values) > MAX_WRITTEN for name in free_names(expr)):
+    most = MAX_WRITTEN_BESIDE_A_QUANTILE if nodes_of(expr, StandardQuantile) else MAX_WRITTEN
+    if not any(isinstance(name, Listed) and len(name.values) > most for name in free_names(expr)):
         return write_out(expr)
 
     def worked_out(node: Basic) -> Basic:
-        if isinstance(node, Sum) and (size := outermost(node)[1][2]).is_Integer and size > MAX_WRITTEN:
-            if not all(isinstance(term.base.label, Listed) for term in node.atoms(Indexed)):
+        if isinstance(node, Sum) and (size := outermost(node)[1][2]).is_Integer and size > most:
+            if size > MAX_WRITTEN and not all(isinstance(term.base.label, Listed) for term in node.atoms(Indexed)):
                 return node
-            if _is_irrational(node.args[0]) and (number := _as_tally(node)) is not None:
+            if is_irrational(node.args[0]) and (number := _as_tally(node, most)) is not None:
                 return number
         return write_out(node) if isinstance(node, Sum | Product | Reduction | Indexed) else node
 
     return rewrite(expr, worked_out)
 
 
-def _is_irrational(term: Expr) -> bool:
+def is_irrational(term: Expr) -> bool:
+    """Whether it takes a logarithm, an exponential or a root, so that its values at the data do not add up.
+
+    >>> is_irrational(log(p)), is_irrational(p**2)
+    (True, False)
+    """
     return term.has(log, exp, loggamma, Tally) or any(not power.exp.is_Integer for power in term.atoms(Pow))
 
 
-def _as_tally(total: Sum) -> Tally | None:
+def _as_tally(total: Sum, most: int) -> Tally | None:
     """The sum as one number, if it has many different terms and balls can evaluate it."""
     try:
         known = all(isinstance(name, Listed) for name in free_names(total))
-        return (
-            Tally(total) if known and count_rows(total) > MAX_WRITTEN and Tally(total).ball(128).is_finite() else None
-        )
+        return Tally(total) if known and count_rows(total) > most and Tally(total).ball(128).is_finite() else None
     except Undecided:
         return None
 

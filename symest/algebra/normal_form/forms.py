@@ -434,6 +434,7 @@ def _reduced(ring: Atoms, polynomial: fmpq_mpoly) -> fmpq_mpoly:
     for position in sorted(ring.relations, reverse=True):
         order, whole = ring.relations[position]
         while degrees[position] >= order:
+            spend(len(polynomial) // 100)
             quotient, remainder = divmod(polynomial, ring.context.gen(position) ** order)
             polynomial = remainder + quotient * whole.top
             degrees = polynomial.degrees()

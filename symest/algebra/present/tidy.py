@@ -41,6 +41,7 @@ MAX_CENTRED_TERMS = 400
 MAX_GROUPED_TERMS = 3000
 MAX_SPLIT_TERMS = 40
 MAX_EXPANDED_POWER = 40
+MAX_SQUARED_TERMS = 16
 
 
 def tidy(expr: Basic, domain: Domain) -> Basic:
@@ -71,12 +72,19 @@ def _tidy_scalar(expr: Expr, domain: Domain) -> Expr:
     powers = (node for node in nodes_of(expr, Pow) if node.exp.is_Integer)
     if any(node.base.is_Add and abs(node.exp) > MAX_EXPANDED_POWER for node in powers):
         return expr
+    if any(_holds_a_long_number(power.base) for power in nodes_of(expr, Pow)):
+        return expr
     ring = Ring(domain)
     try:
         normal = textbook(ring, ring.form(expr))
         return normal if length(normal) * 4 <= length(expr) * (4 if expr.is_number else 5) else expr
     except (Undefined, TooLarge):
         return expr
+
+
+def _holds_a_long_number(expr: Expr) -> bool:
+    """Whether it holds a long sum of numbers, such as the logarithms of data. Its square would have hundreds."""
+    return any(len(total.args) > MAX_SQUARED_TERMS and not free_names(total) for total in nodes_of(expr, Add))
 
 
 def textbook(ring: Ring, form: Form) -> Expr:

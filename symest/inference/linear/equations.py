@@ -1,16 +1,20 @@
 """The normal equations of a model in scalar form, and their solution in the sums that a textbook keeps."""
 
+from contextlib import suppress
 from functools import cached_property
 from itertools import product
 
 from sympy import Add, Expr, Indexed, S, Sum, Symbol, default_sort_key
 
 from symest.algebra.expr.binders import free_names, fresh_index, substitute, sum_over
+from symest.algebra.expr.data_sums import is_irrational
 from symest.algebra.expr.values import Listed
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.elimination import echelon
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
+from symest.algebra.numeric.enclosures import enclose
+from symest.algebra.numeric.numbers import PRECISIONS
 from symest.algebra.present.tidy import textbook
 from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge, Undecided
@@ -18,6 +22,7 @@ from symest.inference.linear.design import Response, monomials
 from symest.model.variables import POSITION, label_of
 
 MAX_SYMBOLIC_SLOPES = 6
+MAX_IRRATIONAL_TERMS = 4
 
 
 class NormalEquations:
@@ -34,6 +39,15 @@ class NormalEquations:
         )
         self.intercept = next(filter(self._is_intercept, self.coefficients), None)
         self.slopes = [name for name in self.coefficients if name != self.intercept]
+        # A sum of the logarithms or roots of data is as long as the data. It is added up only to see a collinearity.
+        columns = (column for response in responses for column in response.regressors.values())
+        self._keeps_long_sums = any(map(_has_long_sums, columns)) and len(self.slopes) <= MAX_SYMBOLIC_SLOPES
+        self._find_gram()
+        if self._keeps_long_sums and (self.redundant or not _is_plainly_nonzero(self.ring.expr(self.determinant))):
+            self._keeps_long_sums = False
+            self._find_gram()
+
+    def _find_gram(self) -> None:
         # Each centred sum that has no closed form, with the two sequences that it is of.
         self.sums: dict[Expr, tuple[Expr, Expr]] = {}
         self.gram = [[self._product(a, b) for b in self.slopes] for a in self.slopes]
@@ -111,7 +125,7 @@ class NormalEquations:
         centred = sum_over(
             weight * (first - self._tidy_mean(first)) * (second - self._tidy_mean(second)), POSITION, 1, size
         )
-        if not (_is_open(first) and _is_open(second)):
+        if not (self._stays_a_sum(first) and self._stays_a_sum(second)):
             form = self._evaluated(centred)
             if not any(isinstance(atom, Sum) for atom in form.atoms()):
                 return form
@@ -122,14 +136,32 @@ class NormalEquations:
         weight, size = self.weights[0], self.responses[0].size
         index = fresh_index(POSITION, column, weight)
         top, bottom = (sum_over(substitute(t, {POSITION: index}), index, 1, size) for t in (weight * column, weight))
-        if _is_open(column) and weight == 1:
+        if self._stays_a_sum(column) and weight == 1:
             return top / size
         return textbook(self.ring, self._evaluated(top) / self._evaluated(bottom))
 
     def _evaluated(self, total: Expr) -> Form:
         """The form of a sum, added up if its terms are known constants."""
         known = all(isinstance(name, Listed) for name in free_names(total))
-        return self.ring.form(write_out(total) if known else total)
+        return self.ring.form(write_out(total) if known and not self._stays_a_sum(total) else total)
+
+    def _stays_a_sum(self, column: Expr) -> bool:
+        return _is_open(column) or (self._keeps_long_sums and _has_long_sums(column))
+
+
+def _has_long_sums(column: Expr) -> bool:
+    is_data = any(isinstance(name, Listed) and len(name.values) > MAX_IRRATIONAL_TERMS for name in free_names(column))
+    return is_data and is_irrational(column)
+
+
+def _is_plainly_nonzero(number: Expr) -> bool:
+    """Whether balls show that a formula in sums of data is not 0."""
+    if not all(isinstance(name, Listed) for name in free_names(number)):
+        return False
+    with suppress(Undecided):
+        (value,) = enclose([number], {}, PRECISIONS[0])
+        return bool(value > 0 or value < 0)
+    return False
 
 
 def _is_open(column: Expr) -> bool:

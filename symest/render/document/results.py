@@ -45,7 +45,8 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     if (words := in_plain_words(subject)) is not None:
         left, role = words, "supposition"
     equals = "≈" if words is not None and subject.written == "Series" else "="
-    if decimal and not all(part.is_Integer or part.is_infinite or isinstance(part, Enclosed) for part in parts):
+    is_plain = (part.is_Integer or isinstance(part, Enclosed) or (part.is_Atom and part.is_infinite) for part in parts)
+    if decimal and not all(is_plain):
         # The steps of a test give its chances to five digits.
         is_a_chance = words is not None and subject.written in ("PValue", "Power")
         sign, digits = _in_decimals(parts, decimal, 5 if is_a_chance else 6)
