@@ -1,4 +1,4 @@
-"""Variances and covariances of infinite moving averages of white noise, which converge in mean square."""
+"""Means, variances and covariances of infinite moving averages of white noise, which converge in mean square."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.signs.domain import Domain
-from symest.model.quantities import Covariance, Quantity, Variance, is_random
+from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 
 Ask = Callable[[Basic], Basic | None]
 
@@ -25,16 +25,18 @@ class MovingAverage:
 
 
 def with_series_of_weights(expr: Basic, ask: Ask, domain: Domain) -> Basic:
-    """`expr` with each such variance or covariance as a series in the weights. `ask` evaluates a moment."""
+    """`expr` with each such moment as a series in the weights. `ask` evaluates a moment."""
 
     def reduced(node: Basic) -> Basic:
-        if not isinstance(node, Variance | Covariance) or node.given is not None:
+        if not isinstance(node, Expectation | Variance | Covariance) or node.given is not None:
             return node
+        if isinstance(node, Expectation):
+            return mean if (mean := _mean(node.statistic, ask, domain)) is not None else node
         first, second = map(_moving_average, node.args[:2] if isinstance(node, Covariance) else node.args[:1] * 2)
         value = _covariance(first, second, ask, domain) if first and second else None
         return node if value is None else value
 
-    return rewrite(expr, reduced) if expr.has(S.Infinity) and expr.has(Variance, Covariance) else expr
+    return rewrite(expr, reduced) if expr.has(S.Infinity) and expr.has(Quantity) else expr
 
 
 def _moving_average(statistic: Expr) -> MovingAverage | None:
@@ -50,6 +52,18 @@ def _moving_average(statistic: Expr) -> MovingAverage | None:
         return None
     time = noise.indices[0] + index
     return None if index in free_names(time) else MovingAverage(body / noise, index, noise, time)
+
+
+def _mean(statistic: Expr, ask: Ask, domain: Domain) -> Expr | None:
+    """The mean of a moving average, or of the product of two, where the noise has mean 0."""
+    factors = (statistic.base,) * 2 if statistic.is_Pow and statistic.exp == 2 else Mul.make_args(statistic)
+    factors = factors if len(factors) == 2 and all(map(is_random, factors)) else (statistic,)
+    averages = [each for each in map(_moving_average, factors) if each]
+    if len(averages) < len(factors) or any(ask(Expectation(each.noise)) != 0 for each in averages):
+        return None
+    covariance = _covariance(averages[0], averages[-1], ask, domain)
+    level = Mul(*(Add(*(term for term in Add.make_args(factor) if not is_random(term))) for factor in factors))
+    return None if covariance is None else level + (covariance if factors[1:] else 0)
 
 
 def _covariance(first: MovingAverage, second: MovingAverage, ask: Ask, domain: Domain) -> Expr | None:

@@ -19,7 +19,8 @@ from symest.model.context import Context, Fact
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Estimation, Quantity, SamplingQuantity
 from symest.model.variables import unfold
-from symest.proof import arrays, densities
+from symest.proof import densities
+from symest.proof.arrays import CellMoments
 from symest.proof.linear_processes import with_series_of_weights
 from symest.proof.linearity import is_analytic, parts_of
 from symest.results.records import Result
@@ -50,7 +51,10 @@ def work(side: Basic, facts: tuple[Fact, ...], where: tuple[Boolean, ...] = (), 
     What is beyond the engine stays as it is. What is proved to have no value raises the error that says so.
     """
     worker = Worker(Context(facts), where, closed)
-    value = worker.with_cells_apart(worker.side(side))
+    cells = CellMoments(facts)
+    value = cells.put_in(worker.side(side))
+    if cells.uses:
+        worker.note("what is stated of each term", cells.uses)
     return replace(worker.found, value=value)
 
 
@@ -88,14 +92,6 @@ class Worker:
         except Undecided as error:
             self.found = replace(self.found, obstacle=self.found.obstacle or error.message)
             return None
-
-    def with_cells_apart(self, value: Basic) -> Basic:
-        """The value with the independence of the cells of each array used, which the engine does only under a law."""
-        stated = arrays.independent_arrays(self.context.facts)
-        found = arrays.with_cells_apart(value, stated, self._calculus) if stated else value
-        if found != value:
-            self.note("independence", (fact for array, fact in stated.items() if value.has(array)))
-        return found
 
     def law_of(self, statistic: Expr) -> Law | None:
         """The law that the engine finds for a statistic, if that needs no condition."""

@@ -15,6 +15,7 @@ def square(a, b, c, d):
 
 
 SAMPLE = r"Let $Y_1, \ldots, Y_n$ be a random sample with sample standard deviation $S$."
+SOFTMAX = r"Let $p_k = e^{z_k} / \sum_{j=1}^K e^{z_j}$."
 LAG = "Let $L$ be the lag operator."
 NOISE = r"Let $w_t$ be iid $N(0, \sigma^2)$."
 COUNTS = r"Let $X_1, \ldots, X_n$ be iid Poisson($\theta$) and $T = \sum_{i=1}^n X_i$."
@@ -56,6 +57,9 @@ STEPS = [
     ("Let $f_k(x) = e^{a_k x}$.", "f_k(x) / f_l(x)", "e^{(a_k - a_l) x}", "f_k(x) / f_k(x)"),
     (r"\[\hat y = X (X^T X)^{-1} X^T y = H y\] Then", "H H X", "X", "2 X"),
     ("", "E[(X'X)^{-1} X'u]", "E[(X'X)^{-1} X' E[u | X]]", "E[(X'X)^{-1} X' E[u | Z]]"),
+    (r"The $Y_{ij}$ are iid with variance $v^2$.", r"Var(\sum_{j=1}^{n_i} Y_{ij})", "n_i v^2", "v^2"),
+    (NOISE, r"E[(\sum_{j=0}^\infty a^j w_{t-j})^2]", *(rf"\sigma^2 \sum_{{j=0}}^\infty a^{{{k} j}}" for k in "23")),
+    (SOFTMAX, r"\frac{\partial p_k}{\partial z_l}", r"p_k (\delta_{kl} - p_l)", r"p_k (1 - p_l)"),
     (COUNTS, "E[g(T)]", POISSON.replace("M", r"n \theta"), POISSON.replace("M", r"\theta")),
 ]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Expr, Function, IndexedBase, S, Symbol, Tuple, pi, sqrt
+from sympy import Basic, Eq, Expr, Function, IndexedBase, S, Symbol, Tuple, pi, sqrt
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -382,7 +382,22 @@ class DocumentScope(Scope):
         is_variable = any(name.stem == stem and is_term(name) for name in self.symbols.variables)
         return is_variable and not self.symbols.local.lengths.get(stem)
 
+    def _as_kronecker(self, name: Name, build: Builder) -> Expr | None:
+        """δ_ij where a derivative is taken by one term of another sequence."""
+        places, variables = subscript_parts(name), self.symbols.variables
+        if name.stem != "delta" or len(places) != 2 or not all(map(is_index, places)) or self.symbols.meaning(name):
+            return None
+        if not any(map(is_term, variables)) or any(variable.stem == name.stem for variable in variables):
+            return None
+        bodies = (n.children[0] for tree in self.symbols.formulas for n in tree.walk() if n.kind == "derivative")
+        if any(other.stem == name.stem for body in bodies for other in names_in(body)):
+            return None
+        self.suspect(name, "is read as the Kronecker delta")
+        return Indicator(Eq(*map(build.position, places)))
+
     def _as_term(self, name: Name, build: Builder) -> Basic | None:
+        if (delta := self._as_kronecker(name, build)) is not None:
+            return delta
         if (mean := self._mean_over_dots(name, build)) is not None:
             return mean
         if is_mean(name) and not is_term(name):
