@@ -67,6 +67,8 @@ NOT_SAID = [
 ]
 # The words before, and a step that is true by what they leave unread.
 NOT_FALSE = [
+    ("Let $X$ be the outcome of a fair die. Take two dice.", "E(X) = 7"),
+    ("$X$ is normal with a mean of 100 and a standard deviation of 15. Use the empirical rule.", "P(X > 130) = 0.025"),
     ("Let $X$ be the number of calls in two hours. Calls are Poisson with a rate of 3 per hour.", "E(X) = 6"),
     ("Let $X$ be normal with mean 1.8 metres and standard deviation 10 centimetres.", "P(X > 1.9) = 0.1587"),
     (r"Let $X_t \mid X_{t-1} \sim N(X_{t-1}/2, 1)$.", r"E(X_t \mid X_{t-2}) = X_{t-2}/4"),

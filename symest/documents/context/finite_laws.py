@@ -8,7 +8,7 @@ from sympy import Add, expand
 from symest.documents.chains import Chain
 from symest.documents.context import vocabulary as words
 from symest.documents.context.mentions import subjects, value_at
-from symest.documents.context.statements import StatedLaw
+from symest.documents.context.statements import OF_AN_EXAMPLE, StatedLaw
 from symest.documents.trees import applied, letter, moment_call, names_in, number, relation, template
 from symest.errors import InputError
 from symest.notation import Builder, Name, Node, Scope, name_of
@@ -17,6 +17,7 @@ from symest.notation.syntax.tree import bare, items_of, joined
 # A value and its probability.
 Outcome = tuple[Node, Node]
 
+_IN_WORDS = frozenset([OF_AN_EXAMPLE])
 _VALUE = rf"(?:§\d+|\b(?:{'|'.join(words.NUMERALS)})\b|\d+/\d+|{words.NUMBER})"
 _AND = r"(?: ?,)? (?:and |or )?"
 _LIST = rf"{_VALUE}(?:(?: ?,|{_AND}) ?{_VALUE})*"
@@ -71,7 +72,7 @@ def laws_in_words(text: str, chains: Sequence[Chain]) -> Iterator[tuple[int, Sta
         return
     for match, law in (*_of_listed_values(text, chains), *_of_experiments(text, chains)):
         if law is not None:
-            yield from ((match.start(), StatedLaw(name, law)) for name in _owners(match, chains))
+            yield from ((match.start(), StatedLaw(name, law, _IN_WORDS)) for name in _owners(match, chains))
 
 
 def _of_listed_values(text: str, chains: Sequence[Chain]) -> Iterator[tuple[re.Match[str], Node | None]]:
@@ -234,7 +235,7 @@ def law_of_probabilities(head: Node, fellows: Sequence[Chain]) -> StatedLaw | No
     if not stated or stated[-1][0] != head or len({name for name, _ in events}) > 1:
         return None
     law = whole_table([(value, weight) for (_, value), (_, weight) in zip(events, stated, strict=True)])
-    return StatedLaw(events[0][0], law) if law else None
+    return StatedLaw(events[0][0], law, _IN_WORDS) if law else None
 
 
 def _outcome_in(probability: Node) -> tuple[Name, Node] | None:

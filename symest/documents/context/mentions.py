@@ -106,7 +106,10 @@ def groups_in(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> list
     spoken_of.members = [Mention(name, spoken_of) for name in (topic if several else topic[:1])]
     for value in values:
         owner = _owner(groups, value, text)
-        if owner or re.search(r"\b(with|has|have|population|common|same)\b", text[: value.start]):
+        is_of_things = text[: value.start].endswith(" a ") and not re.search("population|distribut", text)
+        if owner or (
+            re.search(r"\b(with|has|have|population|common|same)\b", text[: value.start]) and not is_of_things
+        ):
             (owner or spoken_of).give(value.word, value.trees)
     return [*groups, spoken_of] if any(member.values for member in spoken_of.members) else groups
 

@@ -17,6 +17,7 @@ from symest.documents.context.mentions import Group, Mention, groups_in
 from symest.documents.context.named_quantities import quantities_in_words
 from symest.documents.context.statements import (
     EVERYTHING,
+    OF_AN_EXAMPLE,
     ChosenConvention,
     FunctionOfVariable,
     Meaning,
@@ -353,7 +354,10 @@ def _law_or_moments(mention: Mention, description: str, spellings: Collection[st
     name = general_term(without_accent(name)) if name.accents == ("bar",) else name
     law = values.get("law") or (family and words.law_in_words(family[0], mention.values))
     if law and not mention.squared:
-        yield StatedLaw(name, law, frozenset([*values, *words.LAW_HINTS.findall(description)]) - {"with mean"})
+        hints = {*values, *words.LAW_HINTS.findall(description)} - {"with mean"}
+        is_told = mention.group.end == 0 or re.search(r"\ba (?:mean|rate) of|(?<!ed) with §", description)
+        has_numbers = any(name_of(tree) is None or "with §" in description for tree in values.values())
+        yield StatedLaw(name, law, frozenset(hints | {OF_AN_EXAMPLE} if is_told and has_numbers else hints))
         return
     if family and words.is_about_chance(name, description):
         yield Unread(key_of(name), f"has a {family[0].strip()} law whose parameters were not read")

@@ -11,6 +11,7 @@ from symest.notation.syntax.tree import Name, Node
 
 # The subject of unread words that name nothing.
 EVERYTHING = "*"
+OF_AN_EXAMPLE = "of an example"
 # How many sentences back a paragraph reaches across a break, and a passage across a change of topic.
 PARAGRAPH_REACH, PASSAGE_REACH = 3, 8
 
@@ -154,7 +155,10 @@ class FunctionMeaning(Formula):
 
 @dataclass(frozen=True, eq=False)
 class StatedLaw(Statement):
-    """`hints` are the words that tell rival parameters apart, such as rate, scale or failures."""
+    """`hints` are the words that tell rival parameters apart, such as rate, scale or failures.
+
+    The hint `OF_AN_EXAMPLE` marks the law of an experiment that is told in words, which other words may soon vary.
+    """
 
     name: Name
     law: Node

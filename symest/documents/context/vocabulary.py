@@ -14,7 +14,10 @@ def _any(alternatives: str) -> re.Pattern[str]:
 
 _IID = r"i\.?\s?i\.?\s?d\.?"
 # A number in the prose that stands for itself, and not for so many hundredths or thousands.
-NUMBER = r"-?\d+(?:\.\d+)?(?![\d/]|[.,]\d| ?\\?%| per ?cent| hundred| thousand| [mb]illion)"
+NUMBER = (
+    r"-?\d+(?:\.\d+)?(?![\d/]|[.,]\d| ?\\?%| per ?cent| hundred| thousand| [mb]illion"
+    r"| squared| times| or \d| to \d| \d)"
+)
 NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 # What may follow a phrase that is complete, and is not qualified by what comes next.
 COMPLETE = (
@@ -318,7 +321,8 @@ def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | 
         return applied("ChiSquared", values["freedom"]) if "freedom" in values else None
     if len(listed) > 1:
         is_known = len(listed) == 2 and family in ("normal", "gaussian", "binomial", "gamma", "beta")
-        return applied(family_named(family), *listed) if is_known else None
+        is_reversed = listed[0].is_name("beta", "b", "lambda", "p") and listed[1].is_name("alpha", "a", "r", "n")
+        return applied(family_named(family), *listed[:: -1 if is_reversed else 1]) if is_known else None
     if family in ("normal", "gaussian"):
         spread = values.get("variance") or ("sd" in values and template("s^2", s=values["sd"]))
         return template("N(m, v)", m=values["mean"], v=spread) if spread and "mean" in values else None

@@ -10,7 +10,7 @@ from sympy import Expr, Symbol
 
 from symest.algebra.matrices import build as matrices
 from symest.documents.context.conventions import has_rival_parameters, readings_of_law
-from symest.documents.context.statements import Property, StatedLaw
+from symest.documents.context.statements import OF_AN_EXAMPLE, Property, StatedLaw
 from symest.documents.meaning.moments import true_parameter
 from symest.documents.meaning.symbol_table import stands_apart
 from symest.documents.meaning.two_subscripts import summed_ranges
@@ -59,6 +59,8 @@ def stated_law(stated: StatedLaw, scope: DocumentScope, order: Sequence[int] = r
         law = None
     if law is None or has_rival_parameters(stated, type(law).__name__):
         scope.suspect(name, UNKNOWN_PARAMETERS)
+    elif OF_AN_EXAMPLE in stated.hints:
+        scope.suspect(name, "has a law that was read from the words of an example")
     return law
 
 

@@ -69,7 +69,7 @@ def _over_outcomes(node: Node, scope: DocumentScope, build: Builder) -> Basic | 
         return None
     variables = [_variable_of(call, point) for call in _densities_in(body, point) if not call.given]
     stated = scope.symbols.law(variables[0]) if len(variables) == 1 and variables[0] else None
-    law = draws.stated_law(stated, scope) if stated else None
+    law = draws.stated_law(stated, scope) if stated and not scope.symbols.meaning(stated.name) else None
     outcomes = law.outcomes() if law else None
     if law is None or not law.discrete or any(name.subscript == point for name in names_in(body)):
         return None

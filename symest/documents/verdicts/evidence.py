@@ -425,7 +425,7 @@ class Evidence:
     def may_define_left(self) -> bool:
         """Whether the step spells out a name such as s^2, whose divisor the checker knows only by custom."""
         used = self.interpretation.side(self.step.left).trace.statements
-        is_name = parameter_name(self.step.left) is not None
+        is_name = bool(parameter_name(self.step.left) or moment_call(self.step.left))
         return is_name and any(isinstance(each, Meaning) and each.origin == "divisor" for each in used)
 
     def rests_on_far_law(self) -> bool:
