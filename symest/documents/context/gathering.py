@@ -16,6 +16,7 @@ from symest.documents.context.sentence_role import Mood, is_hypothetical, mood_a
 from symest.documents.context.statements import (
     EVERYTHING,
     Distance,
+    Introduction,
     Meaning,
     Nature,
     Premise,
@@ -133,6 +134,8 @@ class Gathering:
             passing = mood in ("so", "plain") and not self.in_theorem and is_hypothetical(self.text, position)
             if not self._is_known_otherwise(statement, mood):
                 self._enter_fact(statement, "if" if passing else mood, line)
+        elif isinstance(statement, Introduction):
+            self.scopes.learn(statement, line, for_sentence=mood != "let")
         elif mood != "deny" or not (isinstance(statement, Nature) and not statement.random):
             self.scopes.learn(statement, line)
 
@@ -179,7 +182,7 @@ class Gathering:
         """Learn a fact if the sentence asserts it, and otherwise only that something was said of its names."""
         if isinstance(fact, StatedLaw) and self._is_total(fact.name):
             return
-        denial = isinstance(fact, Property) and fact.word in ("dependent", "nonstationary")
+        denial = isinstance(fact, Property) and fact.word in ("dependent", "nonstationary", "heteroskedastic")
         claimed = mood in ("ask", "deny") or (mood == "so" and self.in_theorem)
         exact = self._as_stated(fact)
         if denial or (exact and not claimed):

@@ -8,12 +8,14 @@ from typing import TypeVar
 from symest.algebra.expr.binders import free_names
 from symest.documents.context import letters
 from symest.documents.context.statements import (
+    EVERYTHING,
     AboutName,
     AnnotatedProblem,
     ChosenConvention,
     Declared,
     Distance,
     FunctionMeaning,
+    Introduction,
     Meaning,
     Nature,
     Premise,
@@ -25,7 +27,7 @@ from symest.documents.context.statements import (
     Unread,
     general_key,
 )
-from symest.documents.trees import has_moment, is_numbered
+from symest.documents.trees import has_moment, is_numbered, is_term, moment_call, names_in
 from symest.model.variables import Variable, label_of
 from symest.notation.syntax.tree import Name
 
@@ -110,9 +112,25 @@ def _displaced(new: Statement, knowledge: Knowledge) -> list[Statement]:
         return [old for old in joint if not old.members or not new.members or old.mentions & new.mentions]
     if isinstance(new, Property) and new.word == "nonstationary":
         return [old for old in knowledge.every(Property) if old.word == "stationary"]
+    if isinstance(new, Introduction) or (isinstance(new, Property) and new.word == "heteroskedastic"):
+        earlier = (old for old in knowledge if old.source.topic != new.source.topic and not old.source.pinned)
+        return [old for old in earlier if _is_given_up(old, new)]
     if isinstance(new, Meaning | StatedLaw | Declared) or (isinstance(new, Nature) and new.afresh):
         return [old for old in knowledge if (new.source.pinned or not old.source.pinned) and _displaces(new, old)]
     return []
+
+
+def _is_given_up(old: Statement, new: Introduction | Property) -> bool:
+    """Whether it is an assumption about a name that is introduced anew, or one of a constant variance."""
+    if isinstance(new, Property):
+        call = moment_call(old.relation.children[0]) if isinstance(old, Premise) and old.is_equation else None
+        is_constant = call is not None and not any(name.subscript for name in names_in(old.trees[0].children[1]))
+        return call is not None and is_constant and call.name.letter == "Var" and any(map(is_term, names_in(call.node)))
+    if new.subject == EVERYTHING:
+        return isinstance(old, Property) and len(old.members) > 1 and old.word.startswith(("indep", "uncorr"))
+    if isinstance(old, StatedLaw):
+        return old.subject == new.subject
+    return isinstance(old, Premise | Property) and new.subject in old.mentions
 
 
 def _is_other_parameter(old: Meaning, law: StatedLaw) -> bool:
@@ -130,6 +148,8 @@ def _displaces(new: Meaning | StatedLaw | Declared | Nature, old: Statement) -> 
     if isinstance(old, FunctionMeaning):
         owner = old.name.subscript.text if old.name.subscript else new.subject
         return not isinstance(new, Meaning) and old.name.letter in letters.DENSITIES and owner == new.subject
+    if isinstance(old, Property) and not old.members and isinstance(new, Nature):
+        return old.source.distance(new.source) is Distance.DOCUMENT
     if isinstance(old, Premise | Property):
         return new.subject in old.mentions and (isinstance(old, Premise) or not isinstance(new, StatedLaw))
     if isinstance(old, Meaning) and isinstance(new, StatedLaw) and _is_other_parameter(old, new):

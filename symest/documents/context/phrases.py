@@ -20,6 +20,7 @@ from symest.documents.context.statements import (
     OF_AN_EXAMPLE,
     ChosenConvention,
     FunctionOfVariable,
+    Introduction,
     Meaning,
     NamedFamily,
     Nature,
@@ -80,6 +81,7 @@ _OF_ANOTHER = re.compile(
     r"\b(?:max|min|sum|mean|average|square|largest|smallest|product|median|log|negative|absolute)\w* (?:\w+ )?of\b"
     r"|\b(?:given §|conditional|empirical|independent of|joint|twice)"
 )
+_REFERS_BACK = re.compile(r"\b(?:above|before|same|ref)\b")
 _FUNCTIONS = {
     letters.GENERATING_FUNCTION: "generating function",
     letters.DISTRIBUTION_FUNCTION: "distribution function",
@@ -93,6 +95,8 @@ def described(
     groups = groups_in(text, chains, topic)
     for group in groups:
         said = [statement for mention in group.members for statement in _said_of(mention, spellings)]
+        if _introduces(group, text):
+            said[:0] = (Introduction(key) for each in group.members for key in {key_of(each.name), _series(each.name)})
         if words.OF_EVENT.search(text[: group.start]):
             said = [statement for statement in said if not isinstance(statement, Premise)]
         yield from ((group.start, statement) for statement in (*said, *_joint_law_of(group)))
@@ -111,6 +115,16 @@ def described(
     for match in (match for pattern in words.ABBREVIATIONS for match in pattern.finditer(text)):
         if meaning := _abbreviation(chains[int(match["name"])], chains[int(match["formula"])]):
             yield match.start(), meaning
+
+
+def _introduces(group: Group, text: str) -> bool:
+    is_new = words.FOR_ANY.search(text[: group.start]) or words.ANOTHER.match(group.after)
+    return bool(is_new) and not group.stated and not _REFERS_BACK.search(text)
+
+
+def _series(name: Name) -> str:
+    """The key of a name, with x_t as the whole series even where t is no index."""
+    return name.stem if name.subscript and name.subscript.is_name("t") else key_of(name)
 
 
 def _regressions(text: str, chains: Sequence[Chain]) -> Iterator[Theme]:
@@ -161,6 +175,8 @@ def _joint_law_of(group: Group) -> Iterator[Statement]:
             yield from of_one
         elif word in words.OF_TWO:
             yield from (Unread(key_of(each.name), f"has a {word} that was not read") for each in group.members)
+        if word in words.OF_TWO and len(names) == 1 and is_term(group.members[0].name) and names_in(value):
+            yield from [Property("dependent", names)] if not words.SAMPLE.search(group.description) else ()
     for said in words.ALIKE.finditer(_affirmed(group.after)) if two else ():
         moments = (r"\operatorname{Var}" if word == "variance" else "E" for word in said.groups() if word)
         yield from (Premise(template(f"{moment}(Y) = {moment}(X)", **two)) for moment in moments)
@@ -298,7 +314,7 @@ def _nature(mention: Mention, description: str) -> Iterator[Nature]:
     if constant and not called_random and not mention.group.of_law:
         yield Nature(key_of(name), random=False)
     elif called_random or (words.RANDOM.search(description) and words.is_about_chance(name, description)):
-        refers_back = re.search(r"\b(above|before|same|ref)\b", description)
+        refers_back = _REFERS_BACK.search(description)
         yield Nature(
             key_of(name), random=True, afresh=bool(re.match(r"\s*be\b", mention.group.after) and not refers_back)
         )
@@ -417,7 +433,12 @@ def _said_of_all(text: str, groups: list[Group]) -> Iterator[tuple[int, Statemen
         for own in filter(str.strip, (group.before, group.after)):
             rest = rest.replace(own, " " * len(own), 1)
     rest = words.BETWEEN.sub(_blank, rest)
-    if claim := words.UNNAMED_JOINT_LAW.search(_affirmed(rest)):
+    if re.match(r"\W*(?:in general|more generally)\b", text):
+        yield 0, Introduction(EVERYTHING)
+    if found := words.HETEROSKEDASTIC.search(_affirmed(text)):
+        yield found.start(), Property("heteroskedastic")
+    claim = words.UNNAMED_JOINT_LAW.search(_affirmed(rest))
+    if claim and not words.ABOUT_A_WORD.search(text):
         yield from ((claim.start(), statement) for statement in _joint_law(rest, ()))
     elif denial := words.DEPENDENT.search(rest):
         yield denial.start(), Property("dependent")

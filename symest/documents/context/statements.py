@@ -189,6 +189,11 @@ class Nature(AboutName):
 
 
 @dataclass(frozen=True, eq=False)
+class Introduction(AboutName):
+    """The name stands for "any matrix" or "a process", so what an earlier topic assumed of it holds no longer."""
+
+
+@dataclass(frozen=True, eq=False)
 class Shape(AboutName):
     """`sizes` has as many of the dimensions as were given. It is said `of_terms` such as x_i, or of a whole x."""
 

@@ -75,7 +75,7 @@ NUMBER_VALUE = re.compile(
 )
 DEPENDENT = _any(
     r"(?:not|no longer|n't)(?: necessarily| be| assumed| to)* (?:independent|uncorrelated)"
-    r"|(?:are|be|possibly) (?:dependent|correlated)"
+    r"|(?:are|be|possibly) (?:dependent|(?:serially |auto)?correlated)|(?<!or )without replacement"
 )
 BETWEEN = re.compile(
     r"\b(independent|uncorrelated|exceeds|greater|less)(?: of| from| with| than|(?<=exceeds))(?! each| one)[a-z -]*$"
@@ -198,6 +198,15 @@ ONE_OR_ZERO = re.compile(
     r"^\s*(?:be|is|equals?|takes? the value) (?:equal to )?(?:1|one) (?:if|when) "
     r"[^,;]*?,? and (?:0|zero) (?:otherwise|if not)"
 )
+# The words before, or after, a name that stands for any of its kind.
+FOR_ANY = re.compile(
+    r"\bfor (?:any|every|an arbitrary|arbitrary|a general) (?:two )?"
+    r"(?:real(?: numbers?)?|random (?:variables?|vectors?)|(?:square |real )?matri(?:x|ces)) $"
+)
+ANOTHER = re.compile(r"\s*be (?:(?:any|an arbitrary|arbitrary)\b|an? (?:[^ ]+ ){0,3}(?:matrix|process|series)\b)")
+HETEROSKEDASTIC = _any(r"(?:are|is) heteros[ck]edastic|(?:under|with) heteros[ck]edasticity")
+# A sentence that speaks of what a word means supposes nothing.
+ABOUT_A_WORD = re.compile(r"\b(?:notion|concept|idea|meaning) of|\bwhat (?:does )?it means?\b|\?\W*$")
 CONTINUOUS = _any(r"(?<!or )continuous(?:ly distributed| random| r\.v\.)")
 WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
 ABBREVIATIONS = (

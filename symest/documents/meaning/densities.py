@@ -14,6 +14,7 @@ from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.statements import Meaning, NamedFamily, StatedLaw
 from symest.documents.meaning import conditional_laws, draws
+from symest.documents.meaning.samples import ends_of
 from symest.documents.trees import (
     called,
     is_term,
@@ -21,6 +22,7 @@ from symest.documents.trees import (
     listed_terms,
     name_in,
     names_in,
+    number,
     parameter_name,
     squared_name,
     subscripted,
@@ -198,6 +200,8 @@ def _is_whole(argument: Node, stated: StatedLaw, scope: DocumentScope, build: Bu
     name, law = name_of(argument), called(stated.law)
     if name and name.subscript is None and law and law.name.letter in _OF_ARRAYS:
         return True
+    if name and (ends := ends_of([argument])):
+        return ends == (number("1"), scope.symbols.size(name.stem))
     if name is None or name.subscript or name.spelling in build.bound:
         return listed_terms(argument) is not None
     sample = is_term(stated.name) and (name.font == "bold" or name.letter == _response(stated, scope).letter)

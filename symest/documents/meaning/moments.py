@@ -193,7 +193,8 @@ def _subtracted(estimator: Node, symbols: SymbolTable) -> Node | None:
         mean = moment_call(first)
         subject = mean.arguments[0] if mean and mean.name.letter == "E" else first
         is_difference = len(node.children) == 2 and estimator in _spellings(subject) and last.kind == "negative"
-        if is_difference and not has_moment(last) and not any(map(symbols.is_random, names_in(last))):
+        functions = {call.name for part in last.walk() if (call := called(part)) and not call.name.accents}
+        if is_difference and not has_moment(last) and not any(map(symbols.is_random, {*names_in(last)} - functions)):
             found.add(last.children[0])
     return found.pop() if len(found) == 1 else None
 

@@ -55,7 +55,9 @@ from symest.documents.trees import (
     listed_terms,
     moment_call,
     names_in,
+    number,
     parameter_name,
+    rewritten,
     squared_name,
     subscript_parts,
     without_accent,
@@ -149,6 +151,7 @@ class _Resolution:
         )
         functions = self._functions(knowledge)
         derivatives = [node for tree in self.formulas for node in tree.walk() if node.kind == "derivative"]
+        trees, formulas = map(self._with_indicators, (self.trees, self.formulas))
         return SymbolTable(
             trees=self.trees,
             formulas=tuple(self.formulas),
@@ -164,11 +167,23 @@ class _Resolution:
             sizes={stem: self._size(stem) for stem in sorted(self._sequences)},
             usual_size=self._size(""),
             functions=functions,
-            shapes=shapes_in(self.trees, self.formulas, self.names, knowledge, self.usage, functions),
+            shapes=shapes_in(trees, formulas, self.names, knowledge, self.usage, functions),
             variables=tuple(dict.fromkeys(n for node in derivatives for by in node.children[1:] for n in names_in(by))),
             differentiated=frozenset(name for node in derivatives for name in names_in(node.children[0])),
             dependents=dict(self._dependents(knowledge)),
         )
+
+    def _with_indicators(self, trees: Sequence[Node]) -> Sequence[Node]:
+        """The formulas with a number for each 1_A whose A is defined as an event, so that it is no column of ones."""
+        events = [each.head for each in self.used if isinstance(each, Meaning) and each.body.is_group("set", "[]")]
+        if not events:
+            return trees
+
+        def as_number(node: Node) -> Node | None:
+            is_indicator = node.kind == "subscript" and _is_indicator(node.children[0]) and node.children[1] in events
+            return number("1") if is_indicator else None
+
+        return [rewritten(tree, as_number) for tree in trees]
 
     def _named_families(self) -> list[NamedFamily]:
         """The families that the passage names for the variables of a density with no formula."""
@@ -294,18 +309,22 @@ class _Resolution:
     def _add_premises(self) -> None:
         waiting: list[Premise | Property] = [*self.facts.every(Premise), *self.facts.every(Property)]
         waiting = [each for each in waiting if self.chance or not has_quantity(each.trees)]
-        waiting = [each for each in waiting if not self._is_of_past_process(each)]
+        waiting = [each for each in waiting if not (isinstance(each, Property) and self._is_idle(each))]
         while found := [each for each in waiting if self._bears(each)]:
             self.premises += found
             waiting = [each for each in waiting if each not in found]
             given = [each.given for each in found if isinstance(each, Property) and each.given]
             self._follow([*(tree for each in found for tree in each.trees), *given], [])
 
-    def _is_of_past_process(self, said: Premise | Property) -> bool:
-        """Whether it is a stationarity that does not bear here. One letter serves for each model in turn."""
-        if not isinstance(said, Property) or not said.word.endswith("stationary"):
-            return False
-        return self._is_far(said) or said.word != "stationary" or not self.chance
+    def _is_idle(self, said: Property) -> bool:
+        """Whether a property only withdraws others, or was said too far away.
+
+        One letter serves for each process in turn. An independence of nothing by name lasts only for a sample's terms.
+        """
+        if said.word == "stationary":
+            return self._is_far(said) or not self.chance
+        is_of_variables = not said.members and not any(map(is_numbered, self.names.values()))
+        return said.word in ("nonstationary", "heteroskedastic") or (is_of_variables and self._is_far(said))
 
     def _is_far(self, statement: Statement) -> bool:
         return statement.source.distance(self.background.here) is Distance.DOCUMENT

@@ -41,7 +41,7 @@ def by_independence(call: Call, scope: DocumentScope) -> Node | None:
     factor, index, stem = found
     scope.use(stated[-1])
     listing = call.arguments if _is_of_sample(call, factor) else call.given
-    first, last = _ends(listing) or (number("1"), scope.symbols.size(stem))
+    first, last = ends_of(listing) or (number("1"), scope.symbols.size(stem))
     product = Node("operator", (relation(letter(index), "=", first), last, factor), "prod")
     if call.name.letter in letters.LIKELIHOODS | letters.LOG_LIKELIHOODS:
         return applied("log", product) if call.name.letter in letters.LOG_LIKELIHOODS else product
@@ -51,7 +51,7 @@ def by_independence(call: Call, scope: DocumentScope) -> Node | None:
     return Node("fraction", (Node("product", (prior, product)), evidence))
 
 
-def _ends(parts: Sequence[Node]) -> tuple[Node, Node] | None:
+def ends_of(parts: Sequence[Node]) -> tuple[Node, Node] | None:
     """The first and the last position in x_1, ..., x_n or x_{1:n}. None for a name with no such subscript."""
     positions = [name.subscript for part in parts if (name := name_of(part)) and name.subscript]
     if len(positions) > 1:
@@ -112,7 +112,7 @@ def _sample_in(parts: Sequence[Node]) -> Name | None:
     listing = joined("list", [*parts])
     name = name_of(listing)
     is_one_run = len({each.stem for each in names_in(listing)}) == 1 and parts[-1].kind != "dots"
-    is_whole = name is not None and not is_numbered(name) and (name.subscript is None or _ends(parts))
+    is_whole = name is not None and not is_numbered(name) and (name.subscript is None or ends_of(parts))
     if (has_dots(listing) and is_one_run) or is_whole:
         return general_term(names_in(listing)[0]) if names_in(listing) else None
     return None
