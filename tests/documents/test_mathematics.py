@@ -79,3 +79,10 @@ def test_a_bound_on_each_term_bounds_the_sum():
     step = r"Suppose $Var(X_i) \le B$ for all $i$. \[\sum_{i=1}^n Var(X_i) \le "
     assert last_verdict(step + r"n B\]") == "proved"
     assert last_verdict(step + r"(n - 1) B\]") != "proved"
+
+
+def test_the_posterior_of_a_normal_vector_is_its_likelihood_times_its_prior():
+    model = r"Let $y \mid b \sim N(X b, \sigma^2 I)$ and $b \sim N(0, I)$. \[p(b \mid y) \propto "
+    kernel = r"\exp(-\frac{1}{2 \sigma^2} \|y - X b\|^2 - C b^T b)\]"
+    assert last_verdict(model + kernel.replace("C", r"\frac12")) == "proved"
+    assert last_verdict(model + kernel.replace("C", "")) != "proved"

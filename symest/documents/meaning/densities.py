@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from sympy import And, Basic, Expr, Product, Symbol, log
+from sympy import And, Basic, Expr, Identity, Product, Symbol, log
 
 from symest.algebra.expr.binders import bind, free_names, substitute
+from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
@@ -67,6 +68,8 @@ def implied(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     is_density = name.letter in letters.DENSITIES | {"pi"}
     if name.accents or not (is_density or name.letter in letters.LIKELIHOODS | letters.LOG_LIKELIHOODS):
         return None
+    if not scope.symbols.reading.matrices and any(map(scope.arrays.may_be_matrix, call.arguments[:1])):
+        return None  # the formula for one draw is not that of a vector
     if is_density and (conditional := conditional_laws.density(call, scope, build)) is not None:
         return conditional
     stated = _law_of(call, is_density, scope)
@@ -106,7 +109,9 @@ def _posterior(call: Call, prior: StatedLaw, scope: DocumentScope, build: Builde
         return None
     if call.arguments != (prior.name.node,):
         raise mistake(call.node, "a posterior is read only at its own parameter")
-    density, likelihood = _at(prior.name.node, prior, scope, build), _joint(laws[0], list(call.given), scope, build)
+    is_vector = prior.name.spelling in scope.shapes
+    density = _joint(prior, [], scope, build) if is_vector else _at(prior.name.node, prior, scope, build)
+    likelihood = _joint(laws[0], list(call.given), scope, build)
     if density is None or likelihood is None:
         raise mistake(call.node, "the laws of this posterior cannot be read")
     scope.suspect(call.name, "has a constant factor that is not worked out")
@@ -162,7 +167,8 @@ def _of_array(
 
 
 def _normal_vector(point: Expr, parameters: Sequence[Expr], build: Builder) -> Expr:
-    parts = {"y": point, "m": parameters[0], "V": parameters[1], "n": point.rows}
+    covariance = matrices.times(parameters[1], Identity(point.rows)) if is_matrix(parameters[1]) else parameters[1]
+    parts = {"y": point, "m": parameters[0], "V": covariance, "n": point.rows}
     return build.expr(template(_NORMAL_VECTOR, **{key: literal(value) for key, value in parts.items()}))
 
 
