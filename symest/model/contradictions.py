@@ -1,6 +1,6 @@
 """Assumptions that cannot all hold. Anything would follow from them, so they are refused."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
@@ -38,12 +38,15 @@ def require_possible_constants(facts: tuple[Fact, ...], about: Basic, values: Ma
     laws = Tuple(*sorted(variables_in(about), key=default_sort_key))
     known = [condition for condition in implied_conditions(laws) if not is_random(condition)]
     numbers = {name: value for name, value in values.items() if value.is_Rational}
-    for fact in facts:
-        statement = unfold(fact.statement)
-        if not fact.is_restriction or not fact.holds_for_every_term or has_matrices(statement):
-            continue
-        statement = for_every_term(statement, fact.indices)
-        if _is_ruled_out(statement, tuple(known)):
+    plain = (fact for fact in facts if fact.is_restriction and fact.holds_for_every_term)
+    statements = {
+        fact: for_every_term(unfold(fact.statement), fact.indices)
+        for fact in plain
+        if not has_matrices(unfold(fact.statement))
+    }
+    is_met = len(statements) > 1 and _have_a_point((*known, *statements.values()))
+    for fact, statement in statements.items():
+        if _is_off_its_grid(statement, known) or (not is_met and _is_ruled_out(statement, tuple(known))):
             raise contradiction(fact, "cannot hold beside the other assumptions and the ranges of the parameters")
         if numbers and _is_ruled_out_at(numbers, statement, known):
             raise contradiction(fact, "cannot hold at these values")
@@ -51,15 +54,24 @@ def require_possible_constants(facts: tuple[Fact, ...], about: Basic, values: Ma
 
 
 @lru_cache(maxsize=256)
+def _have_a_point(conditions: tuple[Boolean, ...]) -> bool:
+    """Whether they are seen to hold together, grids apart. A search for a contradiction is longest if they do."""
+    return Witnesses(tuple(c for c in Domain(conditions).conditions if not isinstance(c, OnGrid))).exist
+
+
+def _is_off_its_grid(statement: Boolean, known: Iterable[Boolean]) -> bool:
+    if not (isinstance(statement, Eq) and statement.lhs.is_Symbol and statement.rhs.is_Rational):
+        return False
+    on_it = (condition for condition in known if isinstance(condition, Whole | OnGrid))
+    return S.false in (substitute(condition, {statement.lhs: statement.rhs}) for condition in on_it)
+
+
+@lru_cache(maxsize=256)
 def _is_ruled_out(statement: Boolean, known: tuple[Boolean, ...]) -> bool:
-    if isinstance(statement, Eq) and statement.lhs.is_Symbol and statement.rhs.is_Rational:
-        on_it = (condition for condition in known if isinstance(condition, Whole | OnGrid))
-        if S.false in (substitute(condition, {statement.lhs: statement.rhs}) for condition in on_it):
-            return True
-    parts = Domain([statement]).conditions
-    # The search for a contradiction is longest where there is none.
-    points = Witnesses(tuple(c for c in Domain([*known, statement]).conditions if not isinstance(c, OnGrid)))
-    return not points.exist and any(shared_domain(known).holds(part) is False for part in parts)
+    if _is_off_its_grid(statement, known):
+        return True
+    parts = () if _have_a_point((*known, statement)) else Domain([statement]).conditions
+    return any(shared_domain(known).holds(part) is False for part in parts)
 
 
 def _is_ruled_out_at(numbers: Mapping[Symbol, Expr], statement: Boolean, known: list[Boolean]) -> bool:

@@ -5,11 +5,11 @@ from functools import lru_cache
 from math import comb
 from typing import Any, ClassVar
 
-from sympy import Add, And, Basic, Expr, S, Tuple, log
+from sympy import Add, And, Basic, Expr, Ge, Le, S, Tuple, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr import bases
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Whole, bounded
 from symest.algebra.expr.exact import exact
 from symest.errors import Undecided
 
@@ -129,7 +129,7 @@ class Law(PrintedAsCall, bases.Basic):
 
 @lru_cache(maxsize=1 << 10, typed=True)
 def _between(x: Expr, low: Expr, high: Expr, is_whole: bool) -> Boolean:
-    ends = [x >= low if low.is_finite is not False else True, x <= high if high.is_finite is not False else True]
+    ends = [bounded(kind, x, end) for kind, end in ((Ge, low), (Le, high)) if end.is_finite is not False]
     return And(*ends, Whole(x) if is_whole else True)
 
 
