@@ -65,6 +65,7 @@ NOT_SAID = [
     (r"Let $A$ be symmetric. \section{Next} Let $A$ be an $m \times n$ matrix.", "(A B)^T = B^T A"),
     ("Let $X_1, X_2$ be iid. Now we sample without replacement.", "E(X_1 X_2) = E(X_1) E(X_2)"),
     (r"Let $Var(e_i) = v$. \section{Next} The errors are heteroskedastic.", "Var(e_1) = Var(e_2)"),
+    ("", r"E(2 z + u \mid x) = 2 z + E(u \mid x)"),
     ("This holds regardless of independence.", "E(X Y) = E(X) E(Y)"),
     (r"Let $Y \mid X = x, Z = z \sim N(x + z, 1)$.", "2 E(Z) = 2 x + 2 z"),
     ("Let $x_t$ be stationary around a trend.", "E(x_{t+1}) = E(x_t)"),

@@ -22,6 +22,7 @@ TARGETS = frozenset(["theta", "mu", "lambda", "p", "beta", "pi"])
 DATA = frozenset("xyXY")
 # Functions of the data, which are often written without them.
 STATISTICS = frozenset(["delta", "T", "S", "U", "W", "phi"])
+REGRESSORS = frozenset("xz")
 RESPONSES = ("y", "Y")
 RESIDUALS = frozenset(["epsilonhat", "uhat", "ehat"])
 # A capital that makes an inner product with one of these, as in X'b, is a column.

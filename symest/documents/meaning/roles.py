@@ -124,9 +124,19 @@ class Roles:
             return Role(False, "usage")
         if keys & (usage.alone | self._errors):
             return Role(True, "usage")
+        if self._is_like_given(name):
+            return None
         if keys & self._regressors or (keys & (local.outside | usage.outside) and not self._looks_random(name)):
             return Role(False, "usage")
         return None
+
+    def _is_like_given(self, name: Name) -> bool:
+        """Whether it is the z of E(z + u | x). To stand outside that E may be the slip of taking it as given too."""
+        calls = (call for tree in self.trees for node in tree.walk() if (call := moment_call(node)))
+        parts = [part for call in calls for part in call.given]
+        given = {other.letter.lower() for part in parts for other in names_in(part)}
+        is_beside = any((other := name_of(part)) and other.letter in letters.REGRESSORS for part in parts)
+        return is_beside and name.letter in letters.REGRESSORS - given and not name.accents
 
     def _looks_random(self, name: Name) -> bool:
         """Whether it is an estimate, or a capital among scalars. To stand outside E may then be the very slip."""
