@@ -86,3 +86,7 @@ def test_the_posterior_of_a_normal_vector_is_its_likelihood_times_its_prior():
     kernel = r"\exp(-\frac{1}{2 \sigma^2} \|y - X b\|^2 - C b^T b)\]"
     assert last_verdict(model + kernel.replace("C", r"\frac12")) == "proved"
     assert last_verdict(model + kernel.replace("C", "")) != "proved"
+
+
+def test_the_factors_of_a_decomposition_lapse_with_its_passage():
+    assert last_verdict(r"Let $Y = U D V^T$ be the SVD. \section{Next} Take any $U$. \[U^T U x = x\]") != "proved"

@@ -4,19 +4,21 @@ from collections.abc import Collection, Iterator
 
 from symest.documents.context import letters
 from symest.documents.context.knowledge import Knowledge
-from symest.documents.context.statements import Distance, Meaning, Premise, Property, Statement, Theme
+from symest.documents.context.statements import Distance, Meaning, Premise, Property, Source, Statement, Theme
 from symest.documents.trees import is_transpose, letter, relation
 from symest.notation import Node, name_of
 
 
 def facts_of_factors(
-    knowledge: Knowledge, formulas: Collection[Node], spellings: Collection[str]
+    knowledge: Knowledge, here: Source, formulas: Collection[Node], spellings: Collection[str]
 ) -> tuple[Statement, ...]:
     """That the outer factors of U D V' have orthonormal columns, where the text calls it an SVD or a spectral one.
 
-    Only the decompositions with a factor among the `spellings` count. The `formulas` may show that D is square.
+    Beyond its passage, a decomposition counts only where the matrix itself is among the `spellings`, since the letters
+    of its factors are soon used again. The `formulas` may show that D is square.
     """
-    meanings = (each for each in knowledge.every(Meaning) if not each.mentions.isdisjoint(spellings))
+    written = (each for each in knowledge.every(Meaning) if not each.mentions.isdisjoint(spellings))
+    meanings = (each for each in written if each.subject in spellings or each.source.distance(here) <= Distance.PASSAGE)
     return tuple(fact for meaning in meanings for fact in _facts(meaning, knowledge, formulas))
 
 

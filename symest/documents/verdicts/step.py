@@ -287,7 +287,7 @@ class StepChecker:
         if not symbols.chance:
             yield _capitals_as_data(symbols)
         yield least_squares_estimates(background.knowledge, background.here, symbols.names, background.usage)
-        yield facts_of_factors(background.knowledge, symbols.formulas, symbols.names)
+        yield facts_of_factors(background.knowledge, background.here, symbols.formulas, symbols.names)
         keys = {key for name in symbols.names.values() for key in (name.spelling, key_of(name))}
         later = [each for each in background.forthcoming if each.subject in keys]
         yield tuple(each for each in later if not symbols.knowledge.get(Meaning, each.key))
