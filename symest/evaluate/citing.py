@@ -43,6 +43,12 @@ def is_asked(quantity: Basic) -> bool:
     return _said.get(_Said()).asked == quantity
 
 
+def shown_equal_to(formula: Basic) -> list[Basic]:
+    """The results of the chains of equations from this formula that earlier answers have shown."""
+    keys = (key for key in _said.get(_Said()).in_solution if isinstance(key, tuple) and len(key) == 3)
+    return sorted((key[1] for key in keys if key[0] == formula and key[2] == "claim"), key=str)
+
+
 def once(subject: tuple[Basic, Hashable], written: Basic, result: Result) -> Explanation:
     """The explanation of a result, which only cites it where the solution has already derived it.
 
@@ -85,6 +91,11 @@ def _without_repeated_chains(steps: Iterable[Step], earlier: set[Hashable]) -> I
             new = [item for item in first.text.items if item not in earlier]
             here.update(new)
             yield from [Remark(ValuesGiven.of(new))] if new else []
+        elif isinstance(first, Remark) and first.again is not None and first in earlier:
+            yield from [Remark(first.again)] if first.again else []
+        elif isinstance(first, Remark) and first.again is not None:
+            here.add(first)
+            yield first
         elif not _is_a_table_of_figures(first):
             yield from chain
         elif first not in earlier:

@@ -7,6 +7,7 @@ from itertools import combinations_with_replacement
 from sympy import (
     Abs,
     Basic,
+    Dummy,
     Expr,
     ImmutableMatrix,
     Matrix,
@@ -16,6 +17,7 @@ from sympy import (
     Piecewise,
     Symbol,
     Tuple,
+    polygamma,
 )
 
 from symest.algebra.calculus import differentiate
@@ -250,4 +252,11 @@ class _Information:
     def _result(self, value: Expr, parts: Iterable[Result], explain: Explanation) -> Result:
         result = Result.resting_on(parts, value, explain)
         needed = (*result.conditions, *defined_where(value), *self.needed)
-        return replace(result, conditions=strongest(needed, self.domain))
+        return replace(result, conditions=strongest([c for c in needed if not self._holds_by_trigamma(c)], self.domain))
+
+    def _holds_by_trigamma(self, condition: Basic) -> bool:
+        """Whether it follows from ψ′(x) > 1/x for x > 0, as the rank of a gamma law's information does."""
+        calls = (call for call in condition.atoms(polygamma) if call.args[0] == 1)
+        excesses = {call: Dummy() for call in calls if self.domain.is_positive(call.args[1])}
+        bounded = condition.xreplace({call: 1 / call.args[1] + excess for call, excess in excesses.items()})
+        return bool(excesses and self.domain.given(*(excess > 0 for excess in excesses.values())).holds(bounded))

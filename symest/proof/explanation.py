@@ -11,10 +11,12 @@ from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal_form.normal import is_zero, normalise
+from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import FAULTS, SymestError
 from symest.evaluate import citing, evaluate, evaluate_at
+from symest.evaluate.citing import shown_equal_to
 from symest.model.context import Context, Fact
 from symest.model.quantities import OLS, WLS, Estimation, Quantity, Variance, has_quantity, is_random
 from symest.model.variables import Definition, meaning, unfold
@@ -79,7 +81,11 @@ def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
         yield Remark(_BY_INDICATORS)
         yield Equation(claim.left, claim.right, reason_for(claim, proof), claim.relation)
         return
-    yield from _working(claim.left, proof.left, proof.domain)
+    steps = list(_working(claim.left, proof.left, proof.domain))
+    if claim.relation == "=" and has_quantity(claim.right) and (reached := _as_far_as(steps, claim)):
+        yield from reached
+        return
+    yield from steps
     yield from _working(claim.right, proof.right, proof.domain)
     if proof.order is not None:
         yield from _inequality(claim, proof)
@@ -93,10 +99,41 @@ def _by_a_route(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[S
     """The textbook's own proof, where the claim is of a kind that has one; otherwise nothing."""
     return (
         from_the_definitions(claim)
+        or _by_an_earlier_identity(claim, facts, domain)
         or _by_the_product(claim)
         or _by_a_cross_term(claim, facts, domain)
         or _in_a_fit(claim, facts, domain)
     )
+
+
+def _as_far_as(steps: list[Step], claim: Claim) -> list[Step]:
+    """The steps up to the line at which the left side has become the right as it was written; else nothing."""
+    left = None
+    for place, step in enumerate(steps):
+        if isinstance(step, Equation):
+            left = (left if step.left is None else step.left) if step.relation == "=" else None
+            if left == claim.left and with_first_indices(step.right) == with_first_indices(claim.right):
+                return steps[: place + 1]
+    return []
+
+
+def _by_an_earlier_identity(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[Step]:
+    """An inequality whose greater side an earlier part has split into the lesser and a square, or a sum of squares."""
+    greater, lesser = (claim.right, claim.left) if claim.relation == "<=" else (claim.left, claim.right)
+    for split in shown_equal_to(greater) if claim.relation in ("<=", ">=") else ():
+        if not split.is_Add or lesser not in split.args:
+            continue
+        rest, fit = split - lesser, _fit_behind(claim, facts)
+        factors = (factor.args[0] if isinstance(factor, Sum) else factor for factor in Mul.make_args(rest))
+        if not all(_is_a_square(factor) or domain.is_nonnegative(factor) for factor in factors):
+            continue
+        # The earlier part may have had conditions of its own.
+        if is_zero(unfold(greater - split), domain) if fit is None else fit.in_sums(greater - split) == 0:
+            return [
+                Equation(greater, split, "shown above"),
+                Equation(None, lesser, _why_not_negative(rest, domain), ">="),
+            ]
+    return []
 
 
 def _by_the_product(claim: Claim) -> list[Step]:

@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from sympy import Add, Basic, Dummy, Eq, Expr, Integral, Mul, S, Symbol, Tuple, gamma, sqrt
+from sympy import Add, Basic, Dummy, Eq, Expr, Function, Integral, Mul, S, Symbol, Tuple, exp, gamma, sqrt
 from sympy.core.symbol import Str
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import bind, free_names, mentions, rebuild, substitute
+from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
 from symest.inference.bayes.kernels import ParameterLaw, Unnormalised
 from symest.inference.bayes.update import FactoredLaw, Update
 from symest.model.families import ChiSquared, Density, Family, Gamma, Normal, Pareto, StudentT
 from symest.model.populations import MassTable
+from symest.model.priors import Dirichlet
 from symest.model.quantities import Expectation, Posterior, Prior, Quantity, is_random
 from symest.model.quantities.quantiles import Quantile
 from symest.model.variables import Variable
@@ -97,17 +99,37 @@ def mean(update: Update, chain: FactoredLaw, target: Expr) -> Result:
         )
         value = update.finished(total.value / update.integral(chain.kernel, span).value)
         return replace(total, value=value, explain=lambda: [told])
-    return replace(asked_of(update, chain, target, Expectation), explain=partial(_moments_used, chain, target))
+    return replace(asked_of(update, chain, target, Expectation), explain=partial(_moments_used, update, chain, target))
 
 
-def _moments_used(chain: FactoredLaw, target: Expr) -> Iterator[Step]:
+def _means_of_shares(update: Update, target: Expr) -> Iterator[Step]:
+    """The mean of each share of a Dirichlet posterior, where the target is linear in them."""
+    names = [name for name in update.names if mentions(target, [name])]
+    if not any(mentions(differentiate(target, name), names) for name in names):
+        weights = update.dirichlet_weights()
+        for name in names:
+            mean = Over(weights[name], Add(*weights.values()))
+            yield shown_line(Function("E")(name), mean, "its weight over the total")
+
+
+def _moments_used(update: Update, chain: FactoredLaw, target: Expr) -> Iterator[Step]:
     """The formula for the moments of a gamma variable, where the target holds a power of one other than the first."""
+    if any(isinstance(law, Dirichlet) for law in update.prior.laws.values()):
+        yield from _means_of_shares(update, target)
     powers = dict(factor.as_base_exp() for factor in Mul.make_args(target))
     names = [own.span.x for own in chain.laws]
     are_apart = not any(mentions(Tuple(own.law, own.shift, own.scale), names) for own in chain.laws)
     if are_apart and len(powers.keys() & names) > 1:
         yield Remark("The posterior is a product, so the parameters are independent and their means multiply.")
     for own in chain.laws:
+        line = linear(target.exp, own.span.x) if isinstance(target, exp) else None
+        if isinstance(own.law, Gamma) and own.power == 1 and line is not None and line[0] == 0:
+            shape, rate = own.law.args
+            transform = Raised(Over(rate, Terms(rate, -line[1])), shape)
+            where = "" if update.inside.is_positive(rate - line[1]) else say(", if {}", rate > line[1])
+            yield Remark(
+                say("By the generating function of a gamma law, {} has the mean {}{}.", target, transform, where)
+            )
         if isinstance(own.law, Gamma) and (order := powers.get(own.span.x, S.Zero) * own.power) not in (0, 1):
             k, w = Symbol("k"), Symbol("W")
             shape, rate = Symbol("r"), Symbol("s")

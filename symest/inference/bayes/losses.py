@@ -9,6 +9,7 @@ from symest.algebra.expr.binders import bind, free_names, mentions, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.ring import Ring
+from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
@@ -18,13 +19,14 @@ from symest.inference.bayes.summaries import from_own_samples
 from symest.inference.bayes.update import FactoredLaw, Update
 from symest.model.definedness import defined_where
 from symest.model.families import Family
-from symest.model.quantities import Bayes, Expectation, components, is_random
+from symest.model.quantities import MSE, Bayes, Expectation, components, is_random
 from symest.model.variables import Variable
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, equations, listing, say
-from symest.results.unevaluated import Factors, Terms
+from symest.results.steps import Equation, Remark, Step, Text, equations, listing, say
+from symest.results.unevaluated import Factors, Over, Terms, plain
 from symest.sampling.optimise.suprema import only_minimum
-from symest.sampling.routes.route import times
+from symest.sampling.routes.route import added, times
+from symest.sampling.worked_integrals import of_one_total
 
 
 @from_own_samples
@@ -141,8 +143,13 @@ def _by_a_derivative(update: Update, loss: Expr, d: Symbol) -> Result:
             )
             turning = "Its derivative in {} turns from negative to positive at {} = {}, and nowhere else."
             yield Remark(say(turning, d, d, substitute(best, named)))
-            used = (part for part in terms if symbols[part] in named and mentions(best, [symbols[part]]))
-            yield Remark(say("Here {}.", listing(say("{} = {}", named[symbols[p]], means[p].value) for p in used)))
+            used = [part for part in terms if symbols[part] in named and mentions(best, [symbols[part]])]
+            yield from (step for part in used for step in means[part].explain())
+            yield Remark(
+                say(
+                    "Under the posterior, {}.", listing(say("{} = {}", named[symbols[p]], means[p].value) for p in used)
+                )
+            )
             yield Equation(update.question.written, value, "it minimises the posterior expected loss")
 
         return Result.resting_on([*means.values(), Result(value, needed)], value, explain)
@@ -209,17 +216,36 @@ def bayes_risk(question: Question) -> Result:
         yield from rule.explain()
         yield Remark(say("Its risk is the mean loss over the data, at a fixed {}.", listing(prior.names)))
         function = Function("R")(*prior.names)
-        mean_loss = Expectation(substitute(loss, {d: rule.value}))
-        lines = [(mean_loss, "the mean loss"), (risk.value, "from the law of the data")]
+        if quantity.loss is None:
+            mean_loss: Expr = MSE(Bayes(*quantity.args), quantity.target)
+            yield from question.ask(mean_loss).explain()
+        else:
+            mean_loss = Expectation(substitute(loss, {d: rule.value}))
+            yield from risk.explain()
+        lines = [(mean_loss, "the mean loss"), (risk.value, "found above")]
         yield from (replace(line, role="supposition") for line in equations(function, *lines))
         yield from (replace(line, role="supposition") for line in equations(question.written, *over_the_prior()))
 
-    def over_the_prior() -> Iterator[tuple[Expr, str]]:
+    def over_the_prior() -> Iterator[tuple[Expr, Text]]:
         (name, law), *others = prior.laws.items()
-        if not others and isinstance(law, Family) and not law.discrete:
-            integrand = Factors(inside.refine(risk.value), law.density(name))
-            yield bind(Integral, integrand, (name, *law.support())), "the risk, averaged over the prior"
-            yield average.value, "working out the integral"
+        formula = inside.refine(risk.value)
+        top, bottom = formula.as_numer_denom()
+        weights = None if others or mentions(bottom, [name]) else coefficients(top.expand(), name)
+        if weights and weights[1:]:
+            powers = {name**k: weight for k, weight in enumerate(weights) if k and weight != 0}
+            moments = {power: question.ask(Expectation(substitute(power, variables))).value for power in powers}
+            known = listing((say("{} = {}", Function("E")(power), moments[power]) for power in powers), " and ")
+            for mean_of, reason in (
+                (Function("E"), "the risk, averaged over the prior"),
+                (moments.get, say("the prior has {}", known)),
+            ):
+                total = added(weights[0], *(times(weight, mean_of(power)) for power, weight in powers.items()))
+                yield total if bottom == 1 else Over(total, bottom), reason
+            yield average.value, ""
+        elif not others and isinstance(law, Family) and not law.discrete:
+            integral = bind(Integral, Factors(formula, law.density(name)), (name, *law.support()))
+            yield integral, "the risk, averaged over the prior"
+            yield from of_one_total(plain(integral), average.value, Domain(prior.fixed))
         else:
             yield average.value, "the risk, averaged over the prior"
 

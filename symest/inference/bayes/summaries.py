@@ -24,9 +24,9 @@ from symest.model.quantities import Distribution, is_random
 from symest.results.arithmetic import INTERVAL, Arithmetic
 from symest.results.records import Method, Question, Result
 from symest.results.steps import Equation, Remark, Step, Text, say
-from symest.results.unevaluated import Over, Terms
+from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.optimise.suprema import highest, range_of
-from symest.sampling.quantiles.laws import check_chance
+from symest.sampling.quantiles.laws import check_chance, quantile_of
 
 
 def from_own_samples(method: Callable[[Question], Result]) -> Method:
@@ -86,21 +86,34 @@ def credible_interval(question: Question) -> Result:
         ]
         value = Tuple(*(end.value for end in ends))
 
+        own = chain.laws[-1]
+        named = update.in_letters(own)
+        shown = value
+        if named != own and target == own.span.x and quantity.side == "both":
+            margin = Factors(quantile_of(own.law, orders["both"][1], update.domain), named.scale)
+            shown = Tuple(Terms(named.shift, -margin), Terms(named.shift, margin))
+
         def explain() -> Iterator[Step]:
             yield from ends[1 if quantity.side == "upper" else 0].explain()
             both = say("the posterior quantiles of order {} and {}", *map(as_typed, orders["both"]))
             one = say("the posterior probability beyond the bound is {}", as_typed(1 - level))
-            yield Equation(question.written, value, both if quantity.side == "both" else one)
+            yield Equation(
+                question.written,
+                shown,
+                both if quantity.side == "both" else one,
+                role="claim" if shown is value else "supposition",
+            )
 
         def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
-            own = chain.laws[-1]
             if isinstance(own.law, Family) and is_random(own.law) and not free_names(law := numbers.value(own.law)):
                 yield Remark(say("For the data, {} has the posterior {}.", own.standardised, law))
             quantiles = sorted(value.atoms(StandardQuantile), key=str)
             yield from numbers.sums_in(*(end for end in value if not end.is_infinite)) if quantiles else ()
             yield from numbers.given(*quantiles)
             if numbers.knows(*value):
-                yield from numbers.lines(INTERVAL, value)[:-1]
+                if shown is not value:
+                    yield from (*numbers.define(named.shift, own.shift), *numbers.define(named.scale, own.scale))
+                yield from numbers.lines(INTERVAL, shown)[:-1]
 
         return replace(Result.resting_on([Result(value, needed), *ends], value, explain), arithmetic=(in_numbers,))
 

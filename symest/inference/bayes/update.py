@@ -16,21 +16,24 @@ from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.elimination import combination
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.numeric.quadrature import certified
+from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, Undecided
 from symest.inference.bayes.kernels import ParameterLaw, Recognition, Unnormalised, recognise
 from symest.inference.bayes.priors import JointPrior, tightest
+from symest.inference.intervals.pivots import letter
 from symest.inference.likelihood.model.kernel import kernel_of
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
-from symest.model.families import Beta, Density
+from symest.model.families import Beta, Density, Normal, StudentT
 from symest.model.populations import MassTable
 from symest.model.priors import Dirichlet
 from symest.model.quantities import Likelihood, is_random
-from symest.results.arithmetic import Arithmetic, figure
+from symest.results.arithmetic import Arithmetic, figure, shown_line
 from symest.results.records import Question, Result
-from symest.results.steps import Remark, Step, Tabulation, listing, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, listing, say
+from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 # The most observations whose likelihood is integrated term by term.
 MAX_WRITTEN = 30
@@ -69,6 +72,16 @@ def _tabulated(
     yield Tabulation(
         (name, "prior", "likelihood", "product", "posterior"), (*cells, ("total", S.One, "", figure(total), S.One))
     )
+
+
+def _completed_square(kernel: Expr, name: Symbol, domain: Domain) -> Iterator[Step]:
+    """The quadratic in the parameter that a kernel holds, as a square and a rest."""
+    for quadratic in sorted(kernel.atoms(Add), key=str):
+        if len(terms := coefficients(quadratic, name) or ()) == 3 and terms[1] != 0:
+            c, b, a = terms
+            square = Raised(Terms(name, -tidy(-b / (2 * a), domain)), 2)
+            completed = Terms(square if a == 1 else Factors(a, square), tidy(c - b**2 / (4 * a), domain))
+            yield Equation(quadratic, completed, say("completing the square in {}", name))
 
 
 class Update:
@@ -172,15 +185,33 @@ class Update:
                 return self._normalised(chain, kernel_of(logarithm, (name,), ring), self.spans[name])
             chain = self._with_proper(chain, recognition, later)
             law = recognition.build(lambda part: tidy(part, self.domain))
+            if isinstance(law.law, Normal | StudentT):
+                square = _completed_square(kernel_of(logarithm, order[position:], ring), name, self.domain)
+                chain = replace(chain, steps=(*chain.steps, *square, *self._as_student(law)))
             given = [other for other in later if mentions(law.law, [other])]
             lead = say("Given {}, as", listing(given)) if given else "As"
-            told = Remark(
-                say("{} a function of {} that is a known kernel: {}.", lead, name, law.in_words()),
-                say("{}.", law.in_words()),
-            )
+            words = self.in_letters(law).in_words()
+            told = Remark(say("{} a function of {} that is a known kernel: {}.", lead, name, words), say("{}.", words))
             chain = replace(chain, laws=(*chain.laws, law), steps=(*chain.steps, told))
             logarithm = law.log_total(logarithm) if later else logarithm
         return chain
+
+    def in_letters(self, own: ParameterLaw) -> ParameterLaw:
+        """A t law with a letter for its centre and one for its scale. Any other law as it is."""
+        if not isinstance(own.law, StudentT):
+            return own
+        centre, scale = (letter(letters, self.question.written, *self.names) for letters in ("mca", "srb"))
+        return replace(own, shift=centre, scale=scale)
+
+    def _as_student(self, own: ParameterLaw) -> Iterator[Step]:
+        if isinstance(own.law, StudentT):
+            (freedom,), named = own.law.args, self.in_letters(own)
+            yield shown_line(named.shift, own.shift, "the centre")
+            yield shown_line(
+                named.scale**2, own.scale**2, say("the rest, over the coefficient of the square and over {}", freedom)
+            )
+            ratio = Over(Raised(Terms(own.span.x, -named.shift), 2), Factors(freedom, named.scale**2))
+            yield Remark(say("So the posterior is proportional to {}.", Raised(Terms(1, ratio), -(freedom + 1) / 2)))
 
     def _with_proper(self, chain: FactoredLaw, recognition: Recognition, later: tuple[Symbol, ...]) -> FactoredLaw:
         """The chain with the conditions for this kernel to have a finite integral. A proper prior needs none."""

@@ -254,12 +254,17 @@ class TestInversion:
         else:
             log = Function("ell")
             yield Equation(log(name), shown, f"the log-likelihood, but for a constant{profiled}", role="definition")
+            estimate = as_one_root(self.model.estimates().value[name])
+            yield Equation(
+                hat(name), estimate, "the maximum likelihood estimate, where that is greatest", role="supposition"
+            )
             statistic = Factors(2, Terms(log(hat(name)), -log(name)))
         kept = Le(statistic, z**2, evaluate=False)
         yield Remark(
             say(
-                "In large samples {} is nearly the square of a standard normal. Keep each {} with {}.",
+                "In large samples {} is nearly the square of a standard normal{}. Keep each {} with {}.",
                 statistic,
+                "" if self.method == "score" else " (Wilks' theorem)",
                 name,
                 kept,
             )

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from sympy import Add, Basic, Expr, Function, Max, Min, Piecewise, S, Tuple, exp, log
+from sympy import Add, Basic, Expr, Function, Max, Min, Piecewise, S, Symbol, Tuple, exp, log
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names
@@ -22,7 +22,7 @@ from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.parameters import FreeParameters, free_parameters, own_samples
 from symest.model import families as f
 from symest.model.dependence import connected
-from symest.model.quantities import Distribution, Estimation, is_random
+from symest.model.quantities import Distribution, Estimation, Probability, is_random
 from symest.model.quantities.intervals import CI, Prediction
 from symest.results.arithmetic import Arithmetic
 from symest.results.records import Question, Result
@@ -133,8 +133,11 @@ def _concluded(found: Result, conditions: tuple[Basic, ...]) -> Result:
 
 
 def _exact(model: Model, tails: Tails, domain: Domain) -> Result:
+    written = model.question.written
+    # The steps of a normal probability in the target have a Z of their own.
+    about = Tuple(written, Symbol("Z")) if written.target.has(Probability) else written
     try:
-        for inversion in model.inversions(model.question.written):
+        for inversion in model.inversions(about):
             known = domain.given(*inversion.ends(tails, domain).conditions)
             if (
                 image := image_of(model.target, inversion.estimand, inversion.reach, model.free.names, known)

@@ -6,9 +6,11 @@ from typing import NamedTuple, Protocol
 
 from sympy import And, Basic, Dummy, Expr, Le, S, Symbol, Tuple
 
+from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import substitute
 from symest.algebra.numeric.distributions import Tabulated
 from symest.algebra.numeric.numbers import as_typed
+from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.model import families as f
 from symest.model.law import Law
@@ -18,7 +20,7 @@ from symest.results.arithmetic import INTERVAL, Arithmetic
 from symest.results.records import Result
 from symest.results.steps import Equation, Remark, Step, listing, say
 from symest.results.unevaluated import Factors, Over, Terms
-from symest.sampling.quantiles.laws import quantile_of
+from symest.sampling.quantiles.laws import cdf_of, quantile_of
 
 # A value of what a pivot is about, and a value of the pivot itself.
 ESTIMAND, PIVOT = Dummy("psi"), Dummy("w")
@@ -127,6 +129,11 @@ class Pivot:
     def steps(self, tails: Tails, subject: Expr, ends: Tuple, domain: Domain) -> Iterator[Step]:
         yield from self.basis.explain()
         high, low = self.critical_values(tails, domain)
+        points = [(order, point) for order, point in ((tails.upper, low), (1 - tails.lower, high)) if point is not None]
+        if not any(point.has(Tabulated) for _, point in points):
+            cdf = distribution_function(self.law, self.name, domain)
+            values = listing((say("{} at {}", as_typed(order), point) for order, point in points), " and ")
+            yield Remark(say("Its distribution function, {}, is {}.", cdf, values))
         reason = say("{} is a pivot: its distribution is known", self.name)
         yield Equation(as_typed(tails.level), Probability(between(low, self.name, high)), reason, role="supposition")
         if (in_letters := self.ends_in_letters(tails, domain)) is not None and subject == self.estimand:
@@ -135,6 +142,15 @@ class Pivot:
             low, high = (None if end.is_infinite else end for end in ends)
         reason = say("solving for {}", subject)
         yield Equation(None, Probability(between(low, subject, high)), reason, role="supposition")
+
+
+def distribution_function(law: Law, name: Symbol, domain: Domain) -> Expr:
+    """The distribution function of a continuous law within its support, in the small letter of its variable."""
+    x = letter([name.name.lower(), "x", "t"], law)
+    inside = Case(domain).within(x, *law.support()).domain
+    return tidy(
+        inside.refine(cdf_of(f.Exponential(rate=S.Half) if law == f.ChiSquared.of(2) else law, x, domain)), inside
+    )
 
 
 def _less_a_multiple(centre: Expr, error: Expr, times: Expr) -> Expr:
@@ -195,7 +211,7 @@ def with_ends_in_numbers(found: Result, ends: Tuple, of: Expr | None = None) -> 
 
     def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
         finite = [end for end in ends if not end.is_infinite]
-        if not numbers.knows(*finite):
+        if numbers.has_said(INTERVAL) or not numbers.knows(*finite):
             return
         yield from numbers.named_parts(beside=finite)
         lines = numbers.lines(INTERVAL, ends)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sympy import Basic, Dummy, Eq, Expr, Function, Ge, Le, Pow, S, Symbol, Tuple, sqrt
 from sympy.core.symbol import Str
@@ -26,8 +27,9 @@ from symest.model.families.line import SymmetricFamily
 from symest.model.law import Law
 from symest.model.quantities import Probability, Sufficient
 from symest.model.variables import POSITION, unfold
+from symest.results.arithmetic import INTERVAL, Arithmetic
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, Text, say
+from symest.results.steps import Equation, Remark, Step, Text, Words, say
 from symest.sampling.laws.identify_family import Placed
 from symest.sampling.quantiles.laws import cdf_of, law_of_statistic
 
@@ -91,7 +93,7 @@ class SufficientLaw:
 
     def _pivot(self, about: Basic, estimand: Expr, parts: Tuple, law: Law, reach: tuple[Expr, Expr]) -> Pivot:
         """`parts` are the pivot and its solution, in terms of STATISTIC."""
-        # The steps of the statistic's law may have called it W or V.
+        # The steps of the statistic's law may have called a part of it W or V.
         name = letter("VUZ" if letter("W", about).name == "W" else "UZ", about)
         formula, solution = substitute(parts, {STATISTIC: self.statistic})
 
@@ -159,7 +161,16 @@ class SufficientLaw:
             yield Remark(
                 say("By the factorisation theorem, {} is sufficient for {}.", self.statistic, self.parameter), ""
             )
-            yield from self.basis.explain()
+            yield from self.law_steps()
+
+    def law_steps(self) -> Iterator[Step]:
+        """The steps of the statistic's law, which give it no letter unless a later one of them needs that."""
+        steps = list(self.basis.explain())
+        if steps and isinstance(last := steps[-1], Remark) and isinstance(last.text, Words):
+            match last.text.parts:
+                case (Symbol(), " = ", *rest):
+                    steps[-1] = Remark(say("The statistic {}", Words(tuple(rest))), again="")
+        yield from steps
 
 
 def _covers(falling: Expr, name: Symbol, domain: Domain) -> bool:
@@ -215,8 +226,37 @@ class CountInversion:
         return Result(
             self._ends(tails, self.count),
             basis.conditions,
-            ingredients=((self.count if self.count.is_Symbol else self.name, self.count),),
+            ingredients=((self._letter, self.count),),
+            arithmetic=(partial(self._at_an_edge, tails),),
         )
+
+    @property
+    def _letter(self) -> Expr:
+        return self.count if self.count.is_Symbol else self.name
+
+    @property
+    def _sides(self) -> tuple[type[Le] | type[Ge], ...]:
+        """The tail of the count that gives the lower end, and that which gives the upper."""
+        return (Le, Ge) if isinstance(self.law, f.NegativeBinomial) else (Ge, Le)
+
+    def _certain_at(self, side: type[Le] | type[Ge]) -> Expr:
+        """The count at which this tail has the chance 1, so that no value of the parameter is ruled out."""
+        return self.law.support()[side is Le]
+
+    def _at_an_edge(self, tails: Tails, numbers: Arithmetic) -> Iterator[Step]:
+        """The ends where the count is the least or the greatest that it can be, which need no table."""
+        name, seen = self._letter, numbers.value(self.count)
+        if not seen.is_Integer or seen not in numbers.value(Tuple(*self.law.support())):
+            return
+        numbers.take_as_said(name, INTERVAL)
+        yield Remark(say("For the data, {} = {}.", name, seen))
+        for word, tail, side, edge in zip(("lower", "upper"), tails, self._sides, self.reach, strict=True):
+            chance = Probability(side(name, seen, evaluate=False))
+            if tail != 0 and seen == numbers.value(self._certain_at(side)):
+                yield Remark(say("Then {} = 1 whatever {} is, so the {} end is {}.", chance, self.estimand, word, edge))
+            elif tail != 0:
+                mass = numbers.value(self.law.density(seen))
+                yield Remark(say("The {} end solves {} = {} = {}.", word, chance, mass, as_typed(tail)))
 
     def _ends(self, tails: Tails, k: Expr) -> Tuple:
         """A tail of each of these laws is an incomplete beta or gamma function of its parameter."""
@@ -235,12 +275,11 @@ class CountInversion:
         )
 
     def steps(self, tails: Tails, subject: Expr, ends: Tuple, domain: Domain) -> Iterator[Step]:
-        name = self.count if self.count.is_Symbol else self.name
+        name = self._letter
         if name != self.count:
-            reason = say("it is sufficient for {}, by the factorisation theorem", self.sufficient.parameter)
-            yield from law_line(name, self.count, self.law, reason)
+            yield from self.sufficient.steps()
+            yield from law_line(name, self.count, self.law, "")
         k = letter("kxj", name, self.law, subject, ends)
-        sides = (Le, Ge) if isinstance(self.law, f.NegativeBinomial) else (Ge, Le)
         function = "chi-squared" if isinstance(self.law, f.Poisson) else "beta"
         yield Remark(
             say(
@@ -251,9 +290,12 @@ class CountInversion:
             ),
             again=say("As before, with {} for the observed value of {}:", k, name),
         )
-        for word, tail, side, end in zip(("lower", "upper"), tails, sides, self._ends(tails, k), strict=True):
+        rows = zip(("lower", "upper"), tails, self._sides, self._ends(tails, k), self.reach, strict=True)
+        for word, tail, side, end, edge in rows:
             if tail != 0:
                 equation = Eq(Probability(side(name, k, evaluate=False)), as_typed(tail), evaluate=False)
                 reason = say("the value of {} at which {}", self.estimand, equation)
+                if not (extreme := self._certain_at(side)).is_infinite:
+                    reason = say("{}, or {} if {} = {}", reason, edge, k, extreme)
                 yield Equation(Str(f"{word} end"), end, reason, role="supposition")
         yield Remark(say("Since {} is discrete, the coverage is at least {}.", name, as_typed(tails.level)), again="")

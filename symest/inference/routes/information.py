@@ -3,7 +3,23 @@
 from dataclasses import replace
 from itertools import combinations_with_replacement
 
-from sympy import Abs, Basic, Derivative, Eq, Expr, Function, Integral, Mul, Pow, S, Sum, Symbol, factor_terms
+from sympy import (
+    Abs,
+    Basic,
+    Derivative,
+    Eq,
+    Expr,
+    Function,
+    Integral,
+    Mul,
+    Pow,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    factor_terms,
+    polygamma,
+)
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import bind, outermost, rewrite, substitute
@@ -27,7 +43,7 @@ MAX_PARAMETERS = 4
 def by_the_second_derivative(goal: Goal) -> Working | None:
     """The log-likelihood, its two derivatives, and the mean of the second with each statistic's mean put in."""
     quantity, value = goal.question.quantity, goal.result.value
-    if not isinstance(quantity, Fisher) or quantity.unknowns() != {name := quantity.target}:
+    if not isinstance(quantity, Fisher) or (name := quantity.target) not in quantity.unknowns():
         return None
     record = LikelihoodRecord(quantity, Context(goal.question.context.facts))
     if record.support or not isinstance(value, Expr):
@@ -41,7 +57,7 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
     means = {statistic: goal.question.ask(Expectation(statistic)).value for statistic in statistics}
     if not goal.agrees(-substitute(second, means), value):
         return None
-    ell = Function("ell")(name)
+    ell = record.function()
     # The mean of a total or of a sum of squares is quoted. Any other is worked out.
     worked = [goal.question.ask(Expectation(each)) for each in statistics if not _is_a_moment(each)]
     known = listing((say("{} = {}", Expectation(statistic), mean) for statistic, mean in means.items()), " and ")
@@ -50,6 +66,7 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
         Equation(ell, log, "the log-likelihood", role="definition"),
         Equation(Derivative(ell, name), score, "the score"),
         Equation(Derivative(ell, (name, 2)), second, "differentiating again"),
+        *_digamma(score),
         Remark(
             say(
                 "The support is free of {}, so the information is the mean of {}.",
@@ -108,6 +125,7 @@ def by_the_second_derivatives(goal: Goal) -> Working | None:
     scores = {name: _derivative(log, name) for name in names}
     steps: Working = [Equation(ell, log, "the log-likelihood", role="definition")]
     steps += [Equation(Derivative(ell, name), score, say("the score for {}", name)) for name, score in scores.items()]
+    steps += _digamma(Tuple(*scores.values()))
     steps.append(
         Remark("The support is free of the parameters, so each entry is the mean of minus a second derivative.")
     )
@@ -125,10 +143,14 @@ def by_the_second_derivatives(goal: Goal) -> Working | None:
     return [*steps, Equation(goal.question.written, value)]
 
 
+def _digamma(score: Basic) -> list[Remark]:
+    return [Remark("The digamma function ψ is the derivative of ln Γ.", again="")] if score.has(polygamma) else []
+
+
 def _is_a_moment(statistic: Expr) -> bool:
     """Whether it is a polynomial in the draws, or an indicator, or a sum of such terms."""
     term = unfold(outermost(statistic)[0] if isinstance(statistic, Sum) else statistic)
-    is_polynomial = not term.has(Function, Abs) and all(
+    is_polynomial = not term.has(Function, Abs, Indicator) and all(
         power.exp.is_Integer and power.exp > 0 for power in term.atoms(Pow) if is_random(power)
     )
     return is_polynomial or (isinstance(term, Indicator) and isinstance(term.condition, Eq))

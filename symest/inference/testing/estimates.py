@@ -1,8 +1,9 @@
 """The MLE in a normal linear model that is an array, or that has a sequence of unknown means."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from sympy import Basic, Expr, Symbol, Tuple, log, sqrt
+from sympy import Basic, Expr, S, Symbol, Tuple, log, pi, sqrt
 from sympy.core.symbol import Str
 
 from symest.algebra.calculus import differentiate
@@ -14,7 +15,7 @@ from symest.inference.intervals.normal_model import NormalLinearModel
 from symest.inference.linear.design import hat
 from symest.inference.testing.layouts import Layout
 from symest.model.quantities import components
-from symest.results.arithmetic import Arithmetic
+from symest.results.arithmetic import Arithmetic, shown_line
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
 from symest.results.unevaluated import Factors, Over, Terms
@@ -30,7 +31,7 @@ def least_squares_fit(question: Question) -> Result:
     _require_a_free_maximum(layout, model)
     total = None if model.scale == 1 else model.residual_sum
     if total is not None and (model.degrees == 0 or worked_out_on_data(total) == 0):
-        raise DoesNotExist(UNBOUNDED)
+        raise DoesNotExist(UNBOUNDED, partial(_without_bound, model))
     targets = [term for part in components(quantity.target) for term in layout.terms_of(part)]
     for target in targets:
         if free_names(layout.put(target)).isdisjoint(layout.names) and layout.put(target) == target:
@@ -63,6 +64,17 @@ def least_squares_fit(question: Question) -> Result:
     value = values[0] if len(values) == 1 else Tuple(*values)
     is_asked = model.scale in map(layout.put, targets)
     return Result(value, (*model.conditions, *enough), explain, generic, arithmetic=(in_numbers,) if is_asked else ())
+
+
+def _without_bound(model: NormalLinearModel) -> Iterator[Step]:
+    """The log-likelihood where the means fit exactly."""
+    squares, scale, ell = Symbol("RSS"), model.scale, Symbol("ell")
+    height = -Factors(model.size / 2, log(2 * pi * scale, evaluate=False))
+    yield Remark(say("Let {} be the sum of the squared deviations of the observations from their means.", squares))
+    yield shown_line(ell, Terms(height, -Over(squares, 2 * scale)), "the log-likelihood of independent normal draws")
+    yield Remark(say("The means can be chosen to equal the observations, which makes {} = 0, so", squares))
+    yield shown_line(ell, height)
+    yield shown_line(None, S.Infinity, say("as {} tends to 0", scale), "->")
 
 
 def _require_a_free_maximum(layout: Layout, model: NormalLinearModel) -> None:

@@ -21,7 +21,7 @@ from symest.inference.testing.independence import independent_fit
 from symest.model.quantities import MLE, components
 from symest.results.arithmetic import as_one_root, shown_line
 from symest.results.records import Result
-from symest.results.steps import Text, say
+from symest.results.steps import Equation, Text, say
 from symest.results.testing import NULL
 
 Point = Mapping[Symbol, Expr]
@@ -65,8 +65,13 @@ class Fits:
         except NotUnique as error:
             raise Undecided(f"the MLE under the null hypothesis is not unique: {error.message}") from error
         assert found is not None
-        found = replace(found, value=dict(zip(self.names, components(found.value), strict=True)))
-        return _shown(found, tilde, say("the maximum likelihood estimate under {}", NULL))
+        fit = replace(found, value=dict(zip(self.names, components(found.value), strict=True)))
+        shown = _shown(fit, tilde, say("the maximum likelihood estimate under {}", NULL))
+        if not self.model.record.is_observed:
+            return shown
+        # Estimates that are bare numbers need the argument that finds them.
+        argument = lambda: (s for s in found.explain() if not isinstance(s, Equation) or s.left != quantity)  # noqa: E731
+        return replace(shown, explain=lambda: (*argument(), *shown.explain()))
 
     def used(self) -> Tuple:
         """The restricted and the unrestricted fit, each as pairs of a name and its estimate; empty if not made."""

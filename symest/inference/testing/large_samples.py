@@ -5,14 +5,15 @@ Each statistic is a Result. Where it is `signed`, it is the root that has the si
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from sympy import Add, Basic, Expr, Function, Matrix, Symbol, Tuple, sign, sqrt
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.tidy import length, tidy
-from symest.errors import InvalidQuestion, Undecided
+from symest.errors import InvalidQuestion, SymestError, Undecided
 from symest.inference.intervals.methods import Model
 from symest.inference.intervals.normal_model import STANDARD_NORMAL
 from symest.inference.intervals.pivots import letter
@@ -107,15 +108,28 @@ def _score(fits: Fits, name: Symbol, signed: bool) -> Result:
     value = tidy(found.value, fits.domain) if length(found.value) <= MAX_TIDIED else found.value
     u, i = _letter(fits, "UV"), _letter(fits, "IJ")
 
+    as_a_gap = cache(partial(_as_a_standardised_gap, fits, value, signed))
+
+    def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
+        if (parts := as_a_gap()) and numbers.knows(value):
+            yield from numbers.named_parts(only=[each for each, _ in fit.ingredients])
+            yield from (line for part in parts for line in numbers.define(part.left, part.right))
+
     def explain() -> Iterator[Step]:
         yield from fit.explain()
+        if parts := as_a_gap():
+            yield from parts
+            shown = Over(_with_hats(fits.gaps[0], fits), parts[-1].left)
+            yield shown_line(name, shown if signed else Raised(shown, 2), "the score statistic, in this model")
+            return
         if len(fits.names) > 1:
             template = (
                 "With the score {} = {} and the expected information {}, both at that estimate, {} is {}{}ᵀ{}⁻¹{}."
             )
             yield Remark(say(template, u, Tuple(*scores), i, name, "the signed root of " if signed else "", u, i, u))
             if length(value) <= MAX_SHOWN:
-                yield shown_line(name, value, "working that out")
+                yield shown_line(Raised(i, -1), variance.value, "inverting the information")
+                yield shown_line(name, value, "multiplying out")
             return
         (theta,), score, information = fits.names, Function(u.name), Function(i.name)
         yield shown_line(score(theta), scores[0], "the score")
@@ -126,7 +140,31 @@ def _score(fits: Fits, name: Symbol, signed: bool) -> Result:
         yield shown_line(name, Over(top, sqrt(bottom)) if signed else Over(top**2, bottom), "the score statistic")
         yield shown_line(None, value, "")
 
-    return replace(found, value=value, explain=explain)
+    return replace(found, value=value, explain=explain, arithmetic=(*found.arithmetic, in_numbers))
+
+
+def _as_a_standardised_gap(fits: Fits, statistic: Expr, signed: bool) -> list[Equation]:
+    """The estimates and the standard error under the null, if the score statistic is the gap over that error.
+
+    So it is for two proportions or two rates, whose test a textbook gives in that pooled form. Otherwise nothing.
+    """
+    if len(fits.names) == 1 or len(fits.gaps) > 1 or not fits.restricted.ingredients:
+        return []
+    try:
+        estimates, variance = fits.pieces.estimates().value, fits.pieces.delta_variance(fits.gaps[0]).value
+    except SymestError:
+        return []
+    centre, spread = substitute(fits.gaps[0], estimates), substitute(variance, fits.restricted.value)
+    if not is_zero(statistic - (centre / sqrt(spread) if signed else centre**2 / spread), fits.domain):
+        return []
+    error = as_one_root(sqrt(substitute(variance, {each: tilde(each) for each in fits.names})))
+    used = [each for each in fits.names if each in free_names(fits.gaps[0])]
+    return [
+        *(shown_line(hat(each), estimates[each], "the maximum likelihood estimate") for each in used),
+        shown_line(
+            _letter(fits, ["SE"]), error, say("the standard error of {} under {}", _with_hats(fits.gaps[0], fits), NULL)
+        ),
+    ]
 
 
 def _likelihood_ratio(fits: Fits, name: Symbol, signed: bool) -> Result:

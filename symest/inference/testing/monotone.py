@@ -41,7 +41,9 @@ from symest.inference.testing.hypotheses import Hypotheses
 from symest.inference.testing.procedures import TailTest, by_true_law
 from symest.model import families as f
 from symest.model.families.discrete import Counts
+from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law
+from symest.model.quantities import is_random
 from symest.model.tails import outcomes_of
 from symest.model.variables import POSITION, Variable
 from symest.results.records import Result
@@ -89,10 +91,12 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
         yield from ratio_steps(model, hypotheses, sufficient.statistic, rising * orientation)
         reason = say("when {} = {}", theta, edge.point)
         if not sufficient.statistic.is_Symbol:
-            yield from (Remark(step.text, again="") for step in sufficient.basis.explain() if isinstance(step, Remark))
+            yield from (Remark(step.text, again="") for step in sufficient.law_steps() if isinstance(step, Remark))
             if isinstance(null.law, f.ChiSquared) and not isinstance(sufficient.placed.law, f.ChiSquared):
                 reason = say("{}, since a gamma variable times twice its rate is chi-squared", reason)
-        if statistic.is_Symbol:
+        if statistic.is_Symbol and isinstance(null.law, LawByFormula):
+            yield Remark(say("When {} = {}, {} has the {}.", theta, edge.point, statistic, null.law))
+        elif statistic.is_Symbol:
             yield Equation(statistic, null.law, reason, relation="~", role="supposition")
         else:
             yield from law_line(name, statistic, null.law, reason)
@@ -212,10 +216,13 @@ def ratio_steps(model: Model, hypotheses: Hypotheses, statistic: Expr, rising: i
             yield Equation(log(ratio), tidy(difference, record.domain), record.why_a_product, role="supposition")
             return
     first, second = (letter([f"{theta.name.split('_')[0]}_{k}" for k in ks], kernel) for ks in ("1ac", "2bd"))
+    opening = "Where it is positive, its logarithm" if record.support else "The log-likelihood"
     template = (
-        "But for a constant, the log-likelihood is {} = {}. So for {}, the ratio {} depends on the data only "
+        f"{opening} is {{}} = {{}} but for a constant. So for {{}}, the ratio {{}} depends on the data only "
         "through {}, and {} with it."
     )
+    if record.support and not is_random(kernel):
+        how = f"{how} in one jump, at the end of a support,"
     ratio = likelihood(second) / likelihood(first)
     yield Remark(say(template, Function("ell")(theta), kernel, first < second, ratio, statistic, how), again="")
 

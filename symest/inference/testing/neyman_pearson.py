@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, cmp_to_key
 from itertools import groupby
 
-from sympy import Add, Basic, Dummy, Expr, Function, Integral, Mul, Poly, S, Symbol, Tuple, log, sqrt
+from sympy import Add, Basic, Dummy, Expr, Function, Ge, Integral, Le, Mul, Poly, S, Symbol, Tuple, log, sqrt
 
 from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.expr.binders import free_names, substitute
@@ -31,12 +31,13 @@ from symest.model.tails import RatioTail, chance_of, outcomes_of, where_ratio_re
 from symest.model.variables import POSITION, Variable, unfold
 from symest.results.arithmetic import Arithmetic, figure, shown_line, stated
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, Tabulation, Words, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, Text, Words, say
 from symest.results.table import Table
 from symest.results.testing import NULL, region_of
-from symest.results.unevaluated import Over
+from symest.results.unevaluated import InDecimals, Over
 from symest.sampling.laws.identify_family import Placed
 from symest.sampling.quantiles.laws import law_of_statistic
+from symest.sampling.worked_integrals import of_one_total
 
 Point = Mapping[Symbol, Expr]
 # A value, with its chances under the null hypothesis and under the alternative.
@@ -209,10 +210,29 @@ class RatioTest:
             return
         event = region_of(self.name, [(_shown(low), _shown(high)) for low, high in region], self.law)
         ratio = stated(Function("Lambda")(seen), top / bottom)
-        yield Remark(say("The observed ratio is {}, and the ratio is at least that where {}.", ratio, Words((event,))))
-        yield shown_line(
-            P_VALUE, _chance_written_out(self.law, region, self.name), say("the chance of that under {}", NULL)
-        )
+        where = say("{}{}", self._cleared(top / bottom), Words((event,)))
+        yield Remark(say("The observed ratio is {}, and the ratio is at least that where {}.", ratio, where))
+        written = _chance_written_out(self.law, region, self.name)
+        yield shown_line(P_VALUE, written, say("the chance of that under {}", NULL))
+        yield from self._integrated(written, chance_of(self.law, region)) if not self.law.discrete else ()
+
+    def _cleared(self, threshold: Expr) -> Text:
+        """The inequality for a rational ratio, with its denominator cleared; nothing for any other."""
+        x = Symbol(self.name.name)
+        if self.law.discrete or not threshold.is_Rational or not (ratio := self._ratio(x)).is_rational_function(x):
+            return ""
+        top, bottom = (ratio - threshold).together().as_numer_denom()
+        side = Case(Domain()).within(x, *self.law.support()).domain.sign(bottom)
+        constant, factors = top.factor().as_coeff_Mul()
+        if not side or length(factors) > 2 * MAX_SHOWN:
+            return ""
+        return say("{}, that is, where ", (Ge if side * constant > 0 else Le)(factors, 0, evaluate=False))
+
+    def _integrated(self, written: Expr, value: Expr) -> list[Equation]:
+        """The antiderivative between the ends, where the chance is one integral with exact ends."""
+        if not isinstance(written, Integral) or written.has(InDecimals):
+            return []
+        return [shown_line(None, *line) for line in of_one_total(written, value, self.question.domain)]
 
     def power(self, level: Expr) -> Result:
         region, domain = self.region(level), self.question.domain
@@ -226,6 +246,7 @@ class RatioTest:
             if 0 < len(region.value) <= MAX_SHOWN:
                 written = _chance_written_out(self.true_law, region.value, self.name)
                 yield shown_line(POWER, written, "the chance of that region at the true parameters")
+                yield from self._integrated(written, tidy(value, domain))
 
         return Result(tidy(value, domain), explain=explain)
 

@@ -92,10 +92,13 @@ def scale_test(pivot: Pivot, hypotheses: Hypotheses) -> TailTest:
     statistic, side, stretch = pivot.at(edge.point), hypotheses.side() * edge.direction, pivot.estimand / edge.point
 
     def explain() -> Iterator[Step]:
-        yield from pivot.basis.explain()
+        # The letter is kept for the statistic, which is the pivot only under the null.
+        *earlier, defined, distributed = pivot.basis.explain()
+        assert isinstance(defined, Equation) and isinstance(distributed, Equation)
+        yield from (*earlier, replace(distributed, left=defined.right))
         shown = statistic if pivot.numerator is None else pivot.numerator
         shown = shown if pivot.numerator is None or edge.point == 1 else Over(shown, edge.point)
-        yield Equation(pivot.name, shown, say("where {} = {}", pivot.estimand, edge.point), role="supposition")
+        yield from law_line(pivot.name, shown, pivot.law, say("when {} = {}", pivot.estimand, edge.point))
 
     power = by_true_law(Placed(pivot.law, scale=stretch), hypotheses.domain)
     basis = replace(pivot.basis, conditions=(*edge.conditions, *pivot.basis.conditions), explain=explain)

@@ -7,19 +7,20 @@ from typing import Protocol
 from sympy import Abs, Add, Basic, Dummy, Expr, Piecewise, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, substitute
-from symest.algebra.numeric.distributions import StandardQuantile
+from symest.algebra.numeric.distributions import StandardQuantile, Tabulated
 from symest.algebra.numeric.numbers import as_typed, rounded, sign_of
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.comparison import compare
 from symest.inference.intervals.normal_model import STANDARD_NORMAL
-from symest.inference.intervals.pivots import letter
+from symest.inference.intervals.pivots import distribution_function, letter
 from symest.inference.testing.chances import P_VALUE, POWER, TailEvent, total_of
 from symest.model import families as f
+from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law
 from symest.model.tails import CriticalValue, Smallest, TailChance, outcomes_of
 from symest.results.arithmetic import Arithmetic, figure, relation_to, shown_line, stated
 from symest.results.records import Result
-from symest.results.steps import Equation, Remark, Step, Text, Words, say
+from symest.results.steps import Equation, Remark, Step, Text, Words, listing, say
 from symest.results.testing import NULL, region_of
 from symest.results.unevaluated import Over, Terms
 from symest.sampling.laws.identify_family import Placed
@@ -137,6 +138,8 @@ class TailTest:
                 say("{} of {} favour the alternative, so reject {} if {}{}.", which, self.name, NULL, region, share),
                 again=say("As above, reject {} if {}.", NULL, region),
             )
+            if not self.law.discrete and not Tuple(*critical.values()).has(Tabulated):
+                yield Remark(self._where_from(critical, level), again="")
             yield from self._in_plain_terms(intervals)
             if self.law.discrete:
                 yield from self._size(critical, level)
@@ -144,6 +147,17 @@ class TailTest:
                 yield Remark(self.merit, again="")
 
         return Result(intervals, explain=explain)
+
+    def _where_from(self, critical: dict[int, Expr], level: Expr) -> Text:
+        """The equation for the critical values of a law that has no tables."""
+        cdf = distribution_function(self.law, self.name, self.domain)
+        orders = (as_typed(1 - level / len(critical) if side > 0 else level / len(critical)) for side in critical)
+        return say(
+            "That comes from setting the distribution function under {}, {}, to {}.",
+            NULL,
+            cdf,
+            listing(orders, " and to "),
+        )
 
     def _last_tails(self, critical: dict[int, Expr]) -> Iterator[Step]:
         """The chance of the last value on each side, where even that is above the level."""
@@ -244,8 +258,9 @@ def by_true_law(true: Placed, domain: Domain) -> Callable[[TailTest, Expr], Resu
         moved = TailEvent(standard(test.name), true.law, starts)
 
         def explain() -> Iterator[Step]:
+            has = "has the" if isinstance(true.law, LawByFormula) else "has the law"
             where = say(", where {} = {}", shift, true.shift) if is_long else ""
-            yield Remark(say("At the true parameters, {} ~ {}{}.", moved.variable, true.law, where))
+            yield Remark(say("At the true parameters, {} {} {}{}.", moved.variable, has, true.law, where))
             yield shown_line(POWER, TailEvent(test.name, test.law, critical).chance(), "the chance of rejecting")
             if moved.variable != test.name:
                 yield shown_line(None, moved.chance(), "standardising")

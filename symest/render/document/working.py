@@ -37,7 +37,7 @@ def worked(steps: Iterable[Step]) -> Iterator[Block]:
     run: Any
     for kind, run in groupby(steps, type):
         if kind is Equation:
-            lines = list(_lines(run, last))
+            lines = _without_restatements(list(_lines(run, last)))
             last = lines[-1].right if lines else last
             yield from _recalling(_run_on(lines))
         else:
@@ -78,6 +78,16 @@ def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Equation
         if line.right != last or line.sign != "=":
             yield replace(line, reason=("likewise",)) if _is_long(line.reason) and line.reason == reason else line
             last, unwritten, reason = line.right, False, line.reason
+
+
+def _without_restatements(lines: list[EquationLine]) -> list[EquationLine]:
+    """The lines, less any that stands alone and reads just as an earlier one of them does."""
+    kept: list[EquationLine] = []
+    for line, following in zip_longest(lines, lines[1:]):
+        stands_alone = line.left is not None and (following is None or following.left is not None)
+        if not stands_alone or all((line.left, line.sign, line.right) != (k.left, k.sign, k.right) for k in kept):
+            kept.append(line)
+    return kept
 
 
 def _is_long(reason: Phrase) -> bool:

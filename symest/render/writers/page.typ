@@ -26,6 +26,9 @@
 
 #let note(body) = text(size: 9pt, fill: faint, body)
 
+// The notes that end a page take no room, so they run into the margin and never start a page of their own.
+#let closing(body) = place(dy: 0.9em, body)
+
 // What leads into the next block stays on its page.
 #let lead(body) = block(sticky: true, body)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from importlib.resources import files
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -65,8 +65,16 @@ def _body(blocks: Iterable[Block], saved: Callable[[Figure], str]) -> Iterator[s
             while waiting and _goes_with_a_result(waiting[-1]):
                 text += "\n\n" + _block(waiting.pop(), saved)
             yield f"#result[{text}]"
+        elif _is_a_note(block) and all(map(_is_a_note, takewhile(lambda b: not isinstance(b, NewPage), waiting[::-1]))):
+            while waiting and _is_a_note(waiting[-1]):
+                text += " " + _block(waiting.pop(), saved)
+            yield f"#closing[{text}]"
         else:
             yield f"#lead[{text}]" if isinstance(block, Paragraph) and is_before_a_display else text
+
+
+def _is_a_note(block: Block) -> bool:
+    return isinstance(block, Paragraph) and block.role == "note"
 
 
 def _goes_with_a_result(block: Block) -> bool:

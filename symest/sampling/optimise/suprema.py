@@ -195,6 +195,10 @@ def least_of_a_maximum(question: Question) -> Result | None:
         raise Undecided(f"the least value is only approached, at an end of the range of {name}")
 
     def explain() -> Iterator[Step]:
+        first, *rest = (part for part in risk.args if compare(substitute(part - risk, {name: best}), S.Zero) == 0)
+        if rest and best not in span[1:]:
+            told = "The greater of the formulas changes where {} = {}, at {} = {}, and that counts as a turning point."
+            yield Remark(say(told, first, rest[0], name, best))
         yield from _compared(name, candidates(risk, span, Domain()))
         yield Equation(question.written, best, "where it is least")
 

@@ -36,8 +36,9 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
 from symest.model.context import implied_conditions
 from symest.model.definedness import draws_exist
-from symest.model.quantities import has_quantity, is_random
+from symest.model.quantities import Estimation, has_quantity, is_random
 from symest.model.quantities.quantiles import Least
+from symest.model.quantities.testing import Power
 from symest.model.specialise import specialise
 from symest.results.arithmetic import Arithmetic, figure, shown_line
 from symest.results.records import Question, Result
@@ -160,9 +161,15 @@ class _Search:
             say("{} at {} = {}", figure(numbers.value(side)), self.name, at)
             for side, at in zip(sides, (found - 1, found), strict=True)
         )
-        yield Remark(
-            say("The left side of the condition is about {}, and {}. Every smaller {} fails too.", *values, self.name)
-        )
+        yield Remark(say("So {} is about {}, and {}. Every smaller {} fails too.", self._left_side, *values, self.name))
+
+    @property
+    def _left_side(self) -> Basic | str:
+        """What the question's condition bounds, by name, since the steps may have put the condition in other terms."""
+        left = self.condition.lhs
+        if isinstance(left, Power):
+            return "the power"
+        return "the quantity in the question" if left.has(Estimation) else left
 
     def _through_the_normal_quantile(self, condition: Basic, numbers: Arithmetic, found: Expr) -> Iterator[Step]:
         condition = condition.xreplace({split: _case_taken(split, numbers) for split in condition.atoms(Piecewise)})
@@ -219,5 +226,5 @@ class _Search:
                 values.append(say("{} at {} = {}", Words((rounded(side),)), self.name, value))
         if len(values) == 2:
             yield Remark(
-                say("So {} is about {}, and {}. Every smaller {} fails too.", self.condition.lhs, *values, self.name)
+                say("So {} is about {}, and {}. Every smaller {} fails too.", self._left_side, *values, self.name)
             )

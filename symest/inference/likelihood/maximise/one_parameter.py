@@ -18,6 +18,7 @@ from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.numeric.numbers import ball, decimal_of, rounded
 from symest.algebra.numeric.roots import WORKING_BITS, Root, fraction_in
 from symest.algebra.polynomials.power_ring import PowerRing
+from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Bound, Domain
 from symest.algebra.univariate.comparison import between, compare, ordered
 from symest.algebra.univariate.ends import is_singular, value_at
@@ -34,14 +35,14 @@ from symest.inference.likelihood.maximise.concavity import Concavity, find_conca
 from symest.inference.likelihood.maximise.problem import Choice, Maximisation
 from symest.inference.likelihood.maximise.profiling import allowed_range, risky_parts
 from symest.inference.likelihood.maximise.region import Lattice, Range, numeric_ends
-from symest.inference.likelihood.maximise.unimodal import neighbour_ratio
-from symest.inference.likelihood.model.terms import expand_logs, gathered, shifted_gammas
+from symest.inference.likelihood.maximise.unimodal import neighbour_ratio, where_greatest
+from symest.inference.likelihood.model.terms import expand_logs, gathered, shifted_gammas, spread
 from symest.results.steps import Equation, Remark, Step, Tabulation, Words, say
 
 MAX_PIECES = 300
 # Past this many different values, a rational score is not brought over one denominator.
 MAX_FRACTIONS = 25
-MAX_SHOWN = 5
+MAX_SHOWN, MAX_FORMULA = 5, 30
 
 
 class SmoothPiece(NamedTuple):
@@ -286,7 +287,8 @@ def _tell_slope(ell: Expr, name: Symbol, score: Expr) -> Iterator[Step]:
     if is_rational_in(score, name) and count_rows(score) <= MAX_SHOWN:
         ring = PowerRing(write_out(score), name)
         if (factored := ring.factored(ring.whole)) != score and len(ring.whole.top) <= 2 * MAX_SHOWN:
-            yield Equation(None, factored, "over one denominator", role="supposition")
+            how = "putting in the data, over one denominator" if score.has(Sum) else "over one denominator"
+            yield Equation(None, factored, how, role="supposition")
 
 
 def _in_a_sentence(ell: Expr, name: Symbol, piece: SmoothPiece) -> Words | None:
@@ -300,9 +302,8 @@ def _in_a_sentence(ell: Expr, name: Symbol, piece: SmoothPiece) -> Words | None:
             else say("gives {} = {}", name, top)
         )
         return say(
-            "In this range {} has only one stationary point{}. Solving {} = 0 {}. The derivative is positive for "
-            "smaller {} and negative for larger, so this is the global maximum.",
-            *(ell, since, Derivative(ell, name), how, name),
+            "In this range {} has only one stationary point{}. Solving {} = 0 {}. {}",
+            *(ell, since, Derivative(ell, name), how, where_greatest(ell, name)),
         )
     if piece.signs in ([1], [-1]):
         signed, moves = ("positive", "increases") if piece.signs == [1] else ("negative", "decreases")
@@ -328,6 +329,11 @@ def _tell(ell: Expr, name: Symbol, pieces: list[SmoothPiece], broken: bool) -> I
     if not any(piece.why for piece in pieces):
         yield Remark("The zeros of the derivative, and its sign between them, show where the function rises and falls:")
     moves = {1: "increases", -1: "decreases", 0: "is constant"}
-    stretches = (row for piece in pieces for row in zip(pairwise(piece.points), piece.signs, strict=True))
-    rows = tuple((approximately(start), approximately(end), moves[sign]) for (start, end), sign in stretches)
-    yield Tabulation((say("from {}", name), "to", ell), rows)
+    formulas = [spread(piece.objective.as_independent(name, as_Add=True)[1]) for piece in pieces]
+    is_shown = broken and all(length(formula) <= MAX_FORMULA for formula in formulas)
+    rows = tuple(
+        (approximately(start), approximately(end), *([formula] if is_shown else []), moves[sign])
+        for piece, formula in zip(pieces, formulas, strict=True)
+        for (start, end), sign in zip(pairwise(piece.points), piece.signs, strict=True)
+    )
+    yield Tabulation((say("from {}", name), "to", *(["formula, less a constant"] if is_shown else []), ell), rows)

@@ -20,7 +20,7 @@ from symest.algebra.univariate.crossing import Crossing, find_crossing
 from symest.errors import Undecided
 from symest.inference.likelihood.maximise.region import Lattice, line_of
 from symest.inference.likelihood.model.terms import Terms, joined, separate
-from symest.results.steps import Equation, Remark, Step, Text, equations, say
+from symest.results.steps import Equation, Remark, Step, Text, Words, equations, say
 from symest.results.unevaluated import Over
 
 
@@ -63,6 +63,8 @@ def find_mode(terms: Terms, name: Symbol, lattice: Lattice | None, known: KnownS
     crossing = find_crossing(score, name, known)
     if crossing is None:
         return None
+    if lattice and crossing.root is None and len(moving) == 1:
+        return _from_crossing(crossing, name, lambda ell: _tell_trend(ell, objective, name, crossing.sign))
     return _from_crossing(crossing, name, lambda ell: _tell_score(ell, score, name, crossing, known))
 
 
@@ -83,6 +85,19 @@ def _from_crossing(crossing: Crossing, name: Symbol, tell: Callable[[Expr], Iter
     return Unimodal(crossing.root, crossing.root, tell, crossing.beyond, crossing.needs, crossing.edges)
 
 
+def _tell_trend(ell: Expr, term: Expr, name: Symbol, direction: int) -> Iterator[Step]:
+    """That the one term with a whole number in it is monotone, which needs no derivative."""
+    moves = "increases" if direction > 0 else "decreases"
+    yield Remark(say("Only the term {} holds {}, so {} {} as {} grows.", term, name, ell, moves, name))
+
+
+def where_greatest(ell: Expr, name: Symbol) -> Words:
+    """Why a stationary point is the maximum. A numbered function may be that of only a part of the region."""
+    what = "this is the global maximum" if ell.name == "ell" else say("{} is greatest here", ell)
+    what = say("this is the maximum in {}", name) if ell.args[1:] else what
+    return say("The derivative is positive for smaller {} and negative for larger, so {}.", name, what)
+
+
 def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known: KnownSigns) -> Iterator[Step]:
     ring, slope = PowerRing(score, name), Derivative(ell, name)
     lines: list[tuple[Expr, Text]] = [(score, say("differentiating with respect to {}", name))]
@@ -96,13 +111,7 @@ def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known:
         yield Remark(say("This is {} throughout, so {} {} with {}.", signed, ell, moves, name))
         return
     yield Equation(name, presentable(crossing.root, known.domain), say("solving {} = 0", slope), role="supposition")
-    yield Remark(
-        say(
-            "The derivative is positive for smaller {} and negative for larger, so this is the global maximum{}.",
-            name,
-            say(" in {}", name) if ell.args[1:] else "",
-        )
-    )
+    yield Remark(where_greatest(ell, name))
 
 
 def _median(factor: Expr, coefficient: Expr, name: Symbol, known: KnownSigns) -> Unimodal | None:

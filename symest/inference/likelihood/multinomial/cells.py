@@ -17,18 +17,19 @@ from symest.inference.likelihood.maximise.region import Lattice, RegionPart
 from symest.inference.likelihood.maximise.search import MaximumSearch
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.likelihood.multinomial.grid import best_on_grid
-from symest.inference.likelihood.multinomial.isotonic import pooled_cells
+from symest.inference.likelihood.multinomial.isotonic import Order, pooled_cells, worst_first
 from symest.inference.likelihood.multinomial.kkt import under_constraints
 from symest.inference.likelihood.multinomial.loglinear import MULTIPLIER, find_odds
 from symest.inference.likelihood.multinomial.multipliers import CellConstraint
 from symest.model.families import Multinomial
 from symest.model.populations import MassTable
-from symest.results.arithmetic import figure
+from symest.results.arithmetic import figure, stated
 from symest.results.steps import Remark, Step, Tabulation, Words, listing, say
 from symest.results.unevaluated import Factors, Over, Terms, plain
 
 # The best point of a grid is shown beside its rivals, where those are few and their likelihoods are short.
 MAX_CELLS_COMPARED, MAX_TOTAL_COMPARED, MAX_RIVALS = 6, 10**4, 5
+MAX_CELLS_POOLED = 12
 
 
 @dataclass(frozen=True)
@@ -231,6 +232,26 @@ def _pooled(counts: list[int], total: Expr) -> Expr:
     return Over(Terms(*counts), Factors(len(counts), total)) if counts[1:] else Over(counts[0], total)
 
 
+def _how_pooled(cells: Cells, order: Order, groups: set[tuple[int, ...]]) -> Words:
+    """The pooling that leads to these groups, one pair at a time where that gets there."""
+
+    def tied(pool: tuple[int, ...]) -> Words:
+        return listing((cells.probabilities[k] for k in pool), " = ")
+
+    def mean(pool: tuple[int, ...]) -> Words:
+        total = Terms(*(cells.counts[k] for k in pool))
+        return stated(Over(total, len(pool)), plain(total) / len(pool))
+
+    pools = sorted(group for group in groups if group[1:])
+    shared = "Pooled cells share their counts equally, and the others keep their observed proportions."
+    merges = worst_first(list(map(int, cells.counts)), order) if len(cells.counts) <= MAX_CELLS_POOLED else []
+    if sorted(pool for pool in merges if not any(set(pool) < set(other) for other in merges)) != pools:
+        return say("Isotonic regression of the counts gives {}. {}", listing(map(tied, pools), " and "), shared)
+    stages = listing((say("{}, with the mean count {}", tied(pool), mean(pool)) for pool in merges), "; and then ")
+    rule = "Pool the two cells or pools whose mean counts break the order by most, until none do."
+    return say("{} That gives {}. The order now holds. {}", rule, stages, shared)
+
+
 def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
     counts = list(map(int, cells.counts))
     if all(sum(w * count for w, count in zip(row.weights, counts, strict=True)) >= 0 for row in rows):
@@ -241,13 +262,7 @@ def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
         groups = {cell: group for group in pooled_cells(counts, order) for cell in group}
         shown = [_pooled([counts[k] for k in sorted(groups[cell])], cells.total) for cell in range(len(counts))]
         chances = list(map(plain, shown))
-        pools = dict.fromkeys(tuple(sorted(group)) for group in groups.values() if len(group) > 1)
-        ties = listing((listing((cells.probabilities[k] for k in pool), " = ") for pool in pools), " and ")
-        how = say(
-            "Pooling the cells whose counts are in the wrong order gives {}. Pooled cells share "
-            "their counts equally, and the others keep their observed proportions.",
-            ties,
-        )
+        how = _how_pooled(cells, order, {tuple(sorted(group)) for group in groups.values()})
     elif found := under_constraints(counts, binding):
         chances = shown = found[0]
         equalities = (Constraint(cells.gap(row), s.ZERO).condition for row in found[1])
@@ -256,12 +271,12 @@ def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
         return None
 
     def tell(_: Expr) -> Iterator[Step]:
-        stated = listing((Constraint(cells.gap(row)).condition for row in binding), " and ")
+        region = listing((Constraint(cells.gap(row)).condition for row in binding), " and ")
         yield Remark(
             say(
                 "Take the region where {}. The log-likelihood is concave and is greatest at the observed proportions, "
                 "which lie outside it, so its maximum on the region is on the boundary.",
-                stated,
+                region,
             )
         )
         yield Remark(how)

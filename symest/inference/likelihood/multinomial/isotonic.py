@@ -1,6 +1,7 @@
 """The most likely cell probabilities under an order: cells that would break it are pooled."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import pairwise
 
 Order = Sequence[tuple[int, int]]  # (smaller, larger) pairs of cells
@@ -21,6 +22,24 @@ def pooled_cells(counts: Sequence[int], order: Order) -> list[list[int]]:
         else:
             groups.append(cells)
     return sorted(groups)
+
+
+def worst_first(counts: Sequence[int], order: Order) -> list[tuple[int, ...]]:
+    """Each pool that is made by joining the two whose mean counts break the order by most, until none do.
+
+    That is how it is done by hand. It finds the maximum for a chain or a tree, but not for every order.
+    """
+    pools: dict[int, tuple[int, ...]] = {cell: (cell,) for cell in range(len(counts))}
+    made: list[tuple[int, ...]] = []
+
+    def excess(pair: tuple[int, int]) -> Fraction:
+        smaller, larger = (Fraction(sum(counts[k] for k in pools[cell]), len(pools[cell])) for cell in pair)
+        return smaller - larger
+
+    while order and excess(worst := max(order, key=excess)) > 0:
+        made.append(tuple(sorted(pools[worst[0]] + pools[worst[1]])))
+        pools |= dict.fromkeys(made[-1], made[-1])
+    return made
 
 
 def _heaviest_upper_set(excess: dict[int, int], order: Order) -> set[int]:

@@ -1,6 +1,7 @@
 """Equal formulas in the functions that a statistics course uses: Φ for erf, and factorials for Γ at whole numbers."""
 
 from sympy import (
+    Add,
     Basic,
     Expr,
     Function,
@@ -40,6 +41,7 @@ from symest.algebra.signs.domain import Domain
 from symest.model.quantities import is_random
 
 Phi = Function("Phi")
+MAX_JOINED = 10**6
 
 
 def respelled(formula: Basic, whole: frozenset[Symbol]) -> Basic:
@@ -74,7 +76,9 @@ def as_worked(formula: Basic) -> Basic:
 
     def rule(node: Basic) -> Basic:
         if isinstance(node, Mul) and not node.is_Matrix:
-            return with_differences_of_squares(_with_chi_squared_tails(node))
+            return with_differences_of_squares(_with_chi_squared_tails(_with_each_letter_once(node)))
+        if isinstance(node, Add) and not node.is_Matrix:
+            return _with_logarithms_joined(node)
         if isinstance(node, Or) and len(node.args) == 2 and all(isinstance(part, Gt | Lt) for part in node.args):
             first, second = node.args
             is_either_side = (first.gts, first.lts) == (second.lts, second.gts)
@@ -89,6 +93,31 @@ def as_worked(formula: Basic) -> Basic:
         return node if is_random_case else Piecewise(*with_disjoint_conditions(rows), last, evaluate=False)
 
     return rewrite(formula, rule)
+
+
+def _with_each_letter_once(product: Expr) -> Expr:
+    """The product with λ^(k + 1) for λ λ^k, which SymPy keeps apart."""
+    for power in product.args:
+        base, exponent = power.as_base_exp()
+        twin = 1 / base if exponent.could_extract_minus_sign() else base
+        if base.is_Symbol and not exponent.is_number and twin in product.args:
+            others = (factor for factor in product.args if factor not in (power, twin))
+            return Mul(*others) * base ** (exponent + twin.as_base_exp()[1])
+    return product
+
+
+def _with_logarithms_joined(total: Expr) -> Expr:
+    """The sum with n ln 10 for n ln 2 + n ln 5, where the product is short."""
+    groups: dict[Expr, list[Expr]] = {}
+    for term in total.args:
+        for factor in Mul.make_args(term):
+            if isinstance(factor, log) and factor.args[0].is_Integer:
+                groups.setdefault(term / factor, []).append(factor)
+                break
+    for weight, logarithms in groups.items():
+        if logarithms[1:] and (product := Mul(*(each.args[0] for each in logarithms))) < MAX_JOINED:
+            total = Add(total, *(-weight * each for each in logarithms), weight * log(product))
+    return total
 
 
 def _with_chi_squared_tails(product: Expr) -> Expr:

@@ -4,9 +4,10 @@ from sympy import Symbol
 from sympy.core.symbol import Str
 
 from symest.algebra.numeric.numbers import as_typed
-from symest.model.quantities.testing import ANOVA, Power, Test, Testing
+from symest.model.quantities.testing import ANOVA, Power, PValue, Test, Testing
 from symest.model.tails import CriticalValue, RatioTail, Smallest, TailChance
 from symest.render.formula.boxes import Box, Fence, Glyph, Level, Prose, Row, Scripts, Sign, Word, call, joined
+from symest.render.formula.conventions import current
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import box_of, decimal_box
 from symest.results.unevaluated import Bracketed, InDecimals
@@ -15,6 +16,10 @@ from symest.results.unevaluated import Bracketed, InDecimals
 @box_of.register
 def _testing(node: Testing) -> Box:
     """The level is always shown, and as a decimal."""
+    if current().is_worked and isinstance(node, PValue) and not node.args[2]:
+        against = () if node.alternative is None else (Prose(" against "), box_of(node.alternative))
+        method = () if node.method == "exact" else (Prose(f"; {node.method} test"),)
+        return call(Prose("p-value"), Row((box_of(node.target), *against, *method), Level.RELATION))
     parts = [box_of(hypothesis) for hypothesis in (node.target, node.alternative) if hypothesis is not None]
     if isinstance(node, Test | Power):
         parts.append(related(Word("level"), "=", box_of(as_typed(node.level))))
