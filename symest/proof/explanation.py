@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sympy import Add, Basic, Expr, Ge, Gt, Identity, Inverse, Le, Lt, MatMul, Mul, S, Sum, Trace, Tuple, log
+from sympy import Add, Basic, Expr, Ge, Gt, Identity, Inverse, Le, Lt, MatMul, Max, Min, Mul, S, Sum, Trace, Tuple, log
 
 from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.nodes import has_matrices
@@ -18,7 +18,7 @@ from symest.errors import FAULTS, SymestError
 from symest.evaluate import citing, evaluate, evaluate_at
 from symest.evaluate.citing import shown_equal_to
 from symest.model.context import Context, Fact
-from symest.model.quantities import OLS, WLS, Estimation, Quantity, Variance, has_quantity, is_random
+from symest.model.quantities import MSE, OLS, WLS, Estimation, Quantity, Variance, has_quantity, is_random
 from symest.model.variables import Definition, meaning, unfold
 from symest.proof.deviations import splits_of
 from symest.proof.differences import counts_events, what_differs
@@ -28,7 +28,7 @@ from symest.proof.proving import Proof, ProofSearch
 from symest.proof.sides import WorkedSide, work
 from symest.results.records import Claim, Question
 from symest.results.steps import Equation, Relation, Remark, Step, Text, Words, equations, listing, say
-from symest.results.unevaluated import Terms
+from symest.results.unevaluated import Raised, Terms
 
 if TYPE_CHECKING:
     from symest.inference.linear.fits import SymbolicFit
@@ -100,6 +100,7 @@ def _by_a_route(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[S
     return (
         from_the_definitions(claim)
         or _by_an_earlier_identity(claim, facts, domain)
+        or _by_clipping(claim, facts, domain)
         or _by_the_product(claim)
         or _by_a_cross_term(claim, facts, domain)
         or _in_a_fit(claim, facts, domain)
@@ -134,6 +135,29 @@ def _by_an_earlier_identity(claim: Claim, facts: tuple[Fact, ...], domain: Domai
                 Equation(None, lesser, _why_not_negative(rest, domain), ">="),
             ]
     return []
+
+
+def _by_clipping(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[Step]:
+    """That moving an estimator to the nearest end of a range that holds the target cannot raise its squared error."""
+    worse, better = (claim.right, claim.left) if claim.relation == "<=" else (claim.left, claim.right)
+    if claim.relation not in ("<=", ">=") or not (isinstance(worse, MSE) and isinstance(better, MSE)):
+        return []
+    clipped, raw, target = work(better.statistic, facts), unfold(worse.statistic), worse.target
+    value = clipped.value
+    if target != better.target or not isinstance(value, Max | Min) or len(value.args) != 2 or raw not in value.args:
+        return []
+    (end,), side = set(value.args) - {raw}, 1 if isinstance(value, Max) else -1
+    if is_random(end) or not domain.is_nonnegative(side * (target - end)):
+        return []
+    beyond = (Lt if side > 0 else Gt)(worse.statistic, end, evaluate=False)
+    told = "The two agree unless {}. Then {} = {}, which lies between {} and {}, so it is the nearer to {}. Either way,"
+    errors = (Raised(Terms(each.statistic, -target), 2) for each in (better, worse))
+    return [
+        *clipped.steps(),
+        Remark(say(told, beyond, better.statistic, end, worse.statistic, target, target)),
+        Equation(next(errors), next(errors), "for every sample", "<=", "supposition"),
+        Equation(better, worse, "taking expectations", "<="),
+    ]
 
 
 def _by_the_product(claim: Claim) -> list[Step]:

@@ -61,7 +61,7 @@ DESCRIPTIONS = {
     "Credible": "the {level} credible interval for {target}",
     "MAP": "the posterior mode of {target}",
     "BayesRisk": "the Bayes risk in estimating {target}",
-    "Sup": "the supremum of {subject} over {variable}",
+    "Sup": "the supremum over {variable} of {subject}",
     "OLS": "the least squares {estimator} of {target}",
     "WLS": "the weighted least squares {estimator} of {target}",
     "Fisher": "the Fisher information about {target} in the whole sample",

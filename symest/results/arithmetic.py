@@ -12,6 +12,7 @@ from symest.algebra.expr.binders import bind, free_names, outermost, rewrite, su
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.numbers import MAX_PLACES, decimal_of
+from symest.algebra.present.products import with_logarithms_joined
 from symest.algebra.present.tidy import length
 from symest.model.quantities import MLE, OLS, WLS, Bayes, is_random
 from symest.model.quantities.testing import PValue
@@ -182,6 +183,8 @@ class Arithmetic:
                 return node.func(*map(within, node.args))
             if isinstance(node, exp | log | sign):
                 return node.func(within(node.args[0]), evaluate=False)
+            if node.is_Add and (joined := with_logarithms_joined(node)) != node:
+                return within(joined)
             if node.is_Add and self._is_a_count(node):
                 return leaf(node)
             if node.is_Add:

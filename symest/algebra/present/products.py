@@ -1,11 +1,12 @@
 """Products as a textbook groups them, where the normal form has factored them further."""
 
-from sympy import Add, Basic, Expr, Mul, Pow, count_ops, exp, expand, factorial, gamma, powsimp
+from sympy import Add, Basic, Expr, Mul, Pow, count_ops, exp, expand, factorial, gamma, log, powsimp
 
 from symest.algebra.expr.binders import rewrite
 from symest.algebra.signs.domain import Domain
 
 MAX_MULTIPLE = 10
+MAX_JOINED = 10**6
 
 
 def regrouped(product: Expr) -> Expr:
@@ -15,6 +16,20 @@ def regrouped(product: Expr) -> Expr:
     (7/8)**n
     """
     return _with_one_base(product) or _with_decay_inside(product)
+
+
+def with_logarithms_joined(total: Expr) -> Expr:
+    """The sum with n ln 10 for n ln 2 + n ln 5, where the product is short."""
+    groups: dict[Expr, list[Expr]] = {}
+    for term in total.args:
+        for factor in Mul.make_args(term):
+            if isinstance(factor, log) and factor.args[0].is_Integer:
+                groups.setdefault(term / factor, []).append(factor)
+                break
+    for weight, logarithms in groups.items():
+        if logarithms[1:] and (product := Mul(*(each.args[0] for each in logarithms))) < MAX_JOINED:
+            total = Add(total, *(-weight * each for each in logarithms), weight * log(product))
+    return total
 
 
 def with_differences_of_squares(product: Expr) -> Expr:

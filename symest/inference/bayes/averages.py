@@ -14,6 +14,7 @@ from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
 from symest.inference.bayes.kernels import ParameterLaw, Unnormalised
 from symest.inference.bayes.update import FactoredLaw, Update
+from symest.inference.intervals.pivots import letter
 from symest.model.families import ChiSquared, Density, Family, Gamma, Normal, Pareto, StudentT
 from symest.model.populations import MassTable
 from symest.model.priors import Dirichlet
@@ -109,7 +110,7 @@ def _means_of_shares(update: Update, target: Expr) -> Iterator[Step]:
         weights = update.dirichlet_weights()
         for name in names:
             mean = Over(weights[name], Add(*weights.values()))
-            yield shown_line(Function("E")(name), mean, "its weight over the total")
+            yield shown_line(Function("E")(name), mean, "under the posterior, its weight over the total")
 
 
 def _moments_used(update: Update, chain: FactoredLaw, target: Expr) -> Iterator[Step]:
@@ -131,8 +132,7 @@ def _moments_used(update: Update, chain: FactoredLaw, target: Expr) -> Iterator[
                 say("By the generating function of a gamma law, {} has the mean {}{}.", target, transform, where)
             )
         if isinstance(own.law, Gamma) and (order := powers.get(own.span.x, S.Zero) * own.power) not in (0, 1):
-            k, w = Symbol("k"), Symbol("W")
-            shape, rate = Symbol("r"), Symbol("s")
+            k, w, shape, rate = (letter(each, update.question.written) for each in ("kj", "WV", "rq", "vu"))
             moment = Over(gamma(shape + k), Factors(gamma(shape), rate**k))
             words = (
                 "A gamma variable {} with shape {} and rate {} has {} = {} if {}, and otherwise it is infinite. "

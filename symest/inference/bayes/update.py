@@ -79,7 +79,8 @@ def _completed_square(kernel: Expr, name: Symbol, domain: Domain) -> Iterator[St
     for quadratic in sorted(kernel.atoms(Add), key=str):
         if len(terms := coefficients(quadratic, name) or ()) == 3 and terms[1] != 0:
             c, b, a = terms
-            square = Raised(Terms(name, -tidy(-b / (2 * a), domain)), 2)
+            top, bottom = (centre := tidy(-b / (2 * a), domain)).as_numer_denom()
+            square = Raised(Terms(name, -(Over(top, bottom) if top.is_Add and bottom != 1 else centre)), 2)
             completed = Terms(square if a == 1 else Factors(a, square), tidy(c - b**2 / (4 * a), domain))
             yield Equation(quadratic, completed, say("completing the square in {}", name))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 from sympy import Basic, Dummy, Eq, Expr, Function, Ge, Le, Pow, S, Symbol, Tuple, sqrt
 from sympy.core.symbol import Str
@@ -278,7 +279,8 @@ class CountInversion:
         name = self._letter
         if name != self.count:
             yield from self.sufficient.steps()
-            yield from law_line(name, self.count, self.law, "")
+            is_told = (self.count, self.law) == (self.sufficient.statistic, self.sufficient.placed.law)
+            yield from islice(law_line(name, self.count, self.law, ""), 1 if is_told else 2)
         k = letter("kxj", name, self.law, subject, ends)
         function = "chi-squared" if isinstance(self.law, f.Poisson) else "beta"
         yield Remark(

@@ -16,7 +16,7 @@ from symest.inference.likelihood.maximise.one_parameter import approximately, in
 from symest.inference.likelihood.maximise.problem import Maximisation, Stage
 from symest.inference.likelihood.maximise.unimodal import neighbour_ratio
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
-from symest.inference.likelihood.model.terms import spread
+from symest.inference.likelihood.model.terms import by_denominators, spread
 from symest.model.specialise import specialise
 from symest.results.steps import Equation, Remark, Step, Tabulation, Text, listing, say
 
@@ -88,7 +88,8 @@ class MaximumExplanation:
                 if len(self._names) > 1
                 else "the log-likelihood of the data, less a constant"
             )
-        yield Equation(name, spread(stage.objective), reason, role="definition")
+        shown = spread(stage.objective)
+        yield Equation(name, by_denominators(shown) if self.record.is_observed else shown, reason, role="definition")
 
     def _only_drops_constants(self, stage: Stage) -> bool:
         """Whether its objective reads as the log-likelihood that was shown, less terms that no derivative keeps."""

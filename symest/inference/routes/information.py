@@ -10,6 +10,7 @@ from sympy import (
     Eq,
     Expr,
     Function,
+    Indexed,
     Integral,
     Mul,
     Pow,
@@ -28,8 +29,8 @@ from symest.algebra.present.tidy import length
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.likelihood.model.terms import joined
 from symest.model.context import Context
-from symest.model.quantities import Expectation, Fisher, components, is_random
-from symest.model.variables import unfold
+from symest.model.quantities import Expectation, Fisher, Probability, components, is_random
+from symest.model.variables import unfold, variables_in
 from symest.results.steps import Equation, Remark, Text, equations, listing, say
 from symest.results.unevaluated import Factors, Raised
 from symest.sampling.routes import Goal, Working
@@ -59,7 +60,7 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
         return None
     ell = record.function()
     # The mean of a total or of a sum of squares is quoted. Any other is worked out.
-    worked = [goal.question.ask(Expectation(each)) for each in statistics if not _is_a_moment(each)]
+    worked = [step for each in statistics if not _is_a_moment(each) for step in _mean_of(each, goal)]
     known = listing((say("{} = {}", Expectation(statistic), mean) for statistic, mean in means.items()), " and ")
     mean = Expectation(-second) if statistics else -second
     return [
@@ -141,6 +142,16 @@ def by_the_second_derivatives(goal: Goal) -> Working | None:
         lines.append((value[j, k], say("since {}", known) if means else "which is not random"))
         steps += [replace(line, role="supposition") for line in equations(Symbol(f"I_{j + 1}{k + 1}"), *lines)]
     return [*steps, Equation(goal.question.written, value)]
+
+
+def _mean_of(statistic: Expr, goal: Goal) -> Working:
+    """The working of the mean of a statistic. That of a count of like events is the chance of the first."""
+    if isinstance(statistic, Sum) and isinstance(term := unfold(statistic.args[0]), Indicator):
+        index = outermost(statistic)[1][0]
+        if all(variable.iid for variable in variables_in(term)) and all(map(is_random, term.atoms(Indexed))):
+            chance = goal.question.ask(Probability(substitute(term.condition, {index: S.One})))
+            return [chance, Remark(say("That is the mean of each indicator {}.", statistic.args[0]), again="")]
+    return [goal.question.ask(Expectation(statistic))]
 
 
 def _digamma(score: Basic) -> list[Remark]:

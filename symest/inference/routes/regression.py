@@ -145,6 +145,18 @@ def through_the_mean_response(goal: Goal) -> Working | None:
     )
 
 
+def as_least_squares(goal: Goal) -> Working | None:
+    """A variance or a covariance of the MLEs of regression coefficients, which are the least squares estimators."""
+    written = goal.question.written
+    if not isinstance(written, Variance | Covariance) or not all(isinstance(side, MLE) for side in written.args):
+        return None
+    models = (_model(side, goal) for side in written.args)
+    if not all(model and side.target in model[0].regressors for model, side in zip(models, written.args, strict=True)):
+        return None
+    fitted = written.func(*(_least_squares(side, side.target) for side in written.args))
+    return through_the_mean_response(replace(goal, question=replace(goal.question, written=fitted)))
+
+
 def _as_in_the_result(squares: Expr, goal: Goal) -> Expr:
     """The sum of squares as the result spells it, so that its name can stand for it there."""
     sums = Tuple(goal.result.value, *goal.result.generic).atoms(Sum)

@@ -1,6 +1,6 @@
 """The maximum likelihood fits with and without a null hypothesis, and that null's independent equations."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -21,7 +21,7 @@ from symest.inference.testing.independence import independent_fit
 from symest.model.quantities import MLE, components
 from symest.results.arithmetic import as_one_root, shown_line
 from symest.results.records import Result
-from symest.results.steps import Equation, Text, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, Text, say
 from symest.results.testing import NULL
 
 Point = Mapping[Symbol, Expr]
@@ -70,8 +70,7 @@ class Fits:
         if not self.model.record.is_observed:
             return shown
         # Estimates that are bare numbers need the argument that finds them.
-        argument = lambda: (s for s in found.explain() if not isinstance(s, Equation) or s.left != quantity)  # noqa: E731
-        return replace(shown, explain=lambda: (*argument(), *shown.explain()))
+        return replace(shown, explain=lambda: (*_in_brief(found.explain(), quantity), *shown.explain()))
 
     def used(self) -> Tuple:
         """The restricted and the unrestricted fit, each as pairs of a name and its estimate; empty if not made."""
@@ -122,6 +121,15 @@ def tilde(name: Symbol) -> Symbol:
     """The name of a parameter's estimate under the null hypothesis."""
     stem, mark, subscript = name.name.partition("_")
     return Symbol(f"{stem}tilde{mark}{subscript}")
+
+
+def _in_brief(steps: Iterable[Step], estimator: MLE) -> list[Step]:
+    """The argument for a restricted fit without its result. One that ends in a table of cells is only its words."""
+    steps = [step for step in steps if not isinstance(step, Equation) or step.left != estimator]
+    if steps and isinstance(steps[-1], Tabulation) and steps[-1].headings[0] == "cell":
+        told = Remark(say("Under {} we maximise the log-likelihood of the counts.", NULL), again="")
+        return [told, *(Remark(step.text, again="") for step in steps if isinstance(step, Remark))]
+    return steps
 
 
 def _shown(fit: Result, mark: Callable[[Symbol], Symbol], reason: Text) -> Result:

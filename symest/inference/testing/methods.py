@@ -1,7 +1,8 @@
 """The method for `Test`, `PValue` and `Power`: it finds the test, and takes from it what is asked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from sympy import Basic, S, Tuple
 from sympy.core.symbol import Str
@@ -21,7 +22,8 @@ from symest.inference.testing.normal import normal_test, scale_test
 from symest.inference.testing.procedures import Procedure, TailTest
 from symest.model.dependence import is_plain
 from symest.model.quantities.testing import Power, PValue
-from symest.results.records import Question, Result
+from symest.results.arithmetic import Arithmetic
+from symest.results.records import Explanation, Question, Result
 from symest.results.steps import Step
 from symest.results.testing import TestOutcome
 from symest.sampling.quantiles.laws import check_chance
@@ -46,7 +48,9 @@ def hypothesis_test(question: Question) -> Result:
     if not isinstance(quantity, Power | PValue):
         region = test.region(level)
         intervals = Tuple(*(Tuple(*interval) for interval in region.value))
-        parts = [region, found]
+        # With no data there is no p-value to speak of.
+        told = partial(_if_observed, test.statistic, found.explain)
+        parts = [region, replace(found, explain=tuple, arithmetic=(told, *found.arithmetic))]
         value = TestOutcome(Str(test.name.name), test.statistic, test.law, intervals, level, value, test.estimates)
         ingredients += tuple((point, point) for point in sorted(intervals.atoms(StandardQuantile), key=str))
 
@@ -60,6 +64,10 @@ def hypothesis_test(question: Question) -> Result:
         ingredients=ingredients,
         arithmetic=found.arithmetic if isinstance(quantity, Power) else result.arithmetic,
     )
+
+
+def _if_observed(statistic: Basic, explain: Explanation, numbers: Arithmetic) -> Iterable[Step]:
+    return explain() if numbers.knows(statistic) else ()
 
 
 def _test_for(question: Question) -> Procedure:

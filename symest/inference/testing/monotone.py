@@ -222,7 +222,7 @@ def ratio_steps(model: Model, hypotheses: Hypotheses, statistic: Expr, rising: i
         "through {}, and {} with it."
     )
     if record.support and not is_random(kernel):
-        how = f"{how} in one jump, at the end of a support,"
+        template = template.replace("with it.", "with it: it is constant until one of the two likelihoods becomes 0.")
     ratio = likelihood(second) / likelihood(first)
     yield Remark(say(template, Function("ell")(theta), kernel, first < second, ratio, statistic, how), again="")
 

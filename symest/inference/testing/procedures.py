@@ -152,12 +152,8 @@ class TailTest:
         """The equation for the critical values of a law that has no tables."""
         cdf = distribution_function(self.law, self.name, self.domain)
         orders = (as_typed(1 - level / len(critical) if side > 0 else level / len(critical)) for side in critical)
-        return say(
-            "That comes from setting the distribution function under {}, {}, to {}.",
-            NULL,
-            cdf,
-            listing(orders, " and to "),
-        )
+        words = "Under {} it has the distribution function {}, which must be {} where the region starts."
+        return say(words, NULL, cdf, listing(orders, " and "))
 
     def _last_tails(self, critical: dict[int, Expr]) -> Iterator[Step]:
         """The chance of the last value on each side, where even that is above the level."""

@@ -83,6 +83,9 @@ def _combined(question: Question, weights: list[Expr], estimators: list[Expr], m
     value = tidy(
         Add(*(weight * estimator for weight, estimator in zip(weights, estimators, strict=True))), question.domain
     )
+    parts = [weight * estimator for weight, estimator in zip(weights, estimators, strict=True) if weight != 0]
+    if len([part for part in parts if is_random(part)]) > 1 and length(Add(*parts)) <= 2 * length(value):
+        value = Add(*parts)  # so that each function whose mean was found stays in sight
     used = [mean for weight, mean in zip(weights, means, strict=True) if weight != 0]
 
     def explain() -> Iterator[Step]:

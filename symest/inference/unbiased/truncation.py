@@ -13,6 +13,7 @@ from sympy import (
     Le,
     Max,
     Min,
+    Mul,
     Piecewise,
     Pow,
     S,
@@ -21,10 +22,12 @@ from sympy import (
     cos,
     erf,
     exp,
+    expand,
     factorial,
     floor,
     gamma,
     log,
+    powsimp,
     sin,
 )
 
@@ -43,6 +46,7 @@ from symest.inference.sufficiency import Factorisation
 from symest.model.definedness import defined_where
 from symest.model.quantities import CDF, Expectation, Probability
 from symest.model.variables import Variable, names_within
+from symest.results.arithmetic import shown_line
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Terms
@@ -128,7 +132,13 @@ def by_differentiating(question: Question, found: Factorisation, edge: Expr | No
         letter = Symbol("t" if Symbol("t") not in names_within(question.quantity) else "u")
         event = Le(extreme, letter) if upper else Ge(extreme, letter)
         chance, solved = (substitute(part, {t: letter}) for part in (reached, estimate))
-        yield Remark(say("Within the support, {} is {}.", Probability(event), tidy(chance, domain)))
+        yield Remark(
+            say(
+                "Within the support, {} is {}.",
+                Probability(event),
+                tidy(chance, domain).xreplace({floor(letter): letter} if law.discrete else {}),
+            )
+        )
         h, target = (
             Function("phi" if Symbol("phi") not in names_within(question.quantity) else "w"),
             substitute(equation.target, {t: letter}),
@@ -151,18 +161,33 @@ def by_differentiating(question: Question, found: Factorisation, edge: Expr | No
             density = tidy(differentiate(reached, t) * (1 if upper else -1), domain)
             mean = bind(Integral, Factors(h(letter), substitute(density, {t: letter})), (letter, low, high))
             yield Equation(mean, question.quantity.target, "from its density", role="supposition")
-            how = say(
-                "Clear {} from the integrand, and differentiate both sides with respect to the end {}. With {} for "
-                "that end,",
-                *(name, moving, letter),
-            )
-            ratio = substitute(tidy(reached / differentiate(reached, t), domain), {t: letter})
-            shown = Terms(target, times(differentiate(target, letter), ratio))
+            span = Span(letter, low, high)
+            yield from _differentiated(h, substitute(density, {t: letter}), span, name, question)
+            how = say("Solving, with {} for the end {},", letter, moving)
+            shown = solved
         yield Remark(how)
         yield from (replace(line, role="supposition") for line in equations(h(letter), (shown, ""), (solved, "")))
         yield Equation(Expectation(value), question.quantity.target, "so this estimator is unbiased")
 
     return Result(value, needed, explain)
+
+
+def _differentiated(h: Function, density: Expr, span: Span, name: Symbol, question: Question) -> Iterator[Step]:
+    """The condition for no bias with the parameter cleared from its integrand, and then its derivative."""
+    t, low, high = span
+    factors = Mul.make_args(expand(density, power_base=False, multinomial=False).factor())
+    outside = Mul(*(factor for factor in factors if name in free_names(factor)))
+    if t in free_names(outside):
+        yield Remark(say("Clear {} from the integrand, and differentiate both sides with respect to it.", name))
+        return
+    inside, right = (powsimp(part / outside) for part in (Mul(*factors), question.quantity.target))
+    end, side = (high, 1) if name in free_names(high) else (low, -1)
+    yield shown_line(
+        bind(Integral, Factors(h(t), inside), (t, low, high)), right, say("taking {} out of the integrand", name)
+    )
+    slope = times(side * differentiate(end, name), Factors(h(end), substitute(inside, {t: end})))
+    derivative = powsimp(differentiate(right, name).together())
+    yield shown_line(slope, derivative, say("differentiating with respect to {}", name))
 
 
 def _is_one_extreme(found: Factorisation) -> bool:

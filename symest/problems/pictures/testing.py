@@ -1,19 +1,20 @@
 """The null law of a test with its rejection region and the observed value, and a power curve."""
 
 from collections.abc import Callable
-from math import ceil, floor, isfinite
+from math import ceil, floor, inf, isclose, isfinite
 
-from sympy import Dummy, Eq, Expr, Rational, S, Symbol
+from sympy import Dummy, Eq, Expr, Rational, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.signs.domain import Domain
 from symest.inference.parameters import eliminated
+from symest.inference.testing.procedures import tails_of
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import is_random
 from symest.model.quantities.testing import Power, PValue, Test, Testing
-from symest.model.tails import outcomes_of
+from symest.model.tails import RatioTail, outcomes_of, where_ratio_reaches
 from symest.model.variables import unfold
 from symest.problems.pictures.points import STEPS, evaluated, function_of, graph, number, reach, spaced
 from symest.results.figures import Curve, Dot, Figure, Mark, Point, ShadedRegion, Spikes, VerticalLine
@@ -22,6 +23,8 @@ from symest.results.steps import Text, approximately, say
 from symest.results.testing import NULL, TestOutcome
 from symest.sampling.quantiles.laws import quantile_of
 
+# Some intervals of a statistic, with what they show.
+Shading = tuple[list[tuple[Expr, Expr]], Text]
 # So much of each tail of a null law is left out of its picture.
 UNSEEN = Rational(1, 2000)
 # An observed value further from the law than so many of its widths is named, and not drawn.
@@ -37,21 +40,47 @@ def null_law(request: Request, requests: list[Request], problem: Problem) -> Fig
         if any(isinstance(other.subject, Test) and _is_one_test(other.subject, subject) for other in requests):
             return None
         known = tuple(subject.args[2])
-        subject = Test(subject.samples, subject.target, subject.alternative, method=subject.method, known=known)
+        test = Test(subject.samples, subject.target, subject.alternative, method=subject.method, known=known)
+        outcome = evaluated(test, request, problem).final.value
+        general = evaluated(subject, request, problem).general
+        return outcome_figure(outcome, _as_extreme(outcome, general.value if general else S.Zero))
     return outcome_figure(evaluated(subject, request, problem).final.value)
+
+
+def _as_extreme(outcome: TestOutcome, formula: Expr) -> Shading:
+    """The values whose chance is the p-value, or half of it. `formula` is the p-value for any data."""
+    law, seen, label = outcome.law, outcome.statistic, "the p-value"
+    if free_names(Tuple(law, seen)):
+        return [], label
+    if isinstance(formula, RatioTail) and not law.discrete:
+        return where_ratio_reaches(law, formula.args[1], formula.args[1].density(seen), law.density(seen)), label
+    tail, above, below = tails_of(law, Domain()), (seen, S.Infinity), (S.NegativeInfinity, seen)
+    for side, interval in ((1, above), (-1, below)):
+        share = number(tail(seen, side)) / (number(outcome.p_value) or inf)
+        if isclose(share, 1):
+            return [interval], label
+        if isclose(share, 0.5) and isinstance(law, f.Family) and law.centre() == 0:
+            return [interval, (-interval[1], -interval[0])], label
+        if isclose(share, 0.5):
+            return [interval], "half of the p-value"
+    return [], label
 
 
 def _is_one_test(first: Testing, second: Testing) -> bool:
     return all(getattr(first, part) == getattr(second, part) for part in ("target", "alternative", "method"))
 
 
-def outcome_figure(outcome: TestOutcome) -> Figure | None:
-    """The figure of a test's outcome; None where its law or its region still depends on a symbol."""
+def outcome_figure(outcome: TestOutcome, shading: Shading | None = None) -> Figure | None:
+    """The figure of a test's outcome; None where its law or its region still depends on a symbol.
+
+    The rejection region is shaded, unless other intervals are given.
+    """
     law, seen = outcome.law, number(outcome.statistic)
     if free_names(law) or free_names(outcome.intervals):
         return None
-    intervals = [(_end(low), _end(high)) for low, high in outcome.intervals]
-    low, high = _window(law, [end for interval in intervals for end in interval])
+    shaded, label = shading or (outcome.intervals, say("rejection region at level {}", as_typed(outcome.level)))
+    intervals = [(_end(low), _end(high)) for low, high in shaded]
+    low, high = _window(law, [_end(end) for interval in outcome.intervals for end in interval])
     is_near = isfinite(seen) and max(low - seen, seen - high) <= MAX_WIDTHS * (high - low)
     if is_near:
         margin = (high - low) / 20
@@ -59,7 +88,6 @@ def outcome_figure(outcome: TestOutcome) -> Figure | None:
             min(low, max(seen - margin, _end(law.support()[0]))),
             max(high, min(seen + margin, _end(law.support()[1]))),
         )
-    label = say("rejection region at level {}", as_typed(outcome.level))
     marks = (_masses if law.discrete else _density)(law, low, high, intervals, label)
     caption = say("the law of {} under {}", outcome.name, NULL)
     if is_near:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sympy import And, Basic, Expr, Mod, Piecewise, Rational, S
+from sympy import And, Basic, Eq, Expr, Mod, Piecewise, Rational, S
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import free_names
@@ -281,9 +281,10 @@ def _without_idle_conditions(answer: Answer) -> Answer:
 
 
 def _goes_without_saying(condition: Basic, answer: Answer) -> bool:
-    """Whether the data meet a condition that only rules out a degenerate sample, or that is too long to read."""
+    """Whether the data meet a condition that is too long to read, or only rules out degenerate or impossible data."""
     is_continuous = all(variable.law and not variable.law.discrete for variable in variables_in(condition))
-    return _is_met_by_the_data(condition, answer) and (is_continuous or length(condition) > MAX_RESTATED / 3)
+    is_idle = is_continuous or isinstance(condition, Eq) or length(condition) > MAX_RESTATED / 3
+    return is_idle and _is_met_by_the_data(condition, answer)
 
 
 def _is_left_to_the_steps(subject: Any, value: Any) -> bool:

@@ -25,6 +25,7 @@ from symest.results.steps import Equation, Remark, Step, Tabulation
 _LONGEST_FRACTION = 10**18
 _LONGEST_COEFFICIENT = 10**10
 _LONGEST_FORMULA = 26
+_LONGEST_POINT = 200  # the denominator of a point at which a table is read
 _LONGEST_LINE = 900
 _LONGEST_ARITHMETIC = 45
 _LONGEST_REPEATED_REASON = 32
@@ -128,6 +129,10 @@ def is_unwieldy(value: Basic) -> bool:
     if all(part.is_Rational for part in parts):
         return any(number.q > 1 and abs(number.p) * number.q > _LONGEST_FRACTION for number in numbers)
     if any(point.args[0].has(Pow, log) for point in value.atoms(StandardCDF)):
+        return True
+    if any(
+        x.is_Rational and x.q > _LONGEST_POINT and 10**8 % x.q for x in (p.args[0] for p in value.atoms(StandardCDF))
+    ):
         return True
     if any(part.has(Enclosed) and part.is_Add for part in parts):
         return True

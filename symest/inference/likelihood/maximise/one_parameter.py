@@ -336,4 +336,4 @@ def _tell(ell: Expr, name: Symbol, pieces: list[SmoothPiece], broken: bool) -> I
         for piece, formula in zip(pieces, formulas, strict=True)
         for (start, end), sign in zip(pairwise(piece.points), piece.signs, strict=True)
     )
-    yield Tabulation((say("from {}", name), "to", *(["formula, less a constant"] if is_shown else []), ell), rows)
+    yield Tabulation((say("from {}", name), "to", *([say("its terms in {}", name)] if is_shown else []), ell), rows)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from sympy import Abs, Add, Derivative, Expr, Mul, Not, S, Sum, Symbol, exp, log, loggamma, sign
+from sympy import Abs, Add, Derivative, Expr, Mul, Not, Pow, S, Sum, Symbol, exp, log, loggamma, sign
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
@@ -19,7 +19,7 @@ from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.crossing import Crossing, find_crossing
 from symest.errors import Undecided
 from symest.inference.likelihood.maximise.region import Lattice, line_of
-from symest.inference.likelihood.model.terms import Terms, joined, separate
+from symest.inference.likelihood.model.terms import Terms, by_denominators, joined, separate
 from symest.results.steps import Equation, Remark, Step, Text, Words, equations, say
 from symest.results.unevaluated import Over
 
@@ -100,11 +100,15 @@ def where_greatest(ell: Expr, name: Symbol) -> Words:
 
 def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known: KnownSigns) -> Iterator[Step]:
     ring, slope = PowerRing(score, name), Derivative(ell, name)
-    lines: list[tuple[Expr, Text]] = [(score, say("differentiating with respect to {}", name))]
+    lines: list[tuple[Expr, Text]] = [(by_denominators(score), say("differentiating with respect to {}", name))]
     if score.is_Add:
+        factored = ring.oriented(known)
+        has_a_power = any(power.base == name and not power.exp.is_number for power in factored.atoms(Pow))
         lines.append(
-            (ring.oriented(known), "over one denominator" if score.as_numer_denom()[1] != 1 else "factorising")
+            (factored, "factorising" if has_a_power or score.as_numer_denom()[1] == 1 else "over one denominator")
         )
+        # One quotient needs no second form.
+        lines = lines if lines[0][0].is_Add else [(factored, lines[0][1])]
     yield from equations(slope, *lines)
     if crossing.root is None:
         signed, moves = ("positive", "increases") if crossing.sign > 0 else ("negative", "decreases")

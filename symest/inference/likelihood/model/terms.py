@@ -125,6 +125,20 @@ def spread(expr: Expr) -> Expr:
     return rewrite(expr, opened)
 
 
+def by_denominators(expr: Expr) -> Expr:
+    """A formula with no sum over the draws, with its quotients gathered by their denominators if that is shorter."""
+    if not expr.is_Add or expr.has(Sum):
+        return expr
+    groups: dict[Expr, list[Expr]] = {}
+    for term in expr.args:
+        bottom = term.as_numer_denom()[1].as_coeff_Mul()[1]
+        is_a_power = bottom.as_base_exp()[0].is_Symbol and term.is_rational_function()
+        for part in Add.make_args(term.expand()) if is_a_power else [term]:
+            groups.setdefault(part.as_numer_denom()[1].as_coeff_Mul()[1] if is_a_power else S.One, []).append(part)
+    apart = groups.pop(S.One, [])
+    return min(expr, Add(*apart, *(Add(*parts).together().factor() for parts in groups.values())), key=length)
+
+
 def _partition(product: Expr, names: Iterable[Symbol]) -> tuple[Expr, Expr]:
     """The factors that are free of `names`, and the others."""
     factors = Mul.make_args(product)

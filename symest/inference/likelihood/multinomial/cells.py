@@ -9,6 +9,7 @@ from operator import mul
 from sympy import Add, Expr, Rational, S, Symbol, Tuple, log
 
 from symest.algebra.expr.binders import free_names, fresh_name, mentions
+from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.constraints import Constraint
 from symest.errors import Undecided
@@ -189,7 +190,10 @@ def _under_odds(cells: Cells, part: RegionPart) -> list[Maximisation] | None:
                 *(Constraint(gap, s.ZERO).condition, Tuple(*odds.shifted(cells.counts)), MULTIPLIER),
             )
         )
-        yield _table(cells, chances, say("solving for {}", MULTIPLIER))
+        cell = next(k for k, power in enumerate(odds.powers) if power)
+        multiplier = (chances[cell] * cells.total - cells.counts[cell]) / odds.powers[cell]
+        yield Remark(say("Putting those into the condition gives {}.", stated(MULTIPLIER, multiplier)))
+        yield _table(cells, chances, "")
 
     return [cells.peak(chances, rows, True, cells.stage(tell))]
 
@@ -315,7 +319,7 @@ def _on_grid(cells: Cells, systems: list[list[CellConstraint]], steps: int) -> l
         )
         if rivals := _rivals(list(map(int, cells.counts)), systems, tuple(points[0])):
             yield Remark("The best point compares as follows with the best of the allowed points next to it.")
-            rows = tuple((*(Rational(x, steps) for x in point), figure(ratio, 3)) for point, ratio in rivals)
+            rows = tuple((*(as_typed(Rational(x, steps)) for x in point), figure(ratio, 3)) for point, ratio in rivals)
             yield Tabulation((*cells.probabilities, "likelihood, relative to the best"), rows)
 
     argument, peaks = cells.stage(argue), []

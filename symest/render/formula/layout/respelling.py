@@ -12,6 +12,7 @@ from sympy import (
     Or,
     Piecewise,
     Pow,
+    S,
     Sum,
     Symbol,
     erf,
@@ -35,13 +36,14 @@ from symest.algebra.present.products import (
     regrouped,
     with_differences_of_squares,
     with_factorials,
+    with_logarithms_joined,
 )
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
 from symest.model.quantities import is_random
+from symest.results.arithmetic import as_one_root
 
 Phi = Function("Phi")
-MAX_JOINED = 10**6
 
 
 def respelled(formula: Basic, whole: frozenset[Symbol]) -> Basic:
@@ -75,10 +77,12 @@ def as_worked(formula: Basic) -> Basic:
     """The formula as a worked solution has it: with 1 − ρ² whole, and with cases that do not overlap."""
 
     def rule(node: Basic) -> Basic:
+        if isinstance(node, Mul) and _has_a_root_of_a_mean(node) and (root := as_one_root(node)) != node:
+            return root
         if isinstance(node, Mul) and not node.is_Matrix:
             return with_differences_of_squares(_with_chi_squared_tails(_with_each_letter_once(node)))
         if isinstance(node, Add) and not node.is_Matrix:
-            return _with_logarithms_joined(node)
+            return with_logarithms_joined(node)
         if isinstance(node, Or) and len(node.args) == 2 and all(isinstance(part, Gt | Lt) for part in node.args):
             first, second = node.args
             is_either_side = (first.gts, first.lts) == (second.lts, second.gts)
@@ -95,6 +99,12 @@ def as_worked(formula: Basic) -> Basic:
     return rewrite(formula, rule)
 
 
+def _has_a_root_of_a_mean(product: Expr) -> bool:
+    """Whether it holds the root of a random sum and that of a number, as SymPy keeps √(Σx²/12)."""
+    roots = [factor.base for factor in product.args if factor.is_Pow and factor.exp == S.Half]
+    return any(root.is_number for root in roots) and any(isinstance(root, Sum) and is_random(root) for root in roots)
+
+
 def _with_each_letter_once(product: Expr) -> Expr:
     """The product with λ^(k + 1) for λ λ^k, which SymPy keeps apart."""
     for power in product.args:
@@ -104,20 +114,6 @@ def _with_each_letter_once(product: Expr) -> Expr:
             others = (factor for factor in product.args if factor not in (power, twin))
             return Mul(*others) * base ** (exponent + twin.as_base_exp()[1])
     return product
-
-
-def _with_logarithms_joined(total: Expr) -> Expr:
-    """The sum with n ln 10 for n ln 2 + n ln 5, where the product is short."""
-    groups: dict[Expr, list[Expr]] = {}
-    for term in total.args:
-        for factor in Mul.make_args(term):
-            if isinstance(factor, log) and factor.args[0].is_Integer:
-                groups.setdefault(term / factor, []).append(factor)
-                break
-    for weight, logarithms in groups.items():
-        if logarithms[1:] and (product := Mul(*(each.args[0] for each in logarithms))) < MAX_JOINED:
-            total = Add(total, *(-weight * each for each in logarithms), weight * log(product))
-    return total
 
 
 def _with_chi_squared_tails(product: Expr) -> Expr:

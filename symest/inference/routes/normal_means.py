@@ -1,0 +1,63 @@
+"""The MLE in normal samples whose means share several unknowns, by least squares."""
+
+from sympy import Add, Expr, Function, log
+
+from symest.algebra.expr.binders import free_names, readable_indices
+from symest.inference.intervals.methods import Model, combination_in
+from symest.inference.intervals.normal_model import NormalLinearModel, NormalSample
+from symest.inference.intervals.pivots import ordered_terms
+from symest.inference.linear.design import hat
+from symest.model.quantities import MLE
+from symest.results.arithmetic import shown_line
+from symest.results.steps import Equation, Remark, say
+from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.sampling.routes import Goal, Working
+
+
+def by_the_normal_equations(goal: Goal) -> Working | None:
+    """A linear function of the unknowns in the means, or the variance, where some mean holds more than one."""
+    question, quantity = goal.question, goal.question.quantity
+    if not isinstance(quantity, MLE) or not isinstance(target := quantity.target, Expr):
+        return None
+    whole = Model(question, quantity, target)
+    model = whole.normal()
+    if model is None or not model.has_only_means or all(len(sample.regressors) < 2 for sample in model.samples):
+        return None
+    if any(free_names(fact.statement) & set(model.coefficients) for fact in question.context.facts):
+        return None
+    if target != model.scale and combination_in(target, model) != target:
+        return None
+    value = model.residual_sum / model.size if target == model.scale else model.estimate(target)
+    if not goal.agrees(value, goal.result.value):
+        return None
+    squares, scale = goal.letter("QSR"), model.scale
+    height = Terms(
+        *([] if scale == 1 else [-Factors(model.size / 2, log(scale, evaluate=False))]), -Over(squares, 2 * scale)
+    )
+    total = readable_indices(Terms(*map(_squares, model.samples)) if model.samples[1:] else _squares(model.samples[0]))
+    told = (
+        "The draws are independent and normal, so but for a constant the log-likelihood is {} = {}, where "
+        "{} = {}. It is greatest where {} is least."
+    )
+    steps: Working = [Remark(say(told, Function("ell")(*whole.free.names), height, squares, total, squares), again="")]
+    if target != scale:
+        steps += [Remark(say("Setting each partial derivative of {} to 0 gives", squares)), *_equations(model)]
+        return [*steps, Equation(question.written, goal.result.value, "solving")]
+    turn = "With the least {} put in, the derivative in {} turns from positive to negative at {}."
+    least = Remark(say("By least squares, the least value of {} is {}.", squares, readable_indices(model.residual_sum)))
+    closing = Equation(question.written, goal.result.value)
+    return [*steps, least, Remark(say(turn, squares, scale, Over(squares, model.size))), closing]
+
+
+def _squares(sample: NormalSample) -> Expr:
+    fitted = (-name * regressor for name, regressor in sample.regressors.items())
+    return sample.total(Raised(Terms(*ordered_terms(sample.term), *fitted), 2))
+
+
+def _equations(model: NormalLinearModel) -> list[Equation]:
+    """The different normal equations."""
+    hats = [hat(name) for name in model.coefficients]
+    pairs = (
+        (Add(*(x * name for x, name in zip(row, hats, strict=True))), right) for row, right in model.normal_equations()
+    )
+    return [shown_line(*map(readable_indices, pair)) for pair in dict.fromkeys(pairs)]
