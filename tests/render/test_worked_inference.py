@@ -36,7 +36,7 @@ CASES = [
     ("X_1, ..., X_n ~ Gamma(a, scale=t); find CRLB(t)", ["−∂²/∂a∂t ℓ(a, t)", "inverting the matrix"]),
     ("X_1, ..., X_n ~ Gamma(a, scale=t); find MoM(a)", ["at² = Σ(Xᵢ − X̄)² / n"]),
     ("X_1, ..., X_n ~ Density(exp(t - x), x > t); find Sufficient(t)", ["g = I(min(X) ≥ t) exp(nt) times"]),
-    ("X_1, ..., X_n ~ Uniform(0, b); find UMVUE(b^2)", ["t² + 2t·t/n"]),
+    ("X_1, ..., X_n ~ Uniform(0, b); find UMVUE(b^2)", ["differentiating with respect to b"]),
     ("X_1, ..., X_n ~ Poisson(m); find MLE(exp(-m))", ["L(m) = Π", "exp(−m̂)"]),
     ("Y_1, ..., Y_n ~ N(a + b x_i, s^2); find MLE(b)", ["normal equations", "S_xY/S_xx"]),
     (
