@@ -10,6 +10,7 @@ from operator import is_
 from typing import Any
 
 from sympy import (
+    Abs,
     And,
     Basic,
     Dummy,
@@ -26,12 +27,15 @@ from sympy import (
     Symbol,
     Tuple,
     binomial,
+    ceiling,
     erf,
     erfc,
     exp,
     factorial,
+    floor,
     gamma,
     log,
+    sign,
 )
 from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
@@ -44,6 +48,8 @@ BINDERS = (Sum, Product, Integral, Reduction)
 _ALIKE_IN_ANY_LETTERS = (binomial, exp, factorial, gamma, log)
 # With several letters, their order decides which sign is taken out of these.
 _ALIKE_IN_ANY_ONE_LETTER = (erf, erfc)
+# SymPy decides these for a sum of numbers by its evalf, which takes the sum of k C(100, k)/2^100 to be 0.
+_DECIDED_IN_FLOATS = (Relational, Max, Min, Abs, sign, floor, ceiling)
 _NOT_CACHED_BY_SYMPY = (Relational, And, Or, Max, Min, Piecewise, ExprCondPair)
 
 
@@ -82,9 +88,20 @@ def rebuild(node: Basic, args: Iterable[Basic]) -> Basic:
         return node
     if type(node) is Indexed and args[0] is node.base and all(isinstance(arg, Expr) for arg in args):
         return with_subscripts(node, args[1:])
+    if isinstance(node, _DECIDED_IN_FLOATS) and any(map(is_a_sum_of_numbers, args)):
+        return node.func(*args, evaluate=False)
     if isinstance(node, _NOT_CACHED_BY_SYMPY):
         return _built(node.func, *args)
     return bind(type(node), *args) if isinstance(node, (Sum, Product, Integral)) else node.func(*args)
+
+
+def is_a_sum_of_numbers(expr: Basic) -> bool:
+    """Whether it has a sum, a product or an integral, and no free name, so that SymPy would compare it in floats.
+
+    >>> is_a_sum_of_numbers(sum_over(p, p, 1, 3)), is_a_sum_of_numbers(sum_over(p, p, 1, n))
+    (True, False)
+    """
+    return bool(expr.args) and has_binders(expr) and not free_names(expr)
 
 
 @lru_cache(maxsize=1 << 12, typed=True)

@@ -8,7 +8,7 @@ from sympy import And, AtomicExpr, Basic, Expr, Integer, Or, Product, S, Sum, Sy
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr import bases
-from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.distributions import Tabulated
 from symest.algebra.numeric.enclosures import enclose
@@ -114,7 +114,7 @@ class LeastWhole(Search):
     def found(formula: Any, name: Symbol, *rest: Any) -> Expr:
         def exactly_at(value: int) -> bool | None:
             try:
-                return Domain().holds(write_out(formula.xreplace({name: Integer(value)})))
+                return Domain().holds(write_out(substitute(formula, {name: Integer(value)})))
             except TypeError:
                 return None  # SymPy refuses to compare 1/0, even in a case that this value does not reach
 

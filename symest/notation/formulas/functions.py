@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Abs, Add, Basic, Expr, Max, Min, Mul, S, Symbol, Tuple
 
+from symest.algebra.expr.binders import is_a_sum_of_numbers
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import CountDistinct, Median
 from symest.algebra.matrices import build as matrices
@@ -246,6 +247,9 @@ def _statistic(call: Call, build: Builder) -> Expr:
         return _OF_SEQUENCE[letter](whole)
     if letter in ("max", "min", "range") and sum(not item.is_Rational for item in items) > MAX_COMPARED:
         raise mistake(listing, f"at most {MAX_COMPARED} formulas can be compared", "use a sequence")
+    if letter in ("max", "min", "range") and any(map(is_a_sum_of_numbers, items)):
+        greatest, least = (kind(*items, evaluate=False) for kind in (Max, Min))
+        return {"max": greatest, "min": least, "range": greatest - least}[letter]
     return _OF_ITEMS[letter](*items)
 
 
