@@ -43,6 +43,7 @@ SAMPLE = "X_1, ..., X_n ~ Normal(0, 1); "
         ("X1 ~ Bernoulli(1/2); find E(3^X1)", 2),
         (SAMPLE + "find Var(Σ X_i) + E(Σ_i (X_i - Xbar)^2)", 2 * n - 1),
         ("X ~ Binomial(3, 1/2); find sum_{k=1}^2 P(X = k)^k", Rational(33, 64)),
+        ("theta_n = theta + 1/n; X ~ Normal(theta_0, 1); find E(X) at theta_0 = 2", 2),
         ("T_1 ~ Uniform(0, 1); find P(T_1 < T_c) at T_c = 1/4", Rational(1, 4)),
     ],
 )

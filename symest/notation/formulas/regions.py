@@ -71,6 +71,10 @@ def cells(support: Sequence[Node], names: Sequence[str], build: Builder) -> Iter
     if lists.keys() != set(names):
         hint = "write: Mass((x + y)/21, x = 1, 2, 3, y = 1, 2), or Mass((0, 0): 1/4, (0, 1): 3/4)"
         raise mistake(joined("list", [*support]), "a joint mass function needs a list of values for each letter", hint)
+    order = list(lists)
+    for place, items in enumerate(lists.values()):
+        if later := [part for item in items for part in item.walk() if part.is_name(*order[place:])]:
+            raise mistake(later[0], f"{later[0].text} is used before its values are listed")
     for count, _ in enumerate(_bound_in_turn(list(lists.items()), build)):
         if count >= MAX_CELLS:
             raise mistake(joined("list", [*support]), f"a joint mass function may have at most {MAX_CELLS:,} cells")

@@ -183,7 +183,8 @@ class ProblemScope(Scope):
             return matrices.entry(self.values[name.stem], *build.indices(subscript))
         if name.stem in self.sequences:
             return self._declared_term(name, subscript, build)
-        if (general := self._defined_by_a_letter(name.stem)) is not None:
+        general = self._defined_by_a_letter(name.stem)
+        if general is not None and (subscript.text != "0" or self._is_about_draws(general)):
             return self._at_another_subscript(general, name, subscript, build)
         return self._undeclared_term(name, subscript, build)
 
@@ -198,9 +199,23 @@ class ProblemScope(Scope):
         letter = head.subscript.text
         if letter in self.declared or letter in self.survey.sequences:
             return None
-        if any(p.size and p.size.is_name(letter) for p in self.declared.values()):
-            return definition if any(name.letter in self.declared for name in names_in(definition.body)) else None
-        return definition if any(part.is_name(letter) for part in definition.body.walk()) else None
+        is_size = any(p.size and p.size.is_name(letter) for p in self.declared.values())
+        is_used = any(part.is_name(letter) for part in definition.body.walk())
+        if self._is_about_draws(definition):
+            return definition if is_size or is_used else None
+        # Among constants, t_c = 2 c says nothing of t_1.
+        return definition if is_used and not is_size and letter in COUNTERS else None
+
+    def _is_about_draws(self, definition: Define) -> bool:
+        """Whether its formula names a variable, directly or through other definitions."""
+        reached: set[ProblemStatement] = {definition}
+        while True:
+            bodies = (each.body for each in reached if isinstance(each, Define))
+            stems = {text for body in bodies for name in names_in(body) for text in (name.letter, name.stem)}
+            more = {p.statement for key, p in self.declared.items() if key.split("_")[0] in stems} - reached
+            if not more:
+                return any(isinstance(each, Draw) for each in reached)
+            reached |= more
 
     def _at_another_subscript(self, definition: Define, name: Name, subscript: Node, build: Builder) -> Basic:
         """The formula with the subscript for its letter. A letter of the model cannot be changed in that way."""

@@ -82,7 +82,7 @@ def _are_alike(variables: frozenset[Variable]) -> bool:
     if not variables or not all(variable.iid and not variable.parents for variable in variables):
         return False
     law, *others = {stated_law(variable) for variable in variables}
-    return not others and isinstance(law, f.Family) and not law.discrete and not law.has(f.Mixture)
+    return not others and isinstance(law, f.Family) and not law.discrete and not isinstance(law, f.Moments)
 
 
 def _on_ranks(part: Basic, draws: list[Expr]) -> _OnRanks:
