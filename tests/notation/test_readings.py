@@ -44,6 +44,8 @@ SAMPLE = "X_1, ..., X_n ~ Normal(0, 1); "
         (SAMPLE + "find Var(Σ X_i) + E(Σ_i (X_i - Xbar)^2)", 2 * n - 1),
         ("X ~ Binomial(3, 1/2); find sum_{k=1}^2 P(X = k)^k", Rational(33, 64)),
         ("theta_n = theta + 1/n; X ~ Normal(theta_0, 1); find E(X) at theta_0 = 2", 2),
+        ("X_1, ..., X_n ~ Normal(0, s^2), n = 5, s = 2; find Var(Xbar)", Rational(4, 5)),
+        ("a = 1, b = 2; X_i ~ Normal(0, a) for i = 1, 2; find b Var(Xbar)", 1),
         ("T_1 ~ Uniform(0, 1); find P(T_1 < T_c) at T_c = 1/4", Rational(1, 4)),
     ],
 )
@@ -74,6 +76,8 @@ def test_it_is_read_as_it_is_meant(problem, value):
         (SAMPLE + "find E(X_1; X_1 > 0)", "a semicolon"),
         (SAMPLE + "find Var(X_new - Xbar)", "X_new is not declared"),
         (SAMPLE + "Y_t = X_t + X_(t-1); find Var(Y_2)", "a lag or an order statistic"),
+        ("X_1, ..., X_n ~ Normal(0, 1) for i = 1, ..., 5; find Var(Xbar)", "not that of the sample"),
+        ("X ~ Normal(0, 1) for i = 1, ..., 5; find Var(X)", "has no index"),
         ("g(x) = x^2; find g^2(3)", "g is a function"),
     ],
 )

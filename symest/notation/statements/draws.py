@@ -66,7 +66,10 @@ def _heads(heads: Node, over: Node | None, scope: ProblemScope) -> Iterator[Head
         first = head_name(terms[0])
         if terms[1:]:
             _check_numbering(terms)
-            yield first, (head_name(terms[-1]).subscript or Node("empty"),)
+            size = head_name(terms[-1]).subscript or Node("empty")
+            if over is not None and size not in over.walk():
+                raise mistake(over, "this range is not that of the sample")
+            yield first, (size,)
         else:
             yield first, _general_sizes(first, over, scope)
 
@@ -74,6 +77,8 @@ def _heads(heads: Node, over: Node | None, scope: ProblemScope) -> Iterator[Head
 def _general_sizes(name: Name, over: Node | None, scope: ProblemScope) -> tuple[Node, ...]:
     """The written sizes of a variable that is declared by one term: none, unless that is a general term."""
     if name.subscript is None:
+        if over is not None:
+            raise mistake(over, f"{name.spelling} has no index to run over this range", f"write {name.spelling}_i")
         return ()
     if name.stem in scope.arrays.ranks:
         if over is None:

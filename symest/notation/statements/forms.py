@@ -139,7 +139,7 @@ class Parser:
             return list(self._asks(line))
         if not line.tokens:
             raise mistake(line, "this statement is not finished")
-        return [getattr(self, f"_{line.keyword or 'declaration'}")(line)]
+        return _with_values_apart(getattr(self, f"_{line.keyword or 'declaration'}")(line))
 
     def tree(self, tokens: list[Token], after: Any) -> Node:
         """`after` is what the formula follows or belongs to, for the error if it is missing."""
@@ -290,6 +290,25 @@ class Parser:
         return Story(line, first.text)
 
     _text = _title
+
+
+def _with_values_apart(statement: ProblemStatement) -> list[ProblemStatement]:
+    """X_1, ..., X_n ~ F, n = 5 as two statements. What follows the comma is no range of an index."""
+    if not isinstance(statement, Draw | Define) or statement.over is None:
+        return [statement]
+    heads = statement.heads if isinstance(statement, Draw) else statement.head
+    has_dots = any(part.kind == "dots" for part in heads.walk())
+    subscripts = (part.children[1] for part in heads.walk() if part.kind == "subscript" and not has_dots)
+    letters = "".join(part.text for subscript in subscripts for part in subscript.walk())
+    items = items_of(statement.over)
+    for item in items:
+        name = name_of(item.children[0]) if item.kind == "relation" and item.text == "=" else None
+        if name is None or name.spelling in (*letters, "i"):
+            return [statement]
+    return [
+        replace(statement, over=None),
+        *(Define(statement.line, item.children[0], item.children[1], None) for item in items),
+    ]
 
 
 def _said_of(tokens: list[Token]) -> tuple[list[Token], tuple[str, ...]]:
