@@ -8,7 +8,7 @@ from sympy import Basic, Integral, Rational, Sum
 
 from symest.algebra.present.indices import with_first_indices
 from symest.model.law import Law
-from symest.model.quantities import Expectation
+from symest.model.quantities import Expectation, Quantity
 from symest.results.records import Explanation, Result
 from symest.results.steps import Equation, Remark, Step, Tabulation, ValuesGiven
 from symest.results.unevaluated import InDecimals
@@ -47,6 +47,13 @@ def shown_equal_to(formula: Basic) -> list[Basic]:
     """The results of the chains of equations from this formula that earlier answers have shown."""
     keys = (key for key in _said.get(_Said()).in_solution if isinstance(key, tuple) and len(key) == 3)
     return sorted((key[1] for key in keys if key[0] == formula and key[2] == "claim"), key=str)
+
+
+def found_earlier() -> list[Basic]:
+    """The quantities that earlier answers have derived and this one has not yet used, in a fixed order."""
+    said = _said.get(_Said())
+    keys = (key for key in said.in_solution - said.in_answer if isinstance(key, tuple) and len(key) == 2)
+    return sorted((key[0] for key in keys if isinstance(key[0], Quantity)), key=str)
 
 
 def once(subject: tuple[Basic, Hashable], written: Basic, result: Result) -> Explanation:

@@ -25,7 +25,7 @@ from sympy import (
 from symest.algebra.expr.binders import bind, free_names, outermost, rewrite, substitute
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
-from symest.algebra.present.products import regrouped, with_differences_of_squares
+from symest.algebra.present.products import as_grouped_by_hand, regrouped, without_a_leading_minus
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.results.arithmetic import as_one_root
@@ -83,8 +83,8 @@ class Substitution:
     def _shown(self, in_sums: bool) -> Basic:
         if isinstance(self._expr, Tuple):
             return Tuple(*(_plugged(part, self._put, in_sums) for part in self._expr))
-        whole = rewrite(self._expr, lambda node: with_differences_of_squares(node) if type(node) is Mul else node)
-        return _plugged(whole, self._put, in_sums)
+        whole = rewrite(self._expr, lambda node: as_grouped_by_hand(node) if type(node) is Mul else node)
+        return _plugged(without_a_leading_minus(whole), self._put, in_sums)
 
     def _is_one_total(self) -> bool:
         return with_first_indices(self._expr) in self._sums

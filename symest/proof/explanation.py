@@ -5,13 +5,36 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sympy import Add, Basic, Expr, Ge, Gt, Identity, Inverse, Le, Lt, MatMul, Max, Min, Mul, S, Sum, Trace, Tuple, log
+from sympy import (
+    Add,
+    Basic,
+    Determinant,
+    Expr,
+    Ge,
+    Gt,
+    Identity,
+    Inverse,
+    Le,
+    Lt,
+    MatMul,
+    Max,
+    Min,
+    Mul,
+    Pow,
+    S,
+    Sum,
+    Trace,
+    Transpose,
+    Tuple,
+    log,
+)
 
 from symest.algebra.expr.binders import readable_indices
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal_form.normal import is_zero, normalise
 from symest.algebra.present.indices import with_first_indices
+from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import FAULTS, SymestError
@@ -29,6 +52,7 @@ from symest.proof.sides import WorkedSide, work
 from symest.results.records import Claim, Question
 from symest.results.steps import Equation, Relation, Remark, Step, Text, Words, equations, listing, say
 from symest.results.unevaluated import Raised, Terms
+from symest.sampling.worked_traces import through_the_cycle
 
 if TYPE_CHECKING:
     from symest.inference.linear.fits import SymbolicFit
@@ -95,6 +119,22 @@ def _argument(claim: Claim, proof: Proof) -> Iterator[Step]:
         yield from _to_common_form(claim, proof)
 
 
+def _by_the_product_of_determinants(claim: Claim, domain: Domain) -> list[Step]:
+    """That a squared determinant is 1, where the matrix times its transpose is the identity."""
+    base, power = claim.left.as_base_exp() if isinstance(claim.left, Pow) else (None, 1)
+    if not isinstance(base, Determinant) or power != 2 or (claim.relation, claim.right) != ("=", 1):
+        return []
+    product = MatMul(Transpose(base.arg), base.arg)
+    if not isinstance(one := matrix_normalise(product, domain).value, Identity):
+        return []
+    lines = (
+        (Determinant(Transpose(base.arg)) * base, "a matrix and its transpose have the same determinant"),
+        (Determinant(product), "determinants multiply"),
+        (Determinant(one), say("since {} = {}", product, one)),
+    )
+    return [*equations(claim.left, *lines, (claim.right, ""))]
+
+
 def _by_a_route(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[Step]:
     """The textbook's own proof, where the claim is of a kind that has one; otherwise nothing."""
     return (
@@ -102,6 +142,7 @@ def _by_a_route(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[S
         or _by_an_earlier_identity(claim, facts, domain)
         or _by_clipping(claim, facts, domain)
         or _by_the_product(claim)
+        or _by_the_product_of_determinants(claim, domain)
         or _by_a_cross_term(claim, facts, domain)
         or _in_a_fit(claim, facts, domain)
     )
@@ -310,8 +351,14 @@ def explain_refutation(attempt: ProofSearch) -> Iterator[Step]:
         return
     with suppress(SymestError):
         for side in (claim.left, claim.right):
-            if not counts_events((worked := work(side, attempt.facts)).value):
-                yield from _working(side, worked, Context(attempt.facts).domain(side))
+            if counts_events((worked := work(side, attempt.facts)).value):
+                continue
+            domain = Context(attempt.facts).domain(side)
+            steps = list(_working(side, worked, domain))
+            # The counterexample may be the very case that the working leaves out.
+            if steps and (needed := strongest((c for c in worked.conditions if not is_random(c)), domain)):
+                yield Remark(say("Suppose first that {}.", listing(needed, " and ")))
+            yield from steps
     difference = what_differs(claim, Context(attempt.facts))
     if difference is not None and claim.right != 0 and not _only_restates(difference, claim):
         yield Remark(say("In general, {}.", difference))
@@ -348,6 +395,7 @@ def _to_common_form(claim: Claim, proof: Proof) -> Iterator[Step]:
         common = [target, target]
     for (written, _), value, form, done in zip(sides, values, common, derived, strict=True):
         lines = [(form, "rearranging")] if same else _expanding(value, form)
+        lines = [*cycled, (form, "")] if not same and (cycled := through_the_cycle(value, proof.domain)) else lines
         yield from equations(value if done else written, (value, "by definition"), *lines)
     yield from equations(common[0], (common[1], "term by term"))
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from sympy import Basic, Expr, S, Symbol, Tuple
+from sympy import Basic, Expr, Pow, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, mentions, rebuild
 from symest.algebra.expr.conditions import Finite
@@ -176,6 +176,13 @@ def _consistent(
 ) -> Verdict:
     n, facts = _growing_size(estimator), Context(context.facts)
     values = {name: value for name, value in values.items() if name != n}
+    if any(not power.exp.is_Integer and is_random(power.base) for power in unfold(estimator).atoms(Pow)):
+        # The exact moments of a root are far harder than the law of large numbers.
+        with suppress(Undecided, DoesNotExist):
+            limit = evaluate_checked(Limit(estimator, n), facts, values, check=check)
+            if limit.final.value == target and not limit.final.conditions:
+                why = say("it tends to {} in probability", target)
+                return Verdict(claim, "proved", why, explain=limit.final.explain, check=limit.check)
     with suppress(Undecided, DoesNotExist):
         error = evaluate_checked(Limit(MSE(estimator, target), n), facts, values, check=check)
         if error.final.value == 0 and not error.final.conditions:

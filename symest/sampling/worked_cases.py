@@ -1,6 +1,6 @@
 """What the steps say of the cases of a value that they have not worked."""
 
-from sympy import Basic, Piecewise, S
+from sympy import Basic, Piecewise, Product, S
 
 from symest.model.quantities import CDF, Probability
 from symest.results.records import Question
@@ -24,6 +24,8 @@ def other_cases(question: Question, value: Basic) -> Text:
         elif isinstance(question.quantity, Probability | CDF):
             kinds = [kind for end, kind in ((0, "impossible"), (1, "certain")) if end in ends]
             words = f"otherwise the event is {' or '.join(kinds)}"
+        elif ends == {1} and question.quantity.has(Product):
+            words = "otherwise the product is empty, and is 1"
         elif ends == {0}:
             words = "otherwise it is 0"
     return OtherCases((words,))

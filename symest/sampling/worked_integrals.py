@@ -19,6 +19,7 @@ from sympy import (
     Sum,
     Symbol,
     Tuple,
+    asin,
     atan,
     binomial,
     cos,
@@ -54,6 +55,7 @@ from symest.errors import Undecided
 from symest.results.steps import Text, listing, say
 from symest.results.unevaluated import Between, Factors, Over, Raised, Terms, plain
 from symest.sampling.worked_kernels import MAX_TERMS, Lines, standard_forms
+from symest.sampling.worked_substitutions import changes_of_variable
 
 MAX_LENGTH, MAX_PARTS = 60, 3
 SWITCHES = (Abs, Max, Min, Indicator, Piecewise)
@@ -115,9 +117,9 @@ def why_it_diverges(total: Sum | Integral, domain: Domain) -> Text:
             end = End(x, point, side, Case(domain))
             if not (end.infinite or kind == "integral") or not end.divergence(body):
                 continue
-            if (leading := end.leading(body)).exponent == 0 and leading.logs == 0:
-                order = (-side * x if end.infinite else 1 / (side * (x - point))) ** leading.power
-                like = tidy(leading.coefficient, domain) * order
+            if (leading := end.leading(body)).exponent == 0:
+                large = -side * x if end.infinite else 1 / (side * (x - point))
+                like = tidy(leading.coefficient, domain) * large**leading.power * log(large) ** leading.logs
                 where = say("for large {}", x) if point is S.Infinity else say("as {} tends to {}", x, point)
                 return say("{}, {} about {}, so the {} diverges", where, what, like, kind)
     return _at_a_pole(total, domain) or f"the {kind} diverges"
@@ -152,7 +154,20 @@ def _in_full(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None
             return [*lines, (value, "")]
     if not is_integral:
         return None
-    return _by_an_antiderivative(total, value, domain, by_parts=True) or _piece_by_piece(total, value, domain)
+    lines = _by_an_antiderivative(total, value, domain, by_parts=True) or _piece_by_piece(total, value, domain)
+    return lines or _in_another_variable(total, value, domain)
+
+
+def _in_another_variable(total: Integral, value: Expr, domain: Domain) -> Lines | None:
+    """The lines through a standard change of variable, if the integral that it leaves can be worked; else None."""
+    for changed, reason in changes_of_variable(total, domain):
+        (inner,) = changed.atoms(Integral)
+        body, (u, low, high) = inner.args
+        own = tidy(integrate(body, u, low, high, domain).value, domain) if inner != changed else value
+        if is_zero(plain(changed.xreplace({inner: own})) - value, domain) and (lines := _in_full(inner, own, domain)):
+            rest = [(changed.xreplace({inner: line}), why) for line, why in lines]
+            return [(changed, reason), *rest] if inner == changed else [(changed, reason), rest[0], (value, rest[1][1])]
+    return None
 
 
 def _where_it_converges(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None:
@@ -327,7 +342,8 @@ def _by_exponentials(primitive: Expr, x: Symbol) -> Expr:
     groups: dict[Expr, Expr] = {}
     for term in Add.make_args(primitive):
         power = Mul(*(factor for factor in Mul.make_args(term) if isinstance(factor, exp) and factor.has(x)))
-        groups[power] = groups.get(power, S.Zero) + term / power
+        rest = Mul(*(factor for factor in Mul.make_args(term) if factor not in Mul.make_args(power) or power == 1))
+        groups[power] = groups.get(power, S.Zero) + rest
     return Add(*(power * factor_terms(rest) if power != 1 else rest for power, rest in groups.items()))
 
 
@@ -355,6 +371,8 @@ def _by_powers(integrand: Expr, x: Symbol, domain: Domain) -> list[Expr]:
 
 def _of_term(term: Expr, x: Symbol, domain: Domain) -> Expr | None:
     factor, rest = term.as_independent(x, as_Add=False)
+    if (primitive := _of_an_inverse_root(factor, rest, x, domain)) is not None:
+        return primitive
     if rest.is_Mul:
         return _by_substitution(term, x, domain)
     base, power = (x, S.Zero) if rest == 1 else rest.as_base_exp()
@@ -404,3 +422,15 @@ def _of_a_reciprocal(factor: Expr, base: Expr, x: Symbol, domain: Domain) -> Exp
         return None
     scale = tidy(sqrt(square), domain)
     return factor / (terms[2] * scale) * atan((x + shift) / scale)
+
+
+def _of_an_inverse_root(factor: Expr, rest: Expr, x: Symbol, domain: Domain) -> Expr | None:
+    """The arcsine that is an antiderivative of factor·rest, if the rest is 1 over the root of a concave quadratic."""
+    if not all(part.is_Pow and part.exp == -S.Half for part in Mul.make_args(rest)):
+        return None
+    terms = coefficients(expand(Mul(*(part.base for part in Mul.make_args(rest)))), x) or ()
+    if len(terms) != 3 or not domain.is_positive(-terms[2]):
+        return None
+    centre = tidy(-terms[1] / (2 * terms[2]), domain)
+    radius = tidy(sqrt(centre**2 - terms[0] / terms[2]), domain)
+    return factor / sqrt(-terms[2]) * asin((x - centre) / radius)

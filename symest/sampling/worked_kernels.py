@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from sympy import (
     Abs,
     Add,
+    Ei,
     Expr,
     Integral,
     Mul,
@@ -12,6 +13,7 @@ from sympy import (
     Sum,
     Symbol,
     apart,
+    cos,
     exp,
     expand,
     factorial,
@@ -19,6 +21,7 @@ from sympy import (
     gamma,
     log,
     pi,
+    sin,
     sqrt,
 )
 
@@ -48,13 +51,13 @@ def standard_forms(total: Sum | Integral, domain: Domain) -> Iterator[Lines]:
             else ()
         )
     elif low.is_infinite and high.is_infinite:
-        ways = (_normal_integral,)
+        ways = (_normal_integral, _fourier_integral)
     elif low.is_infinite:
         ways = (_part_of_a_normal_integral,)
     elif high.is_infinite:
-        ways = (_gamma_integral, _in_the_logarithm, _part_of_a_normal_integral)
+        ways = (_gamma_integral, _in_the_logarithm, _part_of_a_normal_integral, _exponential_integral)
     else:
-        ways = (_beta_integral, _part_of_a_normal_integral)
+        ways = (_beta_integral, _part_of_a_normal_integral, _powers_of_sine_and_cosine)
     inside = Case(domain).within(x, low, high).domain
     return (lines for way in ways if (lines := way(body, x, low, high, inside)))
 
@@ -239,6 +242,54 @@ def _normal_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domai
     if weights[2:]:
         reason = "under this density odd powers have mean 0, and by parts the even ones have means 1, 3, 15, …"
     return [*lines, (_added(products), reason)]
+
+
+def _fourier_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For cos(bx)/(x² + a²), from the characteristic function of the Cauchy law."""
+    if len(waves := [wave for wave in body.atoms(cos) if x in free_names(wave)]) != 1:
+        return None
+    line, terms = linear(waves[0].args[0], x), coefficients(expand(waves[0] / body), x) or ()
+    if line is None or line[0] != 0 or len(terms) != 3 or terms[1] != 0 or not domain.is_positive(terms[0] / terms[2]):
+        return None
+    taken = {name.name for name in free_names(body)}
+    s, t = (Symbol(fresh_name(letters, taken)) for letters in ("sab", "tkw"))
+    scale = tidy(sqrt(terms[0] / terms[2]), domain)
+    known = bind(Integral, Over(Factors(s, cos(t * x)), Factors(pi, x**2 + s**2)), (x, low, high))
+    story = "the characteristic function of the Cauchy law gives {} = {}; here {} = {} and {} = {}"
+    closed = _times(tidy(pi / (terms[2] * scale), domain), exp(-scale * Abs(line[1])))
+    return [(closed, say(story, known, exp(-s * Abs(t)), s, scale, t, line[1]))]
+
+
+def _exponential_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For exp(−rx)/(x + a), which defines the function Ei."""
+    rest, exponent = _without_exponentials(body, x)
+    decay, line = linear(-exponent, x), linear(expand(1 / rest), x)
+    if not decay or not line or not domain.is_positive(decay[1]) or not domain.is_nonzero(line[1]):
+        return None
+    w, shift = Symbol(fresh_name("wyz", {name.name for name in free_names(body)})), line[0] / line[1]
+    if not domain.is_positive(start := decay[1] * (low + shift)):
+        return None
+    constant = exp(decay[1] * shift - decay[0]) / line[1]
+    standard = bind(Integral, exp(-w) / w, (w, start, high))
+    return [
+        (_times(constant, standard), say("putting {} = {}", w, Factors(decay[1], x + shift))),
+        (-constant * Ei(-start), "the definition of the exponential integral Ei"),
+    ]
+
+
+def _powers_of_sine_and_cosine(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For a few products of whole powers of the sine and the cosine, between −π/2 and π/2."""
+    terms = [term.as_independent(x, as_Add=False) for term in Add.make_args(body)]
+    if (low, high) != (-pi / 2, pi / 2) or len(terms) > MAX_TERMS:
+        return None
+    parts = []
+    for constant, product in terms:
+        p, q = (S(product.as_powers_dict()[kind(x)]) for kind in (sin, cos))
+        if product != sin(x) ** p * cos(x) ** q or not all(power.is_Integer and power >= 0 for power in (p, q)):
+            return None
+        area = S.Zero if p.is_odd else gamma((p + 1) / 2) * gamma((q + 1) / 2) / gamma((p + q) / 2 + 1)
+        parts.append(_times(constant, area))
+    return [(_added(parts), "integrating the powers of the sine and cosine by the double-angle formulas")]
 
 
 def _without_powers(term: Expr, x: Symbol, domain: Domain) -> tuple[Expr, Expr, Expr]:

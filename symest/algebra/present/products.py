@@ -1,11 +1,25 @@
 """Products as a textbook groups them, where the normal form has factored them further."""
 
-from sympy import Add, Basic, Expr, Mul, Pow, count_ops, exp, expand, factorial, gamma, log, powsimp
+from sympy import (
+    Add,
+    Basic,
+    Expr,
+    Mul,
+    Pow,
+    Sum,
+    count_ops,
+    exp,
+    expand,
+    factorial,
+    gamma,
+    log,
+    powsimp,
+)
 
 from symest.algebra.expr.binders import rewrite
 from symest.algebra.signs.domain import Domain
 
-MAX_MULTIPLE = 10
+MAX_MULTIPLE, MAX_JOINED = 10, 3
 MAX_JOINED = 10**6
 
 
@@ -45,6 +59,85 @@ def with_differences_of_squares(product: Expr) -> Expr:
             rest = [factor for factor in product.args if factor.as_base_exp()[0] not in (base, 1 + x)]
             return Mul(with_differences_of_squares(Mul(*rest)), (1 - x**2) ** power)
     return product
+
+
+def as_grouped_by_hand(product: Expr) -> Expr:
+    """An equal product without the factoring that only the normal form would do.
+
+    >>> list(map(as_grouped_by_hand, [(p + 1) * (p**2 - p + 1), p * p**n, p / gamma(p + 1)]))
+    [p**3 + 1, p**(n + 1), 1/gamma(p)]
+    """
+    return with_differences_of_squares(_with_one_power(_with_the_lower_gamma(_with_a_short_polynomial(product))))
+
+
+def _with_a_short_polynomial(product: Expr) -> Expr:
+    groups: dict[tuple[Expr, Expr], list[Expr]] = {}
+    for base, power in (factor.as_base_exp() for factor in Mul.make_args(product)):
+        terms = base.args if base.is_Add and len(base.args) <= MAX_JOINED else ()
+        names = {term.as_coeff_Mul()[1].as_base_exp()[0] for term in terms if not term.is_Rational}
+        if len(names) == 1 and (name := names.pop()).is_Symbol and base.is_polynomial(name):
+            groups.setdefault((name, power), []).append(base)
+    for (_, power), bases in groups.items():
+        if (
+            len(bases) > 1
+            and any(len(base.args) > 2 for base in bases)
+            and len((whole := expand(Mul(*bases))).args) <= 3
+        ):
+            return Mul(*(factor for factor in product.args if factor.as_base_exp()[0] not in bases), whole**power)
+    return product
+
+
+def _with_the_lower_gamma(product: Expr) -> Expr:
+    for factor in Mul.make_args(product):
+        if factor.is_Pow and factor.exp == -1 and isinstance(factor.base, gamma):
+            lower = factor.base.args[0] - 1
+            if not lower.is_Add and not lower.is_number:
+                shorter = _with_one_power(
+                    Mul(*(each for each in product.args if each != factor), 1 / lower, 1 / gamma(lower))
+                )
+                return min(product, shorter, key=count_ops)
+    return product
+
+
+def _with_one_power(product: Expr) -> Expr:
+    """The powers of each letter joined, where one of them has a letter in its exponent."""
+    exponents: dict[Expr, list[Expr]] = {}
+    for base, power in (factor.as_base_exp() for factor in Mul.make_args(product)):
+        exponents.setdefault(base, []).append(power)
+    joined = {base for base, powers in exponents.items() if base.is_Symbol and powers[1:]}
+    if not joined:
+        return product
+    rest = (factor for factor in product.args if factor.as_base_exp()[0] not in joined)
+    return Mul(*rest, *(base ** Add(*exponents[base]) for base in joined))
+
+
+def without_a_leading_minus(formula: Basic) -> Basic:
+    """A quotient with its minus sign taken into a long bracket, or split where its denominator cancels in one term.
+
+    >>> without_a_leading_minus(Mul(-1, n - n * p + p**2 - 2, 1 / n))
+    (n*p - n - p**2 + 2)/n
+    """
+    if not formula.is_Mul or formula.is_Matrix or not formula.could_extract_minus_sign():
+        return formula
+    brackets = [factor for factor in formula.args if factor.is_Add]
+    bottom = Mul(*(1 / factor for factor in formula.args if factor.is_Pow and factor.exp.could_extract_minus_sign()))
+    longest = max(brackets, key=lambda bracket: len(bracket.args), default=None)
+    if longest is None or not any(term.could_extract_minus_sign() or term.has(Add) for term in longest.args):
+        return formula
+    rest = -Mul(*(factor for factor in formula.args if factor != longest))
+    whole = bottom.as_coeff_Mul()[1]
+    is_long = whole.has(Sum) or is_power_of_a_number(whole)
+    if is_long and len(longest.args) == 2 and any(whole in Mul.make_args(term) for term in longest.args):
+        return Add(*(_signed_inside(-rest * term) for term in longest.args))
+    return Mul(rest, -longest) if len(longest.args) > 3 else formula
+
+
+def _signed_inside(term: Expr) -> Expr:
+    """The term with its minus sign taken into a bracket that is a difference."""
+    for factor in Mul.make_args(term) if term.could_extract_minus_sign() else ():
+        if factor.is_Add and any(part.could_extract_minus_sign() for part in factor.args):
+            return Mul(*(each for each in (-term).args if each != factor), -factor)
+    return term
 
 
 def with_factorials(formula: Basic, domain: Domain) -> Basic:
@@ -87,10 +180,19 @@ def _with_decay_inside(product: Expr) -> Expr:
     """1 − exp(−x) for (exp(x) − 1) exp(−x), which is how the normal form factors it."""
     sums = [factor for factor in product.args if factor.is_Add and factor.has(exp)]
     decays = [factor for factor in product.args if isinstance(factor, exp) and factor.exp.could_extract_minus_sign()]
-    if len(sums) != 1 or len(decays) != 1:
+    if len(sums) not in (1, 2) or len(decays) != 1:
         return product
-    joined = (powsimp(term * decays[0], combine="exp") for term in sums[0].args)
+    bracket = expand(Mul(*sums), power_exp=False) if sums[1:] else sums[0]
+    if sums[1:] and len(Add.make_args(bracket)) > 2:
+        return product
+    joined = (powsimp(term * decays[0], combine="exp") for term in Add.make_args(bracket))
     terms = [term.replace(exp, lambda power: exp(min(power, expand(power), key=count_ops))) for term in joined]
-    if all(term.has(exp) for term in terms) and not all(term.has(exp) for term in sums[0].args):
+    are_decays = all(
+        (-power.args[0]).as_coeff_Mul()[0] > 0 and not power.args[0].is_Add
+        for term in terms
+        for power in term.atoms(exp)
+    )
+    are_decays = are_decays and not any(power.args[0].has(Add) for term in terms for power in term.atoms(exp))
+    if not are_decays and all(term.has(exp) for term in terms) and not all(term.has(exp) for term in bracket.args):
         return product
     return Mul(*(factor for factor in product.args if factor not in (*sums, *decays))) * Add(*terms)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from sympy import And, Expr, Ge, Gt, Ne, S
+from sympy import And, Expr, Ge, Gt, Ne, S, exp
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.matrices.nodes import has_matrices
@@ -34,6 +34,9 @@ def _plainly(condition: Boolean, domain: Domain) -> Iterator[Boolean]:
         condition = condition.func(rest, condition.rhs - shift, evaluate=False)
     if isinstance(condition, Gt) and condition.rhs.is_Integer and condition.rhs and domain.is_integer(condition.lhs):
         condition = Ge(condition.lhs, condition.rhs + 1, evaluate=False)
+    if isinstance(condition, Gt) and isinstance(condition.lhs, exp) and condition.rhs == 1:
+        is_signed = domain.is_nonnegative(exponent := condition.lhs.args[0])
+        condition = Ne(exponent, 0, evaluate=False) if is_signed else exponent > 0
     if not isinstance(condition, Ne) or has_matrices(condition):
         yield condition
         return
@@ -58,7 +61,9 @@ def _nonzero(factor: Expr, domain: Domain) -> Iterator[Boolean]:
     shift, rest = factor.as_coeff_Add()
     if rest.could_extract_minus_sign():
         shift, rest = -shift, -rest
-    if not domain.is_nonnegative(rest + shift):
+    if isinstance(rest, exp) and shift == -1:
+        yield from _nonzero(rest.args[0], domain)
+    elif not domain.is_nonnegative(rest + shift):
         yield Ne(rest, -shift, evaluate=False)
     elif domain.is_integer(rest + shift):
         yield Ge(rest, 1 - shift, evaluate=False)

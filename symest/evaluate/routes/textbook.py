@@ -28,10 +28,11 @@ MAX_EFFORT_OF_ROUTE = 6_000
 
 def by_the_textbook(question: Question, result: Result) -> Iterable[Step]:
     """The steps of the first route that applies, or else those of the method that found the result."""
+    from symest.evaluate.routes.multiples import from_an_earlier_multiple
     from symest.sampling import routes as of_sampling
 
     goal = of_sampling.Goal(question, result, is_asked(question.written))
-    for route in (*of_sampling.ROUTES, *_of_inference(question)):
+    for route in (from_an_earlier_multiple, *of_sampling.ROUTES, *_of_inference(question)):
         try:
             working = effort.within(MAX_EFFORT_OF_ROUTE, partial(route, goal), lambda: None)
         except (SymestError, Fork, Undefined, *FAULTS):

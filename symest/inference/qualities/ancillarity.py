@@ -17,7 +17,7 @@ from symest.inference.qualities.statistic import GivenStatistic, Reasoning, Supp
 from symest.model.dependence import has_joint_law
 from symest.model.families.formulas import ARGUMENT
 from symest.model.law import Law
-from symest.model.quantities import Distribution, Expectation, Probability
+from symest.model.quantities import Distribution, Expectation, Probability, Variance
 from symest.model.specialise import specialise
 from symest.model.variables import Variable, label_of, unfold, variables_in
 from symest.results.steps import Remark, listing, say
@@ -109,7 +109,7 @@ def _same_at_one_point(given: GivenStatistic, names: frozenset[Symbol]) -> tuple
 
 
 def _summaries(given: GivenStatistic) -> Iterator[Expr]:
-    yield from (Expectation(part**power) for power in (1, 2) for part in given.parts)
+    yield from (kind(part) for kind in (Expectation, Variance) for part in given.parts)
     yield from (Probability(Le(part, point)) for point in (S.One, S.Zero, S.Half) for part in given.parts)
 
 

@@ -1,6 +1,6 @@
 """Completeness: by a standard theorem, or refuted by a function of the statistic whose mean is always 0."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations_with_replacement
@@ -76,13 +76,28 @@ def _by_moments(given: GivenStatistic) -> Reasoning | None:
         used = {part: tidy(ring.expr(weight), given.domain) for part, weight in zip(earlier, weights, strict=True)}
         function = power - Add(*(weight * part for part, weight in used.items()))
         means = [(part, earlier[part]) for part, weight in used.items() if weight != 0 and part != 1]
+        working = (step for part, value in (*means, (power, mean)) for step in _mean_of(part, value, given))
         steps: tuple[Step, ...] = (
             Remark("It is not complete if some function of it has mean 0 at every parameter value without being 0."),
-            *(Equation(Expectation(part), tidy(value, given.domain)) for part, value in (*means, (power, mean))),
+            *_with_each_remark_once(working),
         )
         if (witness := _not_zero(given, function, conditions)) is not None:
             return replace(witness, steps=steps)
     return None
+
+
+def _mean_of(part: Expr, value: Expr, given: GivenStatistic) -> list[Step]:
+    """The working for a mean, or just its value where that needs more than the working shows."""
+    found = given.question.ask(Expectation(part))
+    return [*found.explain()] if found.value == value else [Equation(Expectation(part), tidy(value, given.domain))]
+
+
+def _with_each_remark_once(steps: Iterable[Step]) -> Iterator[Step]:
+    said: set[Step] = set()
+    for step in steps:
+        if not isinstance(step, Remark) or step not in said:
+            said.add(step)
+            yield step
 
 
 def _not_zero(given: GivenStatistic, function: Expr, conditions: list[Expr]) -> Reasoning | None:
@@ -95,8 +110,12 @@ def _not_zero(given: GivenStatistic, function: Expr, conditions: list[Expr]) -> 
             if value is None or value == 0 or not Domain().is_nonzero(value) or not any(case.allowing(sample)):
                 continue
             if case.is_typical(Tuple(function), sample):
-                text = "{} has mean 0 whatever the parameters are, yet it is not 0: {}it is {} at {}"
-                reason = say(text, function, case.opening, value, case.in_words(sample))
+                text = (
+                    "{} has mean 0 whatever the parameters are, yet with positive probability it is not 0:"
+                    " {}it is {} at {}{}"
+                )
+                nearby = ", and so by continuity is not 0 near there" if case.is_continuous else ""
+                reason = say(text, function, case.opening, value, case.in_words(sample), nearby)
                 evidence = (
                     SupportingValue(Expectation(function), S.Zero, case.values),
                     SupportingValue(function, value, case.values, case.data(sample)),

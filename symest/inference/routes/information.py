@@ -32,9 +32,10 @@ from symest.model.context import Context
 from symest.model.quantities import Expectation, Fisher, Probability, components, is_random
 from symest.model.variables import unfold, variables_in
 from symest.results.steps import Equation, Remark, Text, equations, listing, say
-from symest.results.unevaluated import Factors, Raised
+from symest.results.unevaluated import Factors, Raised, plain
 from symest.sampling.routes import Goal, Working
 from symest.sampling.routes.route import times
+from symest.sampling.worked_integrals import to_its_value
 
 MAX_LENGTH = 90
 MAX_STATISTICS = 3
@@ -108,7 +109,7 @@ def by_the_squared_score(goal: Goal) -> Working | None:
         *equations(
             goal.question.written,
             (times(size, integral), "the mean of the squared score"),
-            (times(size, single), "working out the integral"),
+            *((times(size, line), why) for line, why in to_its_value(plain(integral), single, (), goal.domain)),
             (value, ""),
         ),
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from math import comb
+from math import comb, prod
 from typing import Any
 
 from flint import fmpq_mpoly_ctx
@@ -16,7 +16,7 @@ from symest.model.families import Cumulants, Moments
 from symest.model.families.family import falling
 from symest.model.variables import Variable
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, say
 
 MAX_WEIGHT = 16
 
@@ -63,14 +63,37 @@ def under_any_law(question: Question) -> Result | None:
                 degree,
             )
         )
+        table = _by_products(algebra, expanded, raw, n, letters) if not short.has(mean) else None
         for letter, total in zip(letters, sums, strict=True):
             if short.has(letter):
                 yield Equation(letter, total, role="definition")
-        yield Equation(question.written, short, "writing those means through sums of powers")
+        yield from table or ()
+        how = (
+            "adding these with their coefficients in the target"
+            if table
+            else "writing those means through sums of powers"
+        )
+        yield Equation(question.written, short, how)
 
     power = sample.at(*[index][: len(sample.shape)]) ** Symbol("r")
     conditions = () if question.domain.holds(n >= degree) else (n >= degree,)
     return Result(value, conditions, explain)
+
+
+def _by_products(
+    algebra: "_SymmetricFunctions", target: Expr, raw: list[Symbol], n: Expr, sums: list[Symbol]
+) -> list[Step]:
+    """The table of the estimate of each product of raw moments, for a target that does not move with the draws."""
+    rows = []
+    for powers, _ in Poly(target, *raw).terms():
+        product = prod((x**power for x, power in zip(algebra.x, powers, strict=True)), start=algebra.one)
+        estimate = algebra.estimator([(S.One, product)], sum(powers), n, [S.Zero, *sums])
+        rows.append((Mul(*map(Pow, raw, powers)), factor(estimate)))
+    how = (
+        "The estimator does not change when the draws are shifted, so measure them from their mean, which makes their"
+        " total 0. A sum over different draws is the sum over all, less the terms in which two are the same. That gives"
+    )
+    return [Remark(how), Tabulation(("product", "mean over different draws"), tuple(rows))]
 
 
 def _free_moments(question: Question, sample: Variable, law: Moments) -> list[Expr]:

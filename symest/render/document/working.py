@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise, zip_longest
 from typing import Any
 
-from sympy import Basic, Expr, Integral, Pow, Rational, Sum, Tuple, log, lowergamma, uppergamma
+from sympy import Basic, Expr, Integral, Pow, Rational, Sum, Tuple, log
 
 from symest.algebra.expr.binders import nodes_of
 from symest.algebra.numeric.distributions import StandardCDF, StandardQuantile
@@ -146,9 +146,9 @@ def _rounded(value: Basic) -> Basic:
 
 
 def role_of(role: Any, *sides: Any) -> Any:
-    """The role of a line with these sides. A checker cannot read the digits of a root, a χ² tail or a bare L(θ)."""
+    """The role of a line with these sides. A checker cannot read the digits of a root, or a bare L(θ)."""
     formulas = [side for side in sides if isinstance(side, Basic)]
-    is_unreadable = any(side.has(Enclosed, lowergamma, uppergamma) or has_a_plain_name(side) for side in formulas)
+    is_unreadable = any(side.has(Enclosed) or has_a_plain_name(side) for side in formulas)
     return "supposition" if is_unreadable else role
 
 

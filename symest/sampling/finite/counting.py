@@ -176,14 +176,18 @@ def of_one_rank(statistic: Basic, rank: int, size: int, replace: bool) -> Remark
 def _of_two_ranks(low: Basic, high: Basic, extremes: bool, tied: Tied) -> Words:
     if extremes:
         count = Symbol("c")
-        ways = Raised(count, tied.size) if tied.replace else binomial(count, tied.size)
+        ways, less, least = (
+            Raised(count - k, tied.size) if tied.replace else binomial(count - k, tied.size) for k in range(3)
+        )
         return say(
             "If an interval holds {} of the equally likely outcomes, then {} samples have both {} and {} in it."
             " By inclusion and exclusion, the number with {} and {} at its two ends is that for the whole interval,"
-            " less that without each end in turn, plus that without both. This gives their joint table.",
+            " less that without each end in turn, plus that without both. Where each end is one outcome, that is {}."
+            " This gives their joint table.",
             count,
             ways,
             *(low, high) * 2,
+            Terms(ways, -Factors(2, less), least),
         )
     return say(
         "Whether {} and {} lie on given sides of two cuts depends only on how many draws fall below, between and above"

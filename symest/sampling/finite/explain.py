@@ -289,8 +289,8 @@ def _is_long(table: Any) -> bool:
 def _over_the_event(event: Basic, statistic: Expr) -> Text:
     """The reason for a probability that comes from a table too long to show."""
     if isinstance(event, Eq):
-        return "reading off this one value"
-    return say("adding the probabilities of the values of {} in the event", statistic)
+        return "that one probability, worked out exactly by computer"
+    return say("working those out exactly by computer, and adding over the values of {} in the event", statistic)
 
 
 def _of_two_tables(question: Question, event: Basic, sides: list[Expr], value: Expr) -> list[Step]:

@@ -137,7 +137,9 @@ def _by_differentiating(statistic: Expr, given: Given, setting: LawSetting) -> E
 
     jumps = [near(sides[1], 1) - near(sides[-1], -1) for sides in (top, bottom)]
     if case.sign(jumps[1]):
-        setting.remark("The condition has probability {}.", jumps[1])
+        (subject,), words = given, "{} = {} and {} = {}. The conditional expectation is their ratio."
+        event = Eq(subject, value, evaluate=False)
+        setting.remark(words, Expectation(statistic * Indicator(event)), jumps[0], Probability(event), jumps[1])
         return jumps[0] / jumps[1]
     if any(parts.among(node) for node in function.atoms(Indicator, Piecewise, sign, floor, ceiling)):
         # The derivative sees only the neighbouring values of T, so it misses a jump of S that lies on the given one.

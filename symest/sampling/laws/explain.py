@@ -114,12 +114,14 @@ def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator
     lines: Lines = [(written, _why_it_is_that(question.quantity, written))]
     case = Case(question.domain.given(*total.conditions))
     if isinstance(question.quantity, Expectation):
-        x, density = written.args[1][0], worked.written.args[0] / worked.function
+        x, density = written.args[1][0], _without_factors(worked.written.args[0], worked.function)
         is_a_product_of_powers = density.as_numer_denom()[1] == 1 and not density.has(exp)
         if x in free_names(density) and not worked.function.has(Indicator) and not is_a_product_of_powers:
             function, density = (
                 _neat(bind(type(written), part, written.args[1]), case).args[0] for part in (worked.function, density)
             )
+            if set(Mul.make_args(function)) < set(Mul.make_args(written.args[0])):
+                density = _without_factors(written.args[0], function)
             lines = [(bind(type(written), Factors(function, density), written.args[1]), lines[0][1]), (written, "")]
     rest = to_its_value(written, value, worked.rules, case.domain)
     yield from equations(
@@ -127,6 +129,12 @@ def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator
         *(lines if worked.rules and not rest[0][0].has(Between) and plain(lines[0][0]) != written else lines[:1]),
         *rest,
     )
+
+
+def _without_factors(product: Expr, part: Expr) -> Expr:
+    """The quotient. SymPy would not cancel exponentials whose exponents are not single terms."""
+    own, factors = Mul.make_args(part), Mul.make_args(product)
+    return Mul(*(each for each in factors if each not in own)) if set(own) <= set(factors) else product / part
 
 
 def _is_a_step(entry: Any) -> bool:
@@ -175,7 +183,7 @@ def _in_words(
     if isinstance(entry, WorkedMean) and (not entry.stand_in or isinstance(entry.written, Sum | Integral)):
         yield from _quoted(entry, capitals, laws, case) or _worked(entry, capitals, case)
     elif isinstance(entry, InnerMean):
-        yield Remark(_inner_in_words(entry, capitals, case))
+        yield Remark(_inner_in_words(entry, capitals, laws.get(entry.symbol), case))
     elif isinstance(entry, Rewritten):
         yield from _rewriting(entry, capitals, case)
     elif isinstance(entry, Told):
@@ -304,13 +312,24 @@ def _law_in_words(law: Law, x: Symbol | None = None) -> Words:
     return words if law.contains(x) is S.true else say("{} where {}", words, law.contains(x))
 
 
-def _inner_in_words(entry: InnerMean, capitals: dict[Basic, Basic], case: Case) -> Words:
+def _inner_in_words(entry: InnerMean, capitals: dict[Basic, Basic], law: Law | None, case: Case) -> Words:
     x, names = entry.symbol, free_names(entry.function)
     function = substitute(with_sides(_neat(entry.function, case), set(capitals)), {x: capitals.get(x, x)})
     events = [factor.condition for factor in Mul.make_args(function) if isinstance(factor, Indicator)]
     mean = Probability(And(*events)) if len(events) == len(Mul.make_args(function)) else Expectation(function)
     held = listing((say("{} = {}", name, y) for y, name in capitals.items() if y != x and y in names), " and ")
-    return say("Given {}, {} = {}.", held if held.parts else "the others", mean, tidy(entry.value, case.domain))
+    value: Basic | Words = tidy(entry.value, case.domain)
+    if (
+        isinstance(law, f.Family)
+        and not law.discrete
+        and not isinstance(law, f.Moments)
+        and not function.has(Indicator)
+    ):
+        integral = bind(Integral, _neat(entry.function, case) * law.density(x), (x, *law.support()))
+        value = say("{} = {}", integral, value)
+    elif law is not None and isinstance(mean, Probability):
+        value = say("{}, from the distribution function of {}", value, capitals.get(x, x))
+    return say("Given {}, {} = {}.", held if held.parts else "the others", mean, value)
 
 
 def _quoted(entry: WorkedMean, capitals: dict[Basic, Basic], laws: dict[Basic, Law], case: Case) -> list[Step]:

@@ -163,10 +163,11 @@ def _only_in_law(growth: Growth) -> DoesNotExist:
     told = (step for step in dict.fromkeys(growth.case.trail) if isinstance(step, Equation | Remark))
     steps = [step for step in told if not (isinstance(step, Remark) and isinstance(step.text, LimitingVariable))]
     why = (
-        "That law is not concentrated at one point, so the statistic tends to no constant. Nor has it a random limit, "
-        "since a limit cannot depend on the order of the draws (the Hewitt-Savage law)."
+        "That law is not concentrated at one point, so the statistic tends to no constant. Nor does it tend in "
+        "probability to a random variable, since such a limit cannot depend on the order of the draws "
+        "(the Hewitt-Savage law)."
     )
-    message = "it converges in law to a random limit, and has no limit in probability"
+    message = "it converges only in law, and has no limit in probability"
     return DoesNotExist(message, lambda: (*steps, Remark(why)))
 
 
@@ -290,6 +291,8 @@ def _with_unbounded_part(function: Basic, expansion: StochasticExpansion) -> Bas
     (slot,) = unbounded
     part = parts.slots[slot]
     why = "the law of large numbers, as the mean is infinite" if isinstance(part, Mean) else "the support has no end"
+    if isinstance(part, Mean):
+        expansion.growth.value_of(Expectation(part.term), shown=True)
     expansion.growth.tell(Equation(part.statistic, limits[slot], why, "->"))
     return function.xreplace({slot: sign(limits[slot]) * n})
 

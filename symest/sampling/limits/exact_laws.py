@@ -35,7 +35,7 @@ def through_exact_laws(subject: Basic, growth: Growth) -> Basic | None:
     if limit is None:
         return None
     if isinstance(law, Cauchy) and not isinstance(statistic, Variable):
-        t, (centre, scale) = Symbol(fresh_name("tsu", {name.name for name in names_within(statistic)})), law.args
+        t, (centre, scale) = Symbol(fresh_name("tsu", {name.name for name in names_within(subject)})), law.args
         words = "The characteristic functions of independent terms multiply, so that of {} is {}."
         growth.tell(Remark(say(words, statistic, exp(Terms(Factors(S.ImaginaryUnit, centre * t), -scale * abs(t))))))
     if limit == law:

@@ -281,7 +281,12 @@ def _gradient(function: Expr, centres: dict[Symbol, Expr], n: Symbol, case: Case
     if any(near.limit(derivative) in INFINITIES for order in derivatives for derivative in order):
         raise Undecided(UNSETTLED)
     if n in free_names(function) and near.limit(sqrt(n) * (function - near.limit(function))) in INFINITIES:
-        raise DoesNotExist(f"the statistic nears its limit more slowly than 1/sqrt({n}), so it has no normal limit")
+        gap = tidy(substitute(function, centres) - near.limit(function), case.domain)
+        words = (
+            "With each sample mean at its own limit, the statistic is {} from its limit. Times {}, that is unbounded."
+        )
+        message = f"the statistic nears its limit more slowly than 1/sqrt({n}), so it has no normal limit"
+        raise DoesNotExist(message, lambda: (Remark(say(words, gap, sqrt(n))),))
     return Tuple(*(tidy(near.limit(differentiate(function, mean)), case.domain) for mean in centres))
 
 

@@ -1,6 +1,6 @@
 """Worked steps for a moment, by the textbook's rules: linearity, independence, and multiplying out."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -8,13 +8,13 @@ from functools import cache
 from sympy import Add, And, Basic, Expr, IndexedBase, Mul, Piecewise, S, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, readable_indices, substitute, sum_over
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.indices import Index
 from symest.algebra.present.tidy import length, textbook
 from symest.errors import SymestError
-from symest.model.families import Family, Moments
+from symest.model.families import Cumulants, Family, Moments
 from symest.model.quantities import Cumulant, Expectation, Variance
 from symest.model.variables import (
     POSITION,
@@ -131,7 +131,7 @@ class MomentWorking:
             yield Equation(written, self.value, "from the moments of the powers, each multiplied out term by term")
             return
         first, second = statistics[0], statistics[-1]
-        shown: set[Monomial] = set()
+        shown: set[Hashable] = set()
         means = [Expectation(first), Expectation(second), Expectation(first * second)]
         forms = [self.forms[0], self.forms[-1], self.forms[0] * self.forms[-1]]
         for mean, form in dict(zip(means, forms, strict=True)).items():
@@ -143,7 +143,7 @@ class MomentWorking:
         closing = self.value, "" if put_in else "simplifying"
         yield from equations(written, (Terms(means[2], -product), "the shortcut formula"), *put_in, closing)
 
-    def _mean_steps(self, mean: Expr, form: Form, shown: set[Monomial]) -> Iterator[Step]:
+    def _mean_steps(self, mean: Expr, form: Form, shown: set[Hashable]) -> Iterator[Step]:
         ring = self.ring
         value = self._shown(ring.expectation(form))
         monomials = [monomial for monomial, _ in ring.expanded(form)[0] if monomial]
@@ -166,25 +166,42 @@ class MomentWorking:
                 lines = [(self._shown(ring.moment(monomial)), self._reason(monomial))]
                 if (counted := self._by_subscripts(monomial)) is not None:
                     lines = [counted, (lines[0][0], "")]
+                    yield from self._of_one_draw(counted[0], shown)
                 yield from equations(product, *lines)
         linear = self._by_terms(form, Expectation, vanishing)
         reason = self._reason(monomials[0]) if linear == mean else "from the lines above"
         yield from equations(mean, (linear, why), (value, reason))
 
+    def _of_one_draw(self, formula: Expr, shown: set[Hashable]) -> Iterator[Step]:
+        """The moments of one draw that a formula uses, unless they have been shown or are just the stated ones."""
+        for moment in sorted(formula.atoms(Expectation) - shown, key=lambda each: each.sort_key()):
+            shown.add(moment)
+            laws = [variable.law for variable in variables_in(unfold(moment))]
+            if len(laws) == 1 and (isinstance(laws[0], Cumulants) or not isinstance(laws[0], Moments)):
+                value = self.question.ask(moment).value
+                why = "in terms of the cumulants" if isinstance(laws[0], Cumulants) else say("from the law {}", laws[0])
+                yield from [] if value.is_Symbol and isinstance(laws[0], Cumulants) else [Equation(moment, value, why)]
+
     def _by_subscripts(self, monomial: Monomial) -> tuple[Expr, str] | None:
         """A product of sums over whole samples of one size, in the moments of the first draws; and the reason."""
         sums = [self.ring.atoms[position] for position, power in monomial for _ in range(power)]
-        if not 1 < len(sums) <= MAX_SORTED or (firsts := _first_terms(sums)) is None:
+        if not 1 < len(sums) <= MAX_SORTED or (terms := _first_terms(sums)) is None:
             return None
-        size = sums[0].args[1][2]
+        firsts, limits = [first for _, first in terms], (POSITION, 1, sums[0].args[1][2])
         vanishes = cache(lambda product: self.ring.expectation(self.ring.form(product)).is_zero)
-        groupings = [[Mul(*(firsts[k] for k in block)) for block in pattern] for pattern in patterns(len(sums))]
-        kept = [products for products in groupings if not any(map(vanishes, products))]
+        groupings = list(patterns(len(sums)))
+        kept = [blocks for blocks in groupings if not any(vanishes(Mul(*(firsts[k] for k in own))) for own in blocks)]
         reason = "by independence, counting the terms by which subscripts coincide"
         if len(kept) < len(groupings):
             reason = "by independence, terms with a lone factor of mean 0 drop out"
-        means = [[Expectation(substitute(term, self._names)) for term in products] for products in kept]
-        counted = Add(*(Mul(*(size - k for k in range(len(own))), *own) for own in means))
+        counted = S.Zero
+        for blocks in kept:
+            if (
+                ways := _over_different_subscripts([Mul(*(terms[k][0] for k in own)) for own in blocks], limits)
+            ) is None:
+                return None
+            means = (Expectation(substitute(Mul(*(firsts[k] for k in own)), self._names)) for own in blocks)
+            counted += Mul(*ways, *means)
         return (counted, reason) if len(Add.make_args(counted)) <= MAX_PRODUCTS else None
 
     def _by_terms(self, form: Form, applied: Callable[[Expr], Expr], left_out: Container[Monomial] = ()) -> Expr:
@@ -242,17 +259,32 @@ class MomentWorking:
         return substitute(textbook(self.ring, general if covered else form), self._names)
 
 
-def _first_terms(sums: list[Expr]) -> list[Expr] | None:
-    """The first term of each sum, if they run over whole samples of one size and their terms are alike; else None."""
+def _over_different_subscripts(weights: list[Expr], limits: tuple[Expr, int, Expr]) -> list[Expr] | None:
+    """The factors of the sum of a product of weights whose subscripts all differ; None if it has no short form."""
+    size = limits[2]
+    if all(weight == 1 for weight in weights):
+        return [size - k for k in range(len(weights))]
+    totals = [
+        size if weight == 1 else readable_indices(sum_over(weight, *limits)) for weight in (*weights, Mul(*weights))
+    ]
+    if len(weights) != 2:
+        return None if weights[1:] else totals[:1]
+    return [size - 1, totals[2]] if 1 in weights else [totals[0] * totals[1] - totals[2]]
+
+
+def _first_terms(sums: list[Expr]) -> list[tuple[Expr, Expr]] | None:
+    """The weight and the first random factor of each sum, if they run over whole samples of one size; else None."""
     variables = variables_in(Tuple(*sums))
     size = next(iter(variables)).size
     if not all(variable.iid for variable in variables):
         return None
     if not all(isinstance(s, Sum) and len(s.args) == 2 and s.args[1][1:] == (1, size) for s in sums):
         return None
+    found = []
     for term, (index, *_) in (total.args for total in sums):
-        draws = draws_in(term)
+        draws, random = draws_in(term), Mul(*filter(variables_in, Mul.make_args(term)))
         is_local = all(subscripts_of(draw) == (index,) for draw in draws)
-        if not is_local or index in free_names(term.xreplace(dict.fromkeys(draws, S.Pi))):
+        if not is_local or index in free_names(random.xreplace(dict.fromkeys(draws, S.Pi))):
             return None
-    return [substitute(total.args[0], {total.args[1][0]: S.One}) for total in sums]
+        found.append((substitute(term / random, {index: POSITION}), substitute(random, {index: S.One})))
+    return found

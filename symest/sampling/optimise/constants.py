@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 from sympy import And, Eq, Expr, Ne, Not, Piecewise, S, Symbol, Tuple, ceiling, floor
@@ -16,6 +17,7 @@ from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.elimination import echelon
 from symest.algebra.normal_form.forms import Form, Undefined
+from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import admissible, solutions
@@ -24,7 +26,7 @@ from symest.model.definedness import defined_where, draws_exist
 from symest.model.quantities import Argmin, Solve, has_quantity, is_random
 from symest.model.variables import unfold
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, listing, say
 from symest.results.unevaluated import Terms
 from symest.sampling.optimise.absolute_error import least_absolute_error
 
@@ -44,7 +46,8 @@ def solve(question: Question) -> Result | None:
         found = _roots(extended(equation.lhs - equation.rhs, case.domain), unknown, case)
         roots = [root for root in found if admissible(root, unknown, _limits(question.domain), case)]
         if not roots:
-            raise DoesNotExist(f"no admissible {unknown} solves the equation")
+            explain = partial(_why_no_root, question, found, case)
+            raise DoesNotExist(f"no admissible {unknown} solves the equation", explain)
         if len(roots) > 1 and not case.answers and all(case.domain.is_nonzero(root - roots[0]) for root in roots[1:]):
             raise NotUnique(f"the solutions are {', '.join(str(tidy(root, case.domain)) for root in roots)}")
         case.require(len(roots) == 1)
@@ -57,6 +60,22 @@ def solve(question: Question) -> Result | None:
         yield Equation(unknown, total.value, "its only solution", role="supposition")
 
     return Result(total.value, total.conditions, explain)
+
+
+def _range_of(unknown: Symbol, question: Question) -> Iterator[Step]:
+    """The sentence on the values that the unknown may take, if it may not take all."""
+    own = [c for c in _limits(question.domain) if free_names(c) == {unknown}]
+    if needed := strongest(own, Domain()):
+        yield Remark(say("The question, as it was put, has a meaning only where {}.", And(*needed)))
+
+
+def _why_no_root(question: Question, roots: list[Expr], case: Case) -> Iterator[Step]:
+    equation, unknown = question.quantity.args
+    yield Equation(equation.lhs, equation.rhs, "the equation to solve", role="supposition")
+    if roots:
+        shown = listing((say("{} = {}", unknown, tidy(root, case.domain)) for root in roots), " or ")
+        yield Remark(say("By algebra alone that gives {}.", shown))
+    yield from _range_of(unknown, question)
 
 
 def _where_meaningful(question: Question) -> Question:
@@ -105,6 +124,7 @@ def argmin(question: Question) -> Result | None:
             yield Remark("The risk is a convex quadratic, so its minimum is where all its partial derivatives are 0.")
             return
         slope = tidy(differentiate(finite, unknown), question.domain)
+        yield from _range_of(unknown, question)
         yield Remark(say("Its derivative with respect to {} is {}.", unknown, slope))
         least = tidy(substitute(finite, {unknown: best}), question.domain)
         yield Equation(written if finite == risk else finite, Terms(least, excess), "taking out its least value")

@@ -7,7 +7,7 @@ from sympy import Add, And, Basic, Eq, Expr, Integer, Mul, Rational, S, Sum, Sym
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute, sum_over
 from symest.algebra.expr.reductions import Distinct
 from symest.algebra.expr.writing import write_out
-from symest.algebra.present.tidy import length
+from symest.algebra.present.tidy import length, tidy
 from symest.errors import TooLarge
 from symest.model import families as f
 from symest.model.quantities import Expectation, Probability, Variance, is_random
@@ -15,7 +15,7 @@ from symest.model.sequences import Sequence
 from symest.model.variables import Variable, draws_in, label_of, stated_law, variables_in
 from symest.results.steps import Remark, Text, Words, equations, listing, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
-from symest.sampling.routes.route import Goal, Working, added
+from symest.sampling.routes.route import Goal, Working, added, times
 
 MAX_TRIALS, MAX_WRITTEN, MAX_LENGTH = 500, 3, 60
 
@@ -69,17 +69,39 @@ def through_the_binomial(goal: Goal) -> Working | None:
     if is_random(function) or (isinstance(quantity, Expectation) and function.is_polynomial(k)):
         return None
     story: Text
+    remarks = [opening]
+    if isinstance(quantity, Expectation) and k not in free_names(multiple := function * (k + 1)):
+        return _of_a_reciprocal(multiple, n, p, k, goal, opening)
     if isinstance(quantity, Expectation):
         formula, story = sum_over(Factors(function, _mass(n, p, k)), k, 0, n), "the definition of expectation"
     else:
         counts = _counts(function, k, n)
+        if function.is_Relational and not (function.lhs - function.rhs).is_polynomial(k):
+            event = function.func(*(tidy(side, goal.domain) for side in function.args), evaluate=False)
+            remarks.append(
+                Remark(say("If the total is {}, the event is {}. Try each {} from 0 to {}.", k, event, k, n))
+            )
         formula, story = _chance(counts, n, p, k), say("the event is that the total is {}", _in_words(counts))
     # Confirming so long a sum for every p would be slow, so it is compared at one value.
     point = dict.fromkeys(free_names(p), Rational(2, 7))
     if write_out(substitute(plain(formula), point), MAX_TRIALS + 1).doit() != substitute(value, point):
         return None
     lines = [(formula, story), *([(value, "adding up")] if value.is_number or length(value) <= MAX_LENGTH else [])]
-    return [opening, *(replace(line, role="supposition") for line in equations(written, *lines))]
+    return [*remarks, *(replace(line, role="supposition") for line in equations(written, *lines))]
+
+
+def _of_a_reciprocal(multiple: Expr, n: Expr, p: Expr, k: Symbol, goal: Goal, opening: Remark) -> Working | None:
+    """The mean of a multiple of 1/(k + 1), whose terms are the masses of the binomial law with one more trial."""
+    factor = tidy(multiple / ((n + 1) * p), goal.domain)
+    closed, point = times(factor, Terms(1, -Raised(1 - p, n + 1))), dict.fromkeys(free_names(p), Rational(2, 7))
+    if substitute(plain(closed), point) != substitute(goal.result.value, point):
+        return None
+    lines = (
+        (sum_over(Factors(multiple / (k + 1), _mass(n, p, k)), k, 0, n), "the definition of expectation"),
+        (times(factor, sum_over(_mass(n + 1, p, k + 1), k, 0, n)), say("taking {} into the factorial", k + 1)),
+        (closed, say("these are the masses of {}, less the one at 0", f.Binomial(n + 1, p))),
+    )
+    return [opening, *(replace(line, role="supposition") for line in equations(goal.question.written, *lines))]
 
 
 def _given_an_event(sample: Variable, p: Expr, k: Symbol, goal: Goal) -> Working | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sympy import (
     Add,
+    And,
     Basic,
     Derivative,
     Dummy,
@@ -51,6 +52,7 @@ from symest.model.variables import draws_in, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, Words, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.arrays import with_responses
+from symest.sampling.routes.moments import of_one_draw
 from symest.sampling.routes.route import Goal, Working, main_case, only_draw
 
 
@@ -79,9 +81,10 @@ def delta_method(goal: Goal) -> Working | None:
     if not goal.agrees(slope**2 * spread, value):
         return None
     limit = "By the central limit theorem, {} is nearly normal in large samples, with mean {} and variance {}."
-    steps += [mean, variance, Remark(say(limit, total / n, centre, spread / n))]
+    moments = _where_finite(term, spread, goal) if variance.value.has(*INFINITIES) else None
+    steps += [*(moments or [mean, variance]), Remark(say(limit, total / n, centre, spread / n))]
     if derivative == 1:
-        return [*steps, Equation(written, value, say("{} times that variance", n))]
+        return [*steps, Equation(written, value, say("this is {} times that variance", n))]
     g = Function(goal.letter("ghf").name)(u)
     how = say("the delta method: the squared slope at {} = {}, times the variance of one term", u, centre)
     return [
@@ -90,6 +93,18 @@ def delta_method(goal: Goal) -> Working | None:
         Equation(Derivative(g, u), derivative, "differentiating"),
         *equations(written, (Factors(Raised(slope, 2), spread), how), (value, "")),
     ]
+
+
+def _where_finite(term: Expr, spread: Expr, goal: Goal) -> Working | None:
+    """The mean and the variance of a term of one draw, under the conditions that make them finite."""
+    finite = Goal(
+        replace(goal.question, quantity=Variance(term), written=Variance(term)),
+        replace(goal.result, value=spread),
+        True,
+    )
+    if not goal.result.conditions or (steps := of_one_draw(finite)) is None:
+        return None
+    return [Remark(say("The variance must be finite, so suppose that {}.", And(*goal.result.conditions))), *steps]
 
 
 def normal_limit_by_the_delta_method(goal: Goal) -> Working | None:

@@ -9,6 +9,7 @@ from symest.model import families as f
 from symest.model.dependence import connected, is_plain
 from symest.model.populations import Run
 from symest.model.quantities import Covariance, Cumulant, Expectation, Quantity, Variance, is_random
+from symest.model.sequences import Sequence
 from symest.model.variables import Definition, draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.steps import Equation, Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
@@ -268,3 +269,36 @@ def of_squared_contrasts(goal: Goal) -> Working | None:
 def _is_a_contrast(statistic: Expr) -> bool:
     terms = [scaled(term)[1] for term in Add.make_args(statistic) if is_random(term)]
     return len(terms) > 1 and all(draws_in(term) == {term} for term in terms)
+
+
+def of_neighbours_and_the_squares(goal: Goal) -> Working | None:
+    """The covariance of a sum of squared differences of draws with the sum of squares, through the variance of that."""
+    quantity, variables = goal.question.quantity, list(variables_in(goal.question.quantity))
+    if not _is_a_plain(goal, Covariance) or len(variables) != 1 or not variables[0].iid:
+        return None
+    for place, side in enumerate(quantity.args):
+        factor, total = scaled(side)
+        if not isinstance(total, Sum) or len(total.args) != 2 or len(pair := sorted(draws_in(total), key=str)) != 2:
+            continue
+        if total.args[0] not in ((pair[0] - pair[1]) ** 2, (pair[1] - pair[0]) ** 2):
+            continue
+        whole, (_, low, high) = Sequence.of(variables[0]), total.args[1]
+        other, shown = quantity.args[1 - place], goal.question.written.args[1 - place]
+        ratio = tidy(2 * factor * (high - low + 1) * whole.var(ddof=1) / other, goal.domain)
+        if is_random(ratio):
+            return None
+        story = (
+            "Reordering the draws changes neither their joint law nor {}, so each squared difference of two draws has"
+            " the same covariance with it. Over all pairs, the mean of those squares is {}."
+            " So {} may be replaced by {}."
+        )
+        remark = say(
+            story,
+            shown,
+            tidy(2 * whole.var(ddof=1) / other, goal.domain) * shown,
+            goal.question.written.args[place],
+            ratio * shown,
+        )
+        steps = goal.assembled(times(ratio, Variance(shown)), "by that symmetry")
+        return steps and [Remark(remark), *steps]
+    return None

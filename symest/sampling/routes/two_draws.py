@@ -46,7 +46,7 @@ from symest.model.variables import draws_in, stated_law, variable_of
 from symest.results.steps import Equation, Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Terms
 from symest.sampling.routes.densities import closing_of_a_density, interior_of, ranges_of_a_density
-from symest.sampling.routes.route import Goal, Working, added, only_draw
+from symest.sampling.routes.route import Goal, Working, added, cases, only_draw
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 
 MAX_VALUES, MAX_INTEGRALS = 6, 3
@@ -315,3 +315,42 @@ def of_the_greater_or_lesser(goal: Goal) -> Working | None:
         *(replace(line, role="supposition") for line in chain),
         Remark(say("Differentiating gives the density {}{}.", law.density(t), named)),
     ]
+
+
+def density_from_the_distribution_function(goal: Goal) -> Working | None:
+    """The density at a point of a function of two draws with a maximum or a minimum in it, by differentiating."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(quantity, PDF) or not isinstance(statistic := quantity.args[0], Expr) or not value.is_number:
+        return None
+    if not statistic.has(Max, Min) or not _two_draws(statistic) or not (point := quantity.args[1]).is_Rational:
+        return None
+    t = goal.letter("tsw")
+    chance = goal.question.ask(Probability(Le(written.args[0], t)))
+    around = (
+        row for row in cases(chance.value) if substitute(row[1].replace(Ge, Gt).replace(Le, Lt), {t: point}) is S.true
+    )
+    if (row := next(around, None)) is None:
+        return None
+    slope = tidy(differentiate(row[0], t), goal.domain)
+    if not goal.agrees(substitute(slope, {t: point}), value):
+        return None
+    story = "Near {} the distribution function is {}, whose derivative is {}."
+    return [chance, Remark(say(story, point, row[0], slope)), Equation(written, value, say("at {} = {}", t, point))]
+
+
+def given_which_is_the_greater(goal: Goal) -> Working | None:
+    """A mean given that one of two continuous draws is their maximum or minimum, which is an inequality."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Expectation) or not isinstance(given := quantity.given, Eq):
+        return None
+    gap = given.lhs - given.rhs
+    if len(extremes := gap.atoms(Max, Min)) != 1 or not (pair := _two_draws(gap)):
+        return None
+    (extreme,), draws = extremes, [draw for draw, _ in pair]
+    for own, other in (draws, draws[::-1]) if set(extreme.args) == set(draws) else ():
+        if gap in (extreme - own, own - extreme):
+            event = own > other if isinstance(extreme, Max) else own < other
+            same = Expectation(goal.question.written.statistic, given=event)
+            steps = goal.assembled(same, "it is the same event")
+            return steps and [Remark(say("Apart from ties, the condition says that {}.", event)), *steps]
+    return None

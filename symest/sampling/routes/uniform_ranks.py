@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sympy import Expr, Integral, S, Symbol, Tuple, factorial
+from sympy import Expr, Integral, S, Symbol, Tuple, factorial, sqrt
 
 from symest.algebra.expr.binders import bind, substitute
 from symest.algebra.expr.reductions import Maximum, Median, Minimum, OrderStatistic
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
-from symest.model.quantities import Covariance, Distribution, Expectation, Variance
+from symest.model.quantities import Correlation, Covariance, Distribution, Expectation, Variance
 from symest.model.sequences import Sequence
 from symest.model.variables import Variable, label_of, variables_in
 from symest.results.steps import Equation, Remark, equations, say
@@ -230,3 +230,26 @@ def law_of_a_uniform_range(goal: Goal) -> Working | None:
         "{} is {} times that, so it has the density {}.", goal.question.written.statistic, sample.width, law.density(r)
     )
     return steps if sample.width == 1 else [*steps, Remark(scaled)]
+
+
+def correlation_of_two_uniform_ranks(goal: Goal) -> Working | None:
+    """The correlation of two order statistics, whose variances are those of the beta laws that the covariance gave."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Correlation) or (found := _uniform_sample(goal)) is None:
+        return None
+    variable, sample = found
+    ranks = [rank for statistic in quantity.args if (rank := _place(statistic, variable)) is not None]
+    if len(ranks) != 2 or ranks[0] == ranks[1]:
+        return None
+    covariance = goal.question.ask(pair := Covariance(*written.args))
+    spreads = [tidy(sample.width**2 * sample.covariance(k, k), goal.domain) for k in ranks]
+    numbers = Over(covariance.value, spreads[0] if spreads[0] == spreads[1] else sqrt(Factors(*spreads)))
+    if not goal.agrees(numbers, goal.result.value):
+        return None
+    variances = [Variance(statistic) for statistic in written.args]
+    lines = (Over(pair, sqrt(Factors(*variances))), "the definition of correlation"), (numbers, "substituting")
+    return [
+        covariance,
+        *(Equation(*each, "from its beta law, undoing the scaling") for each in zip(variances, spreads, strict=True)),
+        *equations(written, *lines, (goal.result.value, "")),
+    ]

@@ -17,6 +17,7 @@ from symest.model.vectors import MatrixValued, VectorNormal, shaped
 from symest.results.records import Question
 from symest.results.steps import Step, Text, equations, listing, say
 from symest.sampling.vectors.forms import Forms, total, vanishes
+from symest.sampling.worked_traces import through_the_cycle
 
 MAX_LENGTH = 45
 Line = tuple[Expr, Text]
@@ -76,6 +77,8 @@ class VectorWorking:
             return [*lines, (value, say("putting in the moments of {}, and multiplying out", self.vector))]
         if put_in is None:
             return [*lines, (value, stated)]
+        if cycled := through_the_cycle(put_in, self.question.domain):
+            return [*lines, (put_in, stated), *cycled, (value, "")]
         how = "the trace is linear and cyclic" if put_in.has(Trace) else "multiplying out"
         return [*lines, (put_in, stated), (value, say("{}{}", how, self._assumed()))]
 

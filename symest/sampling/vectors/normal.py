@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Basic, Expr, Symbol, preorder_traversal
+from sympy import Add, Basic, Expr, ImmutableMatrix, Symbol, eye, preorder_traversal
 
 from symest.algebra.calculus.branching import inequality
 from symest.algebra.expr.binders import substitute
@@ -22,7 +22,10 @@ from symest.model.variables import Variable, label_of, variables_in
 from symest.model.vectors import VectorNormal
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
+from symest.results.unevaluated import Factors, Terms
 from symest.sampling.vectors.forms import Forms, vanishes
+
+MAX_ENTRIES = 8
 
 
 def through_one_form(question: Question) -> Result | None:
@@ -57,12 +60,28 @@ def _through(question: Question, form: Expr, name: str) -> Result:
 
     def explain() -> Iterator[Step]:
         written = forms.assembled(forms.parts[0])
+        if isinstance(law, f.Normal) and forms.vector.rows.is_Integer and forms.vector.rows <= MAX_ENTRIES:
+            yield from _entry_by_entry(part, law, forms, question.domain)
+            yield from [] if isinstance(value, Law) else [Equation(question.written, value, "standardising")]
+            return
         yield Remark(say("The statistic depends on {} only through {}.", forms.vector, written))
         yield Remark(say("{} has the law {}, since {}.", written / scale, law, reason))
         if not isinstance(value, Law):
             yield Equation(question.written, value, "from that law")
 
     return replace(found, value=value, conditions=conditions, explain=explain)
+
+
+def _entry_by_entry(name: Variable, law: f.Normal, forms: Forms, domain: Domain) -> Iterator[Step]:
+    """A linear form in a short vector as a weighted sum of its entries, and its normal law."""
+    (constant, row, _), size = forms.parts[0], forms.vector.rows
+    weights = [_scalar(product_of(row, ImmutableMatrix(eye(size).col(k))), forms, domain) for k in range(size)]
+    terms = [Factors(weight, Symbol(f"{forms.vector.name}_{k}")) for k, weight in enumerate(weights, 1) if weight != 0]
+    start = _scalar(constant, forms, domain)
+    written = Terms(*([] if start == 0 else Add.make_args(start)), *terms)
+    yield Remark(say("Multiplying out the matrices, the statistic is a function of {} = {}.", name, written))
+    words = "That is linear in a normal vector, so it is normal. The weights and the moments of {} give {} ~ {}."
+    yield Remark(say(words, forms.vector, name, law))
 
 
 def _scalar(expr: Basic, forms: Forms, domain: Domain) -> Expr:

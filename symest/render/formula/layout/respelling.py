@@ -3,6 +3,7 @@
 from sympy import (
     Add,
     Basic,
+    Eq,
     Expr,
     Function,
     Gt,
@@ -29,19 +30,24 @@ from sympy import (
 
 from symest.algebra.expr.binders import nodes_of, outermost, rewrite, substitute
 from symest.algebra.expr.conditions import Whole
+from symest.algebra.normal_form.indices import Index
 from symest.algebra.numeric.distributions import ChiSquaredCDF
 from symest.algebra.present.cases import with_disjoint_conditions
 from symest.algebra.present.products import (
+    as_grouped_by_hand,
     is_power_of_a_number,
     regrouped,
-    with_differences_of_squares,
     with_factorials,
     with_logarithms_joined,
+    without_a_leading_minus,
 )
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
+from symest.model.families import Family
 from symest.model.quantities import is_random
+from symest.model.variables import Variable
 from symest.results.arithmetic import as_one_root
+from symest.results.unevaluated import Factors
 
 Phi = Function("Phi")
 
@@ -80,9 +86,13 @@ def as_worked(formula: Basic) -> Basic:
         if isinstance(node, Mul) and _has_a_root_of_a_mean(node) and (root := as_one_root(node)) != node:
             return root
         if isinstance(node, Mul) and not node.is_Matrix:
-            return with_differences_of_squares(_with_chi_squared_tails(_with_each_letter_once(node)))
+            return as_grouped_by_hand(_with_chi_squared_tails(node))
         if isinstance(node, Add) and not node.is_Matrix:
             return with_logarithms_joined(node)
+        if isinstance(node, Factors):
+            return Factors(*map(without_a_leading_minus, node.args))
+        if isinstance(node, Eq) and node.rhs == 0 and (pair := _two_names(node.lhs)):
+            return Eq(*pair, evaluate=False)
         if isinstance(node, Or) and len(node.args) == 2 and all(isinstance(part, Gt | Lt) for part in node.args):
             first, second = node.args
             is_either_side = (first.gts, first.lts) == (second.lts, second.gts)
@@ -96,24 +106,20 @@ def as_worked(formula: Basic) -> Basic:
         is_random_case = any(is_random(condition) for _, condition in rows)
         return node if is_random_case else Piecewise(*with_disjoint_conditions(rows), last, evaluate=False)
 
-    return rewrite(formula, rule)
+    return without_a_leading_minus(rewrite(formula, rule))
+
+
+def _two_names(gap: Basic) -> tuple[Basic, Basic] | None:
+    """i and j, for the difference i − j of two subscripts."""
+    terms = sorted(gap.args, key=lambda term: not term.is_Symbol) if gap.is_Add else []
+    is_of_indices = len(terms) == 2 and isinstance(terms[0], Index) and isinstance(-terms[1], Index)
+    return (terms[0], -terms[1]) if is_of_indices else None
 
 
 def _has_a_root_of_a_mean(product: Expr) -> bool:
     """Whether it holds the root of a random sum and that of a number, as SymPy keeps √(Σx²/12)."""
     roots = [factor.base for factor in product.args if factor.is_Pow and factor.exp == S.Half]
     return any(root.is_number for root in roots) and any(isinstance(root, Sum) and is_random(root) for root in roots)
-
-
-def _with_each_letter_once(product: Expr) -> Expr:
-    """The product with λ^(k + 1) for λ λ^k, which SymPy keeps apart."""
-    for power in product.args:
-        base, exponent = power.as_base_exp()
-        twin = 1 / base if exponent.could_extract_minus_sign() else base
-        if base.is_Symbol and not exponent.is_number and twin in product.args:
-            others = (factor for factor in product.args if factor not in (power, twin))
-            return Mul(*others) * base ** (exponent + twin.as_base_exp()[1])
-    return product
 
 
 def _with_chi_squared_tails(product: Expr) -> Expr:
@@ -140,7 +146,8 @@ def _normal_cdf(point: Expr) -> Expr:
 def _is_whole(expr: Expr, whole: frozenset[Symbol]) -> bool:
     if expr.is_Add or expr.is_Mul:
         return all(_is_whole(part, whole) for part in expr.args)
-    return bool(expr.is_Integer) or expr in whole
+    is_a_count = isinstance(expr, Variable) and isinstance(expr.law, Family) and expr.law.discrete
+    return bool(expr.is_Integer) or expr in whole or is_a_count
 
 
 def _has_one_term(total: Sum) -> bool:

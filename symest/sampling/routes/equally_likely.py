@@ -1,0 +1,225 @@
+"""Chances for a sample of equally likely values that is too large to list, each by its counting formula."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from sympy import Dummy, Eq, Expr, Integer, S, Sum, Tuple, binomial, ceiling, floor
+
+from symest.algebra.expr.binders import sum_over
+from symest.algebra.expr.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic
+from symest.algebra.expr.writing import write_out
+from symest.algebra.polynomials.coefficients import linear
+from symest.model import families as f
+from symest.model.populations import Run
+from symest.model.quantities import Distribution, Expectation, Probability, is_random
+from symest.model.sequences import Sequence
+from symest.model.variables import Variable, label_of, variables_in
+from symest.results.steps import Remark, Text, equations, say
+from symest.results.table import Table
+from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
+from symest.sampling.routes.events import Interval, interval_of
+from symest.sampling.routes.route import Goal, Working, added, scaled, times
+
+MAX_DRAWS, MAX_VALUES = 200, 1000
+
+
+class FromARun(NamedTuple):
+    """A sample of `size` draws from the whole numbers from `least` on, of which there are `count`."""
+
+    sample: Variable
+    size: Expr
+    least: Expr
+    count: Expr
+
+
+def _from_a_run(goal: Goal) -> FromARun | None:
+    quantity = goal.question.quantity
+    return _run_of(quantity) if isinstance(quantity, Probability | Distribution) and quantity.given is None else None
+
+
+def _run_of(quantity: Expr) -> FromARun | None:
+    """The one sample of a quantity, if it is from consecutive whole numbers and too large to list."""
+    from symest.sampling.finite.sizes import are_few  # every solution loads the routes, and few need the tables
+
+    if len(variables := list(variables_in(quantity))) != 1:
+        return None
+    (sample,) = variables
+    if not sample.is_plain or sample.varies or sample.size is None or not sample.size.is_Integer or sample.law is None:
+        return None
+    if not sample.law.discrete or not all(end.is_Integer for end in sample.law.support()) or sample.size > MAX_DRAWS:
+        return None
+    least, most = sample.law.support()
+    if (count := most - least + 1) > MAX_VALUES or are_few(quantity.statistic):
+        return None
+    is_run = isinstance(sample.law, f.DiscreteUniform) or (isinstance(sample.law, Run) and sample.law.args[2] == 1)
+    if not is_run and (sample.law.population_size() != count or len(sample.law.outcomes() or ()) != count):
+        return None
+    return FromARun(sample, sample.size, least, count)
+
+
+def _event_in_a_run(goal: Goal) -> tuple[FromARun, Interval] | None:
+    if not isinstance(goal.question.quantity, Probability) or (run := _from_a_run(goal)) is None:
+        return None
+    interval = interval_of(goal.question.quantity.statistic, goal.domain)
+    is_numerical = interval and all(end.is_Rational or end.is_infinite for end in (interval.low, interval.high))
+    return (run, interval) if interval and is_numerical else None
+
+
+def _one_side(interval: Interval, factor: Expr = S.One) -> tuple[Expr, bool] | None:
+    """The s for which the event is that a whole number is at most s, or with True that it is not; else None.
+
+    The statistic of the interval is `factor` times that number.
+    """
+    if interval.low.is_infinite:
+        end = interval.high / factor
+        return (ceiling(end) - 1 if interval.strict[1] else floor(end)), False
+    if interval.high.is_infinite:
+        end = interval.low / factor
+        return (floor(end) if interval.strict[0] else ceiling(end) - 1), True
+    return None
+
+
+def _ways(top: Expr, bottom: Expr) -> Expr:
+    return binomial(top, bottom, evaluate=False)
+
+
+def _ending_at_the_value(goal: Goal, remarks: list[Text], *lines: tuple[Expr, Text]) -> Working | None:
+    """The remarks and the chain, if its last formula adds up to the result."""
+    if write_out(plain(lines[-1][0]), MAX_VALUES).doit() != goal.result.value:
+        return None
+    chain = equations(goal.question.written, *lines, (goal.result.value, "adding up the terms" * lines[-1][0].has(Sum)))
+    return [*(Remark(text, again="") for text in remarks), *chain]
+
+
+def of_a_total(goal: Goal) -> Working | None:
+    """The chance of one value or one tail of a total, from the binomial expansion of its generating function."""
+    if (found := _event_in_a_run(goal)) is None:
+        return None
+    (sample, n, least, m), interval = found
+    factor, total = scaled(interval.statistic)
+    whole = Sequence.of(sample).sum()
+    if not sample.iid or not (factor.is_Rational and factor > 0) or not goal.agrees(total, whole):
+        return None
+    is_a_point = interval.low == interval.high
+    if (side := (interval.low / factor, False) if is_a_point else _one_side(interval, factor)) is None:
+        return None
+    (s, is_above), z, j = side, goal.letter("zuw"), goal.letter("jkr")
+    if not s.is_Integer or not 0 <= (excess := s - n * least) <= n * (m - 1):
+        return None
+    series = Factors(Raised(Terms(1, -(z**m)), n), Raised(Terms(1, -z), -n))
+    shifted = whole - n * least
+    story = (
+        "There are {} equally likely samples. The number with {} = {} is the coefficient of {} in {} = {}. Expand the"
+        " first factor by the binomial theorem, and the second as a negative binomial series."
+    )
+    k, powers = goal.letter("skr", j), Raised(sum_over(z**j, j, 0, m - 1), n)
+    remarks: list[Text] = [say(story, Raised(m, n), shifted, k, z**k, powers, series)]
+    if not is_a_point:
+        remarks.append(say("One more factor {} adds up the coefficients as far as {}.", Over(1, Terms(1, -z)), z**k))
+    order = n - 1 if is_a_point else n
+    term = Factors(Raised(-1, j), _ways(n, j), _ways(excess + order - m * j, order))
+    chance = Over(sum_over(term, j, 0, excess // m), Raised(m, n))
+    event = Probability(Eq(whole, s) if is_a_point else whole <= s)
+    general, numbers = (Terms(1, -each) if is_above else each for each in (event, chance))
+    opening = [] if general == goal.question.quantity else [(general, "the total is a whole number")]
+    return _ending_at_the_value(goal, remarks, *opening, (numbers, say("taking {} = {}", k, excess)))
+
+
+def of_one_rank(goal: Goal) -> Working | None:
+    """A tail of an order statistic, from the binomial or hypergeometric number of draws below the point."""
+    if (found := _event_in_a_run(goal)) is None or (side := _one_side(found[1])) is None:
+        return None
+    (sample, n, least, m), statistic, (t, is_above) = found[0], found[1].statistic, side
+    if not isinstance(statistic, Median | OrderStatistic) or label_of(statistic.term) != sample:
+        return None
+    rank, j = (n + 1) / 2 if isinstance(statistic, Median) else statistic.rank, goal.letter("jkr")
+    if not rank.is_Integer or not 0 < (below := t - least + 1) < m:
+        return None
+    low, high = (S.Zero, rank - 1) if is_above else (rank, n)
+    if sample.iid:
+        term: Expr = Factors(_ways(n, j), Raised(below / m, j), Raised(1 - below / m, n - j))
+    else:
+        term = Over(Factors(_ways(below, j), _ways(m - below, n - j)), _ways(m, n))
+    story = "The event is that {} {} of the {} draws are among the {} values that are at most {}."
+    remark = say(story, "fewer than" if is_above else "at least", rank, n, below, t)
+    law = "binomial" if sample.iid else "hypergeometric"
+    return _ending_at_the_value(goal, [remark], (sum_over(term, j, low, high), f"that number is {law}"))
+
+
+def of_the_distinct_values(goal: Goal) -> Working | None:
+    """The chance that the sample has just so many different values, by inclusion and exclusion."""
+    if (found := _event_in_a_run(goal)) is None:
+        return None
+    (sample, n, _, m), interval = found
+    count, k, j = interval.statistic, interval.low, goal.letter("jkr")
+    if not isinstance(count, Distinct) or not sample.iid or k != interval.high or not (k.is_Integer and 0 < k <= m):
+        return None
+    onto = sum_over(Factors(Raised(-1, j), _ways(k, j), Raised(Over(k - j, m), n)), j, 0, k)
+    story = "The draws stay within a set of {} values, and miss {} given ones of them, with probability {}."
+    how = "inclusion and exclusion over the values that are missed"
+    line = (onto, how) if k == m else (Factors(_ways(m, k), onto), f"choosing the set, and {how}")
+    remark = say("All the draws miss {} given values with probability {}.", j, Raised(Over(m - j, m), n))
+    return _ending_at_the_value(goal, [remark if k == m else say(story, k, j, Raised(Over(k - j, m), n))], line)
+
+
+def of_the_range(goal: Goal) -> Working | None:
+    """The law of the range of independent draws, or the chance of one value of it, by inclusion and exclusion."""
+    if (run := _from_a_run(goal)) is None or not run.sample.iid:
+        return None
+    (sample, n, _, m), quantity, value = run, goal.question.quantity, goal.result.value
+    is_law = isinstance(quantity, Distribution)
+    statistic, point = quantity.statistic.args if isinstance(quantity.statistic, Eq) else (quantity.statistic, None)
+    if not isinstance(statistic, Expr) or not (statistic.has(Maximum) and statistic.has(Minimum)):
+        return None
+    if not goal.agrees(statistic, Sequence.of(sample).max() - Sequence.of(sample).min()):
+        return None
+
+    def within(r: Expr) -> Expr:
+        return Terms(Raised(r + 1, n), -Factors(2, Raised(r, n)), Raised(r - 1, n))
+
+    def chance(r: Expr) -> Expr:
+        return Over(within(r) if m - r == 1 else Factors(m - r, within(r)), Raised(m, n))
+
+    r = goal.letter("rtk")
+    story = (
+        "There are {} equally likely samples. For a range {}, the least value has {} possible places. The draws must"
+        " lie among {} values and miss neither end, which by inclusion and exclusion {} samples do."
+    )
+    remark = say(story, Raised(m, n), r >= 1, m - r, r + 1, within(r))
+    if not is_law:
+        is_inside = point is not None and point.is_Integer and 0 < point < m
+        return _ending_at_the_value(goal, [remark], (chance(point), say("at {} = {}", r, point))) if is_inside else None
+    if not isinstance(value, Table) or any(p != plain(chance(Integer(t))) for t, p in value.items() if t != 0):
+        return None
+    shown = goal.question.written.statistic
+    lines = [
+        *equations(Probability(Eq(shown, r)), (chance(r), say("for {}", r >= 1))),
+        *equations(Probability(Eq(shown, 0)), (Over(m, Raised(m, n)), "all the draws are equal")),
+    ]
+    return [Remark(remark, again=""), replace(lines[0], role="supposition"), lines[1]] if goal.is_asked else None
+
+
+def given_the_greatest(goal: Goal) -> Working | None:
+    """Without replacement and given the greatest draw: the mean of a line in the total, or the chance of a least."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation | Probability) or not isinstance(quantity.given, Eq):
+        return None
+    if (run := _run_of(quantity)) is None or run.sample.replace_draws:
+        return None
+    (_, n, least, _), (greatest, t), whole = run, quantity.given.args, Sequence.of(run.sample)
+    if not isinstance(greatest, Maximum) or not t.is_Integer or n < 2 or not goal.agrees(greatest, whole.max()):
+        return None
+    story = "Given {}, the other {} draws are a sample without replacement from the {} values from {} to {}."
+    remark, statistic = say(story, written.given, n - 1, t - least, least, t - 1), quantity.statistic
+    if isinstance(statistic, Eq) and statistic.rhs.is_Integer and goal.agrees(statistic.lhs, whole.min()):
+        ways = Over(_ways(t - statistic.rhs - 1, n - 2), _ways(t - least, n - 1))
+        how = say("one of them is {}, and the rest lie between that and {}", statistic.rhs, t)
+        return _ending_at_the_value(goal, [remark], (ways, how))
+    totals = statistic.atoms(Sum)
+    if isinstance(quantity, Probability) or len(totals) != 1 or not goal.agrees(next(iter(totals)), whole.sum()):
+        return None
+    if not (line := linear(statistic.xreplace(dict.fromkeys(totals, x := Dummy())), x)) or is_random(Tuple(*line)):
+        return None
+    total = Terms(t, Factors(n - 1, Over(Terms(least, t - 1), 2)))
+    why = "by linearity, since each of them has the mean of those values"
+    return _ending_at_the_value(goal, [remark], (added(times(line[1], total), line[0]), why))

@@ -1,0 +1,148 @@
+"""Moments through a known form of the law: factorial moments, a sum of tails, or the making of a noncentral law."""
+
+from sympy import Add, Dummy, Expr, S, Sum, floor, sqrt
+from sympy.functions.combinatorial.numbers import stirling
+
+from symest.algebra.expr.binders import substitute, sum_over
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.present.tidy import tidy
+from symest.model import families as f
+from symest.model.families.noncentral import NoncentralChiSquared, NoncentralT
+from symest.model.quantities import Expectation, Probability, Variance, is_random
+from symest.model.sequences import Sequence
+from symest.model.variables import Definition, variables_in
+from symest.results.steps import Remark, Text, equations, say
+from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.sampling.routes.route import Goal, Working, added, only_draw, times
+from symest.sampling.worked_integrals import worked_sum
+
+MAX_DEGREE = 4
+
+
+def by_factorial_moments_of_a_total(goal: Goal) -> Working | None:
+    """The mean of a cubic or a quartic in a Poisson or binomial total, or the variance of a quadratic in it."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
+        return None
+    if (found := _in_a_counting_total(quantity.statistic, goal)) is None:
+        return None
+    total, law, terms = found
+    if isinstance(quantity, Variance):
+        shortcut = Terms(Expectation(written.statistic**2), -Raised(Expectation(written.statistic), 2))
+        return goal.assembled(shortcut, "the shortcut formula") if len(terms) == 3 else None
+    if not 3 < len(terms) <= MAX_DEGREE + 1:
+        return None
+    w = Definition(goal.letter("WTS").name, total)
+    orders = range(len(terms) - 1, -1, -1)
+    weights = {k: tidy(Add(*(c * stirling(j, k) for j, c in enumerate(terms))), goal.domain) for k in orders}
+    general, numbers = (
+        added(*(times(c, form(k)) if k else c for k, c in weights.items() if c != 0))
+        for form in (lambda k: _falling(w, k), lambda k: _factorial_moment(law, k))
+    )
+    if not goal.agrees(numbers, goal.result.value):
+        return None
+    story = (
+        "As a sum of independent draws, {} = {} has the law {}. Cancelling against the factorials in its mass"
+        " function gives its factorial moments: {} = {}, {} = {}, and so on."
+    )
+    examples = (part for k in (2, 3) for part in (Expectation(_falling(w, k)), _factorial_moment(law, k)))
+    return [
+        Remark(say(story, w, total, law, *examples), again=""),
+        *equations(
+            written,
+            (Expectation(Add(*(c * w**k for k, c in enumerate(terms)))), say("in terms of {}", w)),
+            (Expectation(general), "writing the powers through falling products"),
+            (numbers, "the factorial moments"),
+            (goal.result.value, ""),
+        ),
+    ]
+
+
+def _in_a_counting_total(statistic: Expr, goal: Goal) -> tuple[Expr, f.Family, list[Expr]] | None:
+    """The total of a Poisson or Bernoulli sample, its law, and the coefficients of the statistic in it; else None."""
+    variables = list(variables_in(statistic))
+    if len(variables) != 1 or not (sample := variables[0]).iid or sample.size is None:
+        return None
+    if not isinstance(own := sample.law, f.Poisson | f.Bernoulli):
+        return None
+    total, x = Sequence.of(sample).sum(), Dummy()
+    names = {each: x for each in statistic.atoms(Sum) if is_random(each) and goal.agrees(each, total)}
+    if is_random(function := substitute(statistic, names)) or (terms := coefficients(function, x)) is None:
+        return None
+    size, (parameter, *_) = sample.size, own.args
+    return total, f.Poisson(size * parameter) if isinstance(own, f.Poisson) else f.Binomial(size, parameter), [*terms]
+
+
+def _falling(x: Expr, order: int) -> Expr:
+    return Factors(*(x - k for k in range(order))) if order > 1 else x
+
+
+def _factorial_moment(law: f.Family, order: int) -> Expr:
+    if isinstance(law, f.Poisson):
+        return Raised(law.args[0], order) if order > 1 else law.args[0]
+    return Factors(*(law.args[0] - k for k in range(order)), law.args[1] ** order)
+
+
+def by_the_tails(goal: Goal) -> Working | None:
+    """The mean of the whole part of a count over a whole number, as the sum of its tail probabilities."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation) or quantity.given is not None or not isinstance(quantity.statistic, floor):
+        return None
+    if not (found := only_draw(quantity.statistic)) or not found[1].discrete:
+        return None
+    (draw, law), k = found, goal.letter("kjr")
+    step, (low, high) = draw / quantity.statistic.args[0], law.support()
+    if not (step.is_Integer and step > 0 and low.is_Integer and low >= 0) or high is not S.Infinity:
+        return None
+    tail, inside = Probability(draw >= step * k), goal.domain.given(Whole(k), k >= 1)
+    single = goal.question.ask(Probability(draw >= k)).value
+    chance = tidy(substitute(inside.refine(single), {k: step * k}), inside)
+    first, *rest = worked_sum(chance, k, S.One, high, say("the tail of {}", law), goal.domain)
+    if not goal.agrees(rest[-1][0], goal.result.value):
+        return None
+    how = "the mean of a count is the sum of its tail probabilities"
+    lines = (sum_over(tail, k, 1, high), how), first, *rest[:-1], (goal.result.value, rest[-1][1])
+    return [*equations(written, *lines)]
+
+
+def of_a_noncentral_draw(goal: Goal) -> Working | None:
+    """The mean or the variance of a noncentral chi-squared draw, or the mean square of a noncentral t."""
+    quantity = goal.question.quantity
+    if not goal.is_asked or not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
+        return None
+    if not (found := only_draw(quantity.statistic)):
+        return None
+    draw, law = found
+    if isinstance(law, NoncentralChiSquared) and quantity.statistic == draw:
+        remark, line = _as_a_poisson_mixture(draw, law, isinstance(quantity, Expectation), goal)
+    elif isinstance(law, NoncentralT) and quantity == Expectation(draw**2):
+        remark, line = _as_a_ratio(draw, law, goal)
+    else:
+        return None
+    chain = equations(goal.question.written, line, (goal.result.value, ""))
+    return [Remark(remark, again=""), *chain] if goal.agrees(line[0], goal.result.value) else None
+
+
+def _as_a_poisson_mixture(draw: Expr, law: f.Family, is_mean: bool, goal: Goal) -> tuple[Text, tuple[Expr, Text]]:
+    (k, d), j = law.args, goal.letter("JKN")
+    story = "The law is a mixture: {} has the law {}, and given {}, {} has the law {}, with mean {} and variance {}."
+    freedom, mean = Terms(k, 2 * j), Terms(k, Factors(2, d / 2))
+    remark = say(story, j, f.Poisson(d / 2), j, draw, f.ChiSquared(k + 2 * j), freedom, Factors(2, freedom))
+    moments = say("{} has mean and variance {}", j, d / 2)
+    if is_mean:
+        return remark, (mean, say("the law of total expectation; {}", moments))
+    return remark, (Terms(Factors(2, mean), Factors(4, d / 2)), say("the law of total variance; {}", moments))
+
+
+def _as_a_ratio(draw: Expr, law: f.Family, goal: Goal) -> tuple[Text, tuple[Expr, Text]]:
+    (k, d), z, v = law.args, goal.letter("ZUW"), goal.letter("VRS")
+    story = "By definition {} = {}, where {} is standard normal, and {} is independent of it with the law {}."
+    moments = " Here {} = {}, and the gamma integral gives {} = {}."
+    top, bottom = Terms(1, d**2), Over(1, k - 2)
+    remark = say(
+        story + moments,
+        *(draw, Over(Terms(z, d), sqrt(Over(v, k))), z, v, f.ChiSquared(k)),
+        *(Expectation(Raised(Terms(z, d), 2)), top, Expectation(1 / v), bottom),
+    )
+    return remark, (Factors(k, top, bottom), "the means of independent factors multiply")
