@@ -71,7 +71,8 @@ def laws_in_words(text: str, chains: Sequence[Chain]) -> Iterator[tuple[int, Sta
     if not re.search(r"probabilit|w\.p\.|likel|chance|uniform|\bdie\b|coin", text):
         return
     for match, law in (*_of_listed_values(text, chains), *_of_experiments(text, chains)):
-        if law is not None:
+        is_one_case = re.search(r"\b(?:if|when|given|otherwise)\b.*(?:,|then)", text[: match.start()])
+        if law is not None and not is_one_case:
             yield from ((match.start(), StatedLaw(name, law, _IN_WORDS)) for name in _owners(match, chains))
 
 
@@ -97,7 +98,10 @@ def _of_experiments(text: str, chains: Sequence[Chain]) -> Iterator[tuple[re.Mat
         yield match, applied("Binomial", *parameters) if len(parameters) == 2 and is_counted else None
     for match in _BETWEEN.finditer(text):
         ends = _listed(f"{match['low'] or 0}, {match['high'] or 1}", chains)
-        yield match, applied("Uniform", *ends) if len(ends) == 2 and "discrete" not in text else None
+        yield (
+            match,
+            applied("Uniform", *ends) if len(ends) == 2 and not re.search("discrete|integer|whole", text) else None,
+        )
 
 
 def _owners(match: re.Match[str], chains: Sequence[Chain]) -> list[Name]:

@@ -123,7 +123,9 @@ class Gathering:
     def _hedge(self) -> str:
         """The word, if any, that makes inexact what the sentence says of laws."""
         text = self.text.replace("conditionally", "") if self._condition else self.text
-        found = words.HEDGED.search(text)
+        given = re.search(r"(?<=[a-z0-9] )given(?= §(\d+))", text)
+        is_event = given and set(self.chains[int(given[1])].relations) & set(declarations.ORDERS)
+        found = given if is_event else words.HEDGED.search(text)
         return found[0] if found else ""
 
     def _enter_phrase(self, statement: Statement, position: int) -> None:
@@ -216,6 +218,8 @@ class Gathering:
 
     def _as_stated(self, fact: Premise | Property | StatedLaw | Meaning) -> Statement | None:
         """The fact with the condition of its sentence. None where a hedge or a condition cannot be expressed."""
+        if isinstance(fact, Premise) and fact.is_law:
+            return None if self._hedge else fact
         about_law = isinstance(fact, StatedLaw) or any(map(has_moment, fact.trees))
         if not (about_law or (isinstance(fact, Property) and fact.word not in _OF_MATRICES)):
             return fact

@@ -24,7 +24,10 @@ _END = words.COMPLETE
 _IS = r"§(?P<name>\d+) (?:be|is|denotes?|represents?) the "
 _MOMENT = r"(?P<word>mean|expected value|expectation|variance|standard deviation)"
 _NAMED_MOMENT = re.compile(rf"{_IS}(?:population )?{_MOMENT} of §(?P<of>\d+){_END}")
-_VALUED_MOMENT = re.compile(rf"\bthe {_MOMENT} of §(?P<of>\d+) is (?P<name>§\d+|zero|one|{words.NUMBER}){_END}")
+_VALUED_MOMENT = re.compile(
+    rf"^\W*(?:(?:suppose|assume)(?: that)? )?the {_MOMENT} of §(?P<of>\d+) is "
+    rf"(?P<name>§\d+|zero|one|{words.NUMBER}){_END}"
+)
 _OF_TWO = re.compile(
     rf"{_IS}(?:population )?(?P<word>correlation|covariance)(?: coefficient)? (?:of|between) "
     rf"§(?P<of>\d+) and §(?P<other>\d+){_END}"
@@ -105,6 +108,8 @@ def _statistic(match: re.Match[str], chains: Sequence[Chain]) -> Iterator[Statem
     head, terms = _lone(match["name"], chains), _lone(match["of"], chains)
     name, listed = name_of(head) if head else None, listed_terms(terms) if terms else None
     if name is None or listed is None or name.accents or is_term(name) or name.letter == listed[0].letter:
+        return
+    if terms and any(str(k) != each.spelling[-1] for k, each in enumerate(names_in(terms)[:-1], 1)):
         return
     if match["word"] != "mean" or not letters.is_greek(name.letter):
         yield Meaning(name.node, template(_STATISTICS[match["word"]], X=unsubscripted(listed[0]), n=listed[1]))

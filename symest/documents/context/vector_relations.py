@@ -17,10 +17,10 @@ _PHRASES = [
     for pattern, formulas in {
         rf"{_U}{_IS}an? (?:unit|unit[- ]length|unit[- ]norm) vector": ["u^T u = 1"],
         rf"{_U} has unit (?:length|norm)": ["u^T u = 1"],
-        rf"{_U}{_IS}an eigenvector of {_A},? (?:with|for|corresponding to)(?: the)?(?: [a-z]+)? eigenvalue {_L}": [
+        rf"{_U}{_IS}an eigenvector of {_A},? (?:with|for|corresponding to)(?: the)?(?: associated)? eigenvalue {_L}": [
             "A u = l u"
         ],
-        rf"{_L}{_IS}an eigenvalue of {_A},? with(?: [a-z]+)? eigenvector {_U}": ["A u = l u"],
+        rf"{_L}{_IS}an eigenvalue of {_A},? with(?: corresponding| associated)? eigenvector {_U}": ["A u = l u"],
         rf"{_U} and {_V} (?:be|are) orthogonal vectors": ["u^T v = 0"],
         rf"vectors {_U} and {_V} are orthogonal": ["u^T v = 0"],
         rf"vector {_U} is orthogonal to (?:the vector )?{_V}": ["u^T v = 0"],

@@ -62,7 +62,8 @@ QUALIFIED = re.compile(
 # With one of these, nothing that is said of a name's law is exact or complete.
 HEDGED = _any(
     r"approximat\w+|asymptotic\w*|in the limit|for large|roughly|condition(?:ed|ally)|truncated|censored|shifted"
-    r"|(?:zero-)?inflated|mixture|folded|restricted|half-normal|log-\w+|inverse[- ]g\w+|non-?central|contaminated"
+    r"|(?:zero-)?inflated|mixture|folded|restricted|half-normal|log-\w+|inverse[- ]g\w+|non-?central\w*|scaled"
+    r"|contaminated"
     r"|except|unless|only (?:if|when)|under (?:the null|the alternative)"
 )
 # "Given Z, ..." and "... given Z".
@@ -180,10 +181,11 @@ PART_OF_LAW = re.compile(
     r"(?:c\.?d\.?f|p\.?d\.?f|density|cumulative|distribution function)"
 )
 STATIONARY = re.compile(
-    r"(?<!trend[- ])(?<!difference[- ])(?<!cyclo[- ])(?<!locally )\bstationary\b"
+    r"(?<!trend[- ])(?<!difference[- ])(?<!cyclo[- ])(?<!locally )"
+    r"(?<!piecewise )(?<!mean[- ])(?<!first[- ]order )(?<!quasi[- ])\bstationary\b"
     r"(?! (?:distri|point|meas|poli|incre|prob|around|about|after|once|in|if|when|only|provided|for|as long))"
 )
-BY_STATIONARITY = _any(r"(?:by|using|under|assuming|to) (?:weak |covariance |strict )?stationarity")
+BY_STATIONARITY = _any(r"(?:by|using|under|assuming|due to) (?:weak |covariance |strict )?stationarity")
 NOT_STATIONARY = _any(r"(?:non-? ?|not (?:[a-z]+ )?)stationar\w+|random walks?|unit roots?|explosive")
 # The subject of a sentence, where it is the error term of the last model.
 THE_ERRORS = re.compile(
@@ -330,6 +332,8 @@ def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | 
         return applied("ChiSquared", values["freedom"]) if "freedom" in values else None
     if len(listed) > 1:
         is_known = len(listed) == 2 and family in ("normal", "gaussian", "binomial", "gamma", "beta")
+        if is_known and family in ("normal", "gaussian") and listed[1].is_name("sigma"):
+            return template("N(m, s^2)", m=listed[0], s=listed[1])
         is_reversed = listed[0].is_name("beta", "b", "lambda", "p") and listed[1].is_name("alpha", "a", "r", "n")
         return applied(family_named(family), *listed[:: -1 if is_reversed else 1]) if is_known else None
     if family in ("normal", "gaussian"):

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 
 from sympy import Basic, Expr, expand
 
-from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.statements import Premise, StatedLaw
-from symest.documents.trees import called, name_in, names_in, rewritten, subscript_parts
+from symest.documents.trees import called, is_index, name_in, names_in, rewritten, subscript_parts
 from symest.errors import InputError
 from symest.model.law import Law
 from symest.notation import Builder, Call, Name, Node, law_of_node, name_of
@@ -100,7 +99,8 @@ def _changes(
     head, law = stated.relation.children
     indices: dict[Node, Node] = {}
     for own, other in zip(subscript_parts(name_in(head)), subscript_parts(name), strict=True):
-        if own.is_name(*letters.POSITIONS):
+        is_free = is_index(own) or own.is_name("t")
+        if is_free and all(own in each.node.walk() for each in names_in(head) if each.stem == name_in(head).stem):
             indices[own] = other
         elif own != other:
             return None
@@ -113,7 +113,8 @@ def _changes(
             return None
         if any(_distances(own_name, other_name, indices, build)):
             return None
-        is_any_value = value == variable or value.is_name(own_name.letter.lower()) or value in law.walk()
+        is_any_value = value.is_name(own_name.letter.lower()) or value in law.walk()
+        is_any_value = is_any_value or (value == variable and actual == other)
         if value != actual and (name_of(value) is None or value in indices or not is_any_value):
             return None
         changes |= dict.fromkeys((variable, value), actual if name_of(actual) else _grouped(actual))
