@@ -49,7 +49,7 @@ class Witnesses:
 
     >>> from symest.algebra.normal_form.forms import Atoms
     >>> points, x = Witnesses((p > 0, p < mu)), Atoms().atom(p)
-    >>> points.signs_of(x - 1) == NEGATIVE | POSITIVE, points.signs_of(x + 1) == POSITIVE
+    >>> points.signs_of(x - 1) == NEGATIVE | ZERO | POSITIVE, points.signs_of(x + 1) == POSITIVE
     (True, True)
     """
 
