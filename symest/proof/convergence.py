@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sympy import Add, Basic, Derivative, Expr, Integral, Mul, Poly, S, Symbol, exp, log
+from sympy import Add, Basic, Derivative, Expr, Integral, Mul, Poly, S, Symbol, exp, expand_mul, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, nodes_of, outermost
@@ -10,18 +10,25 @@ from symest.model.quantities import Limit
 from symest.model.quantities.base import is_random
 
 
-def converges_where(expr: Basic) -> tuple[Boolean, ...]:
-    """The conditions on its constants under which each such integral or limit in `expr` is finite.
+def converges_where(expr: Basic, limits_too: bool = False) -> tuple[Boolean, ...]:
+    """The conditions on its constants under which each such integral, or limit, in `expr` is finite.
+
+    A condition that no positive constants meet shows a lost sign and is left out.
 
     >>> converges_where(Integral(p ** (n - 1) * exp(-theta * p), (p, 0, S.Infinity)))
     (theta > 0, n > 0)
     """
     ranges = [outermost(node) for node in nodes_of(expr, Integral)]
-    ranges += [(node.args[0], (node.args[1], S.One, S.Infinity)) for node in nodes_of(expr, Limit)]
+    ranges += [(node.args[0], (node.args[1], S.One, S.Infinity)) for node in nodes_of(expr, Limit) if limits_too]
     values = [value for body, limits in ranges if len(limits) == 3 for value in _positive_constants(body, *limits)]
     known = free_names(expr) if values else frozenset()
     open_values = (value for value in values if not value.is_number and not is_random(value))
-    return tuple(dict.fromkeys(value > 0 for value in open_values if free_names(value) <= known))
+    meant = (value for value in open_values if free_names(value) <= known and _may_be_positive(value))
+    return tuple(dict.fromkeys(value > 0 for value in meant))
+
+
+def _may_be_positive(value: Expr) -> bool:
+    return not all(term.as_coeff_Mul()[0] < 0 for term in Add.make_args(expand_mul(value)))
 
 
 def _positive_constants(body: Expr, x: Symbol, low: Expr, high: Expr) -> Iterator[Expr]:

@@ -9,6 +9,7 @@ from symest.documents.reading.located import Located, argument
 
 _BRACE = re.compile(r"\\(?:(?:under|over)brac(?:e|ket)|(cancelto))(?![A-Za-z])")
 _SCRIPT = re.compile(r"\s*[_^]")
+_SECOND = re.compile(r"\}\s*_\s*(?:\{\s*2\s*\}|2)")
 _SIGN = re.compile(r"\s*(?:\\[,;: ]\s*)?(:?=:?|\\equiv|\\triangleq)")
 _NAME = re.compile(rf"\s*(?:\\\w+\s*\{{)?(?:[A-Za-z]|\\(?:{GREEK}))\}}?(?:_\w|_\{{\w+\}})?(?:\^2|\^\{{2\}})?\s*")
 _NO_VALUE = re.compile(r"\\text|\\mbox|dots|\.\.|[=<>,]|\\(?:to|sim|approx|[lg]eq?|in|\w*arrow)\b")
@@ -31,6 +32,6 @@ def labelled_parts(formula: Located) -> Iterator[tuple[Located, Located]]:
         is_name = _NAME.fullmatch(value.text) is not None
         # A bare label may only number the terms or count the factors, unless it is 0 or is used afterwards.
         is_used = is_name and value.text in formula.text[end:] and "dots" not in part.text
-        is_total = value.text == "1" and re.match(r"\\(int|sum)", part.text)
+        is_total = value.text == "1" and re.match(r"\\(int|sum)", part.text) and not _SECOND.search(formula.text, end)
         if value and part and not _NO_VALUE.search(value.text) and (sign or value.text == "0" or is_used or is_total):
             yield (value, part) if is_name and not _AVERAGED.search(part.text) else (part, value)

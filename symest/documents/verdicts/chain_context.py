@@ -9,7 +9,7 @@ from symest.documents.context import letters
 from symest.documents.context.fact_scopes import FactScopes
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.sentence_role import SentenceRole
-from symest.documents.context.statements import Distance, FunctionMeaning, Statement, Unread
+from symest.documents.context.statements import Distance, Formula, FunctionMeaning, Statement, Unread
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.resolution import Background
 from symest.documents.trees import called, names_in
@@ -117,10 +117,12 @@ class ChainContext:
             # "For t > 0, f(t) = ..." gives the domain of a lasting definition.
             of_function = isinstance(statement, FunctionMeaning) and not self.says(r"\b(if|when|case)\b")
             lasting = of_function or isinstance(statement, Unread)
-            self.scopes.learn(statement, self.line, for_sentence=self.role.mood == "if" and not lasting)
+            is_passing = self.role.mood == "if" or (self.chain.clause.is_label and not isinstance(statement, Formula))
+            self.scopes.learn(statement, self.line, for_sentence=is_passing and not lasting)
 
     def row(self, step: WrittenStep, origin: Origin) -> None:
-        self.solving.add(EquationRow(step, self.line, self.chain.clause.display, self.scopes.here.sentence, origin))
+        if not self.chain.clause.is_label:
+            self.solving.add(EquationRow(step, self.line, self.chain.clause.display, self.scopes.here.sentence, origin))
 
     def suppose(self, step: WrittenStep) -> StepResult:
         self.row(step, "set up")

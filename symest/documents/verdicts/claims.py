@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from symest.documents.context import declarations, letters
 from symest.documents.context.sentence_role import cites
-from symest.documents.context.statements import Formula, FunctionMeaning, Meaning, Unread
+from symest.documents.context.statements import Formula, FunctionMeaning, Meaning, Property, Unread
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.trees import called, has_moment, is_in_words, is_zero, key_of, names_in
 from symest.documents.verdicts import naming
@@ -24,8 +24,15 @@ from symest.notation import Node
 _MAY_BE_CONDITION = "this is not an identity, and may be a condition rather than a claim"
 _DEMANDS = r"requir|must|\bwant|we need|only if|iff|in order|provided"
 
+# Neither a command nor the general term of a sample is a word.
+_WORD = re.compile(r"(?<![\\a-z_'.])(?![a-z]_[ij])[a-z][a-z.]*")
 _IID = r"\bi\.?i\.?d\b"
 _LAW_REMARKS = {Independent: rf"\bind(ep|ependent|ependence)?\b|{_IID}", Identical: rf"\bidentical|{_IID}"}
+# Any other word may narrow what is said, as "pairwise", "conditionally" or the names of two variables do.
+_IN_PLAIN_REMARK = re.compile(
+    r"(?:ind|indep|independen(?:t|ce)|i\.?i\.?d|identical(?:ly)?|distribut\w+|by|since|as|using|due|to|the|they|are|of"
+    r"|and|mutual(?:ly)?|assumption|samples?|data|observations|variables|draws|trials|terms)\.?"
+)
 
 
 def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
@@ -57,7 +64,8 @@ def _by_cited_law(at: ChainContext, position: int, result: StepResult) -> StepRe
     remark = at.chain.clause.signs[position].remark.lower()
     given = tuple(kind for kind, words in _LAW_REMARKS.items() if re.search(words, remark))
     is_complete = bool(result.missing) and len(result.missing) == len(result.hypotheses)
-    if not is_complete or re.search(r"\b(if|not|when|only|without|no)\b|\?", remark):
+    is_plain = "?" not in remark and all(map(_IN_PLAIN_REMARK.fullmatch, _WORD.findall(remark)))
+    if not (is_complete and is_plain) or any(each.word == "dependent" for each in at.knowledge.every(Property)):
         return None
     if not all(isinstance(fact.statement, given) for fact in result.missing):
         return None

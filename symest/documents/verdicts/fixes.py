@@ -249,7 +249,8 @@ def _factors(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterat
     yield from (Edit(start, start, "n ") for start in starts)
     yield from (Edit(*atom.span(), "") for atom in atoms)
     ones = [match.span() for match in re.finditer(r"(?<=frac\{)1(?=\})", text)]
-    yield from (Edit(*span, name) for span in ones for name in names)
+    # A plain name that becomes 1 may have been given that value in words.
+    yield from (Edit(*span, name) for span in ones for name in names if "_" in name)
     yield from _weights(names, atoms)
     yield from (Edit(start, start, f"{name} ") for name in names for start in starts)
     yield from (Edit(*atom.span(), name) for name in names for atom in atoms if atom[0] not in (name, "E"))

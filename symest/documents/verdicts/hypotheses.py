@@ -2,17 +2,20 @@
 
 from symest.documents.context import declarations, letters
 from symest.documents.context.statements import Distance, Premise, StatedLaw, Unread
+from symest.documents.meaning.arrays import shows_matrices
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.trees import (
     called,
     free_index_letters,
     has_moment,
+    is_estimate,
     is_in_words,
     is_mean,
     is_zero,
     key_of,
     moment_call,
     names_in,
+    parameter_name,
     relation,
     template,
 )
@@ -77,7 +80,7 @@ def hypothesis(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     is_working = position > 0 and not _moment(step.left) and not any(map(declarations.is_simple, step.sides))
     laid_down = short and role.lays_down and not (is_working or _follows_derivation(at))
     to_solve = _is_to_solve(at, step)
-    if at.concludes:
+    if at.concludes or (at.chain.clause.is_label and _is_plain_algebra(step.left)):
         return None
     is_new = is_in_words(step.left) and not position and not at.knowledge.get(Premise, (step.left, ()))
     if is_new or (step.left.kind == "opaque" and at.lone and role.mood != "so"):
@@ -100,6 +103,14 @@ def _unproved(
     if laid_down and (role.supposes or not (fixed or is_reason)):
         return _learn(at, step, "it states a hypothesis")
     return None
+
+
+def _is_plain_algebra(part: Node) -> bool:
+    """Whether a brace holds a formula in plain names, whose value is worked out and not supposed."""
+    kinds = {node.kind for node in part.walk()}
+    if "call" in kinds or parameter_name(part) or any(map(is_estimate, names_in(part))):
+        return False
+    return "add" in kinds or not ("operator" in kinds or shows_matrices(part))
 
 
 def _is_short(at: ChainContext, position: int) -> bool:

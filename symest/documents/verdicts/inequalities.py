@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from symest.documents.chains import Chain
 from symest.documents.context import declarations
+from symest.documents.context.sentence_role import cites
 from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.trees import applied, names_in
+from symest.documents.trees import applied, has_moment, names_in
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.run import step_at
 from symest.documents.verdicts.step import StepChecker
@@ -13,6 +14,7 @@ from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Node
 
 _ORDERS = {"<", "<=", ">", ">="}
+_AS_KNOWN = r"\b(?:we know|always|for (?:all|any|every)|(?:by|from) (?:[^ ]+ ){1,3}(?:inequality|bound))\b"
 
 
 def from_inequality_before(at: ChainContext) -> dict[int, StepResult] | None:
@@ -30,8 +32,11 @@ def from_inequality_before(at: ChainContext) -> dict[int, StepResult] | None:
 
 
 def is_solved_next(at: ChainContext) -> bool:
-    """Whether the chain is an inequality that an arrow leads on from, and so a condition."""
-    return at.role.leads_on and _is_inequality(at.chain)
+    """Whether the chain is an inequality that an arrow leads on from, and that nothing puts forward as true."""
+    if not (at.role.leads_on and _is_inequality(at.chain)):
+        return False
+    is_claim = at.concludes or cites(at.text) or at.says(_AS_KNOWN) or all(map(has_moment, at.chain.trees))
+    return at.role.needs or at.role.supposes or not is_claim
 
 
 def _is_inequality(chain: Chain) -> bool:

@@ -1,5 +1,6 @@
 """A step that gathers what does not move into a new constant, as in L(t) = ... = C exp(-t^2)."""
 
+import re
 from dataclasses import replace
 
 from symest.documents.context.statements import Distance, Nature
@@ -12,10 +13,14 @@ from symest.notation import Name, Node, name_of
 from symest.notation.syntax.tree import items_of, joined
 from symest.proof.proportion import UNNAMED_CONSTANTS
 
+_FREE_OF = re.compile(r"(?:not depend\w* (?:up)?on|independent of|free of|not involv\w+)((?: §\d+| ?,| n?or| and)+)")
+
 
 def with_new_constant(at: ChainContext, position: int, step: WrittenStep) -> StepResult | None:
     """The result where one term or one factor of the right side is a constant that the step brings in."""
     if step.relation != "=" or step.right.kind not in ("add", "juxtaposed", "product") or not at.variables:
+        return None
+    if not _said_to_be_absent(at) <= at.variables:
         return None
     parts = step.right.children
     found = [(part, name) for part in parts if (name := _new_constant(at, position, part))]
@@ -31,6 +36,13 @@ def with_new_constant(at: ChainContext, position: int, step: WrittenStep) -> Ste
         return None
     reason = f"{found[0][1].spelling} can stand for what does not depend on {', '.join(sorted(at.variables))}"
     return replace(result, reason=reason, claim=at.as_claim(position))
+
+
+def _said_to_be_absent(at: ChainContext) -> set[str]:
+    """The names on which the sentence says that something does not depend."""
+    listed = " ".join(_FREE_OF.findall(at.text))
+    trees = (tree for number in re.findall(r"\d+", listed) for tree in at.fellows[int(number)].trees)
+    return {name.spelling for tree in trees for name in names_in(tree)}
 
 
 def _new_constant(at: ChainContext, position: int, part: Node) -> Name | None:

@@ -333,11 +333,19 @@ class StepChecker:
         """The claim as an equation or an inequality, with its facts. None for rows between lists."""
         if self.rows and any(isinstance(each.left, Tuple) for each in (claim, *map(interpretation.claim, self.rows))):
             return None
-        if finite := converges_where(Tuple(claim.left, claim.right)):
+        if finite := self._converges_where(claim):
             claim = replace(claim, defined_where=(*claim.defined_where, *finite))
         if claim.relation == "propto" or (self.variables and holds_up_to_constant(claim)):
             return as_equation(claim, interpretation.context, self.variables)
         return replace(claim, relation="=") if claim.relation == "approx" else claim, interpretation.context
+
+    def _converges_where(self, claim: Claim) -> list[Basic]:
+        """What the integrals of a claim need in order to be finite, unless the passage denies it."""
+        # The end of an evaluation bracket is taken to be finite. A limit that is written out is itself the question.
+        only_ends = not any(node.text == "lim" for tree in self.trees for node in tree.walk())
+        needs = converges_where(Tuple(claim.left, claim.right), only_ends)
+        context = self.ladder.interpretation(Distance.PASSAGE).context if needs else Context()
+        return [need for need in needs if not context.domain(need).holds(~need)]
 
     def agreement(self, step: WrittenStep, interpretation: Interpretation) -> numbers.Agreement | None:
         """How near the sides are, if both are numbers and one may be rounded."""

@@ -214,7 +214,7 @@ class Walk:
                 role = replace(role, mood="so", governed=False)
             concludes = role.mood in ("ask", "deny") or (self.part == "theorem" and role.mood in ("so", "plain"))
             contexts.append(ChainContext(chain, role, text, chains, line, concludes, self.run, scopes, self.solving))
-        null_hypothesis.suppose_if_invoked(contexts)
+        null_hypothesis.suppose_if_invoked(text, contexts, self.run)
         disowned = self._is_disowned(text, number)
         for at in sorted(contexts, key=lambda at: not _supports(at)):
             with faults.gathered() as met:
