@@ -26,10 +26,12 @@ from sympy import (
     Trace,
     Transpose,
     Tuple,
+    ZeroMatrix,
     log,
 )
 
 from symest.algebra.expr.binders import readable_indices
+from symest.algebra.matrices.build import gradient
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal_form.normal import is_zero, normalise
@@ -41,13 +43,15 @@ from symest.errors import FAULTS, SymestError
 from symest.evaluate import citing, evaluate, evaluate_at
 from symest.evaluate.citing import shown_equal_to
 from symest.model.context import Context, Fact
-from symest.model.quantities import MSE, OLS, WLS, Estimation, Quantity, Variance, has_quantity, is_random
+from symest.model.quantities import MSE, OLS, WLS, Argmin, Estimation, Quantity, Variance, has_quantity, is_random
 from symest.model.variables import Definition, meaning, unfold
+from symest.model.vectors import MatrixValued
 from symest.proof.deviations import splits_of
 from symest.proof.differences import counts_events, what_differs
 from symest.proof.expansions import expanding_sums
 from symest.proof.first_principles import from_the_definitions
 from symest.proof.proving import Proof, ProofSearch
+from symest.proof.quadratics import minimiser_of
 from symest.proof.sides import WorkedSide, work
 from symest.results.records import Claim, Question
 from symest.results.steps import Equation, Relation, Remark, Step, Text, Words, equations, listing, say
@@ -142,6 +146,7 @@ def _by_a_route(claim: Claim, facts: tuple[Fact, ...], domain: Domain) -> list[S
         or _by_an_earlier_identity(claim, facts, domain)
         or _by_clipping(claim, facts, domain)
         or _by_the_product(claim)
+        or _by_the_gradient(claim, domain)
         or _by_the_product_of_determinants(claim, domain)
         or _by_a_cross_term(claim, facts, domain)
         or _in_a_fit(claim, facts, domain)
@@ -211,6 +216,24 @@ def _by_the_product(claim: Claim) -> list[Step]:
                 Equation(product, one, "multiplying out, and cancelling each matrix against its inverse"),
                 Remark(told),
             ]
+    return []
+
+
+def _by_the_gradient(claim: Claim, domain: Domain) -> list[Step]:
+    """That a vector minimises a convex quadratic, by setting the gradient to 0."""
+    for side, other in ((claim.left, claim.right), (claim.right, claim.left)) if claim.relation == "=" else ():
+        if not isinstance(side, MatrixValued) or not isinstance(question := side.args[0], Argmin):
+            continue
+        if minimiser_of(question, domain) is None:
+            return []
+        objective, unknown = question.args
+        slope = matrix_normalise(gradient(objective, unknown), domain).value
+        why = "The objective is a convex quadratic in {}, so its minimum is where its gradient is 0."
+        return [
+            Remark(say(why, unknown)),
+            Equation(slope, ZeroMatrix(*unknown.shape), "multiplying out, and differentiating", role="supposition"),
+            Equation(side, other, say("solving for {}", unknown)),
+        ]
     return []
 
 

@@ -23,6 +23,7 @@ from sympy import (
     atan,
     binomial,
     cos,
+    digamma,
     exp,
     expand,
     factor_terms,
@@ -40,7 +41,7 @@ from symest.algebra.calculus import add_up, differentiate, integrate
 from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.calculus.growth import End
 from symest.algebra.calculus.integrals import POWER_RULE, IntegrationRule
-from symest.algebra.expr.binders import bind, free_names, substitute
+from symest.algebra.expr.binders import bind, free_names, fresh_name, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.forms import Undefined
@@ -257,6 +258,13 @@ def _integration_rule(integrand: Expr, x: Symbol, low: Expr, rules: tuple[str, .
     is_shifted = rules == ("the gamma integral",) and low != 0 and not low.is_infinite
     if (is_shifted or rules == (POWER_RULE,)) and (varying[1:] or integrand.has(log)) and not integrand.has(Indicator):
         return "integrating by parts"
+    if "the gamma integral" in rules and any(x in free_names(each) for each in integrand.atoms(log)):
+        s, u = (
+            Symbol(fresh_name(letters, {name.name for name in free_names(integrand)})) for letters in ("sab", "uvy")
+        )
+        known = bind(Integral, Factors(u ** (s - 1), exp(-u), log(u)), (u, S.Zero, S.Infinity))
+        words = "the gamma integral, and its derivative in the shape, {} = {}"
+        return say(words, known, Factors(gamma(s), digamma(s)))
     in_letters = integrand.xreplace({sin(x): (u := Dummy()), cos(x): (v := Dummy())})
     if not in_letters.has(x) and in_letters.is_rational_function(u, v) and not in_letters.is_polynomial(u, v):
         return say("in the variable {} the integrand is a rational function", tan(x / 2))

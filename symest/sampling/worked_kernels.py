@@ -46,7 +46,7 @@ def standard_forms(total: Sum | Integral, domain: Domain) -> Iterator[Lines]:
     ways: tuple[Callable[[Expr, Symbol, Expr, Expr, Domain], Lines | None], ...]
     if isinstance(total, Sum):
         ways = (
-            (_exponential_series, _geometric_series, _telescoping_series)
+            (_exponential_series, _geometric_series, _telescoping_series, _logarithmic_series)
             if high is S.Infinity and not low.is_infinite
             else ()
         )
@@ -357,3 +357,29 @@ def _telescoping_series(term: Expr, x: Symbol, low: Expr, high: Expr, domain: Do
     left = [c / (low + k) for a, c in poles for k in range(a, poles[-1][0])]
     split = sum_over(Terms(*(c / (x + a) for a, c in poles)), x, low, high)
     return [(split, "partial fractions"), (_added(left), "the series telescopes: all the later terms cancel")]
+
+
+def _logarithmic_series(term: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
+    """For r^x times a line over x + a, where a is whole: a geometric series, and that of −ln(1 − r)."""
+    rest, powers, ratio = _without_powers(term, x, domain)
+    constant, varying = rest.as_independent(x, as_Add=False)
+    top, bottom = (coefficients(part, x) or () for part in fraction(varying))
+    if ratio == 1 or x in free_names(ratio) or len(top) not in (1, 2) or len(bottom) != 2 or bottom[1] != 1:
+        return None
+    shift, level = bottom[0], Add(*top[1:])
+    if not (first := low + shift).is_Integer or not 0 < first <= MAX_TERMS:
+        return None
+    constant, weight = tidy(constant * substitute(powers, {x: S.Zero}), domain), top[0] - level * shift
+    power, gap = Raised(ratio, x), tidy(1 - ratio, domain)
+    sums = sum_over(power, x, low, high), sum_over(Over(power, x + shift), x, low, high)
+    left_out = (-Bracketed(ratio**k / k) if ratio.is_Add else -(ratio**k) / k for k in range(1, first))
+    values = Over(ratio**low, gap), Over(_added([-log(gap), *left_out]), ratio**shift)
+    general, closed = (
+        _times(constant, _added([_times(c, part) for c, part in zip((level, weight), parts, strict=True) if c != 0]))
+        for parts in (sums, values)
+    )
+    series = say("the series for {}, with {} = {}", -log(Terms(1, -Symbol("r"))), Symbol("r"), ratio)
+    return [
+        (general, "splitting the fraction" if level != 0 else ""),
+        (closed, say("the geometric series, and {}", series) if level != 0 else series),
+    ]

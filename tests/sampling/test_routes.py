@@ -13,6 +13,17 @@ BETWEEN = "B = m sum_{i=1}^a (Ybar_{i.} - Ybar_{..})^2 / (a - 1); assume a >= 2;
 WITHOUT = SAMPLE + "Population(size=N, mean=mu, variance=v) without replacement; "
 NEVER = ["withheld", "which draws coincide", "the statistic is"]
 CASES = [
+    ("X, Y ~ N(0, 1); prove P(a X + b Y > 0) = 1/2", ["Suppose first that a² + b² > 0"], []),
+    ("D_1, ..., D_9 ~ DiscreteUniform(0, 4); find P(sum(D) > 12)", ["1 − P(ΣDᵢ ≤ 12)", "C(21 − 5j, 9)"], []),
+    ("D_1, ..., D_9 ~ DiscreteUniform(1, 5); find P(median(D) >= 3)", ["fewer than 5 of the 9", "binomial"], []),
+    ("D_1, ..., D_9 ~ DiscreteUniform(1, 5); find P(distinct(D) = 3)", ["C(5, 3)", "inclusion and exclusion"], []),
+    ("D_1, ..., D_9 ~ DiscreteUniform(1, 5); find P(max(D) - min(D) = 2)", ["3⁹ − 2·2⁹ + 1⁹"], []),
+    (SAMPLE + "Poisson(m); find E(mean(X)^3)", ["W(W − 1)(W − 2)", "factorial moments"], ["subscripts"]),
+    (SAMPLE + "Exponential(rate = r); assume n > 1; find E(1/sum(X)); find E(3/mean(X))", ["found above"], []),
+    ("X ~ Geometric(p); find E(floor(X/3))", ["P(X ≥ 3k)"], []),
+    ("X ~ Geometric(p); find E(1/X)", ["the series for −ln(1 − r)"], []),
+    ("X ~ Cauchy(0, 2); find E(1/(X^2 + 4))", ["x = 2 tan(u)"], []),
+    ("X ~ Cauchy(0, 2); find E(cos(3 X))", ["exp(−s|t|)"], []),
     (SAMPLE + "Uniform(0, b); find E(max(X))", ["P(max(X) ≤ t) = [F(t)]ⁿ = (t/b)ⁿ", "Differentiating"], []),
     (SAMPLE + "Uniform(a, b); assume n >= 2; find Cov(min(X), max(X))", ["Beta(r, n − r + 1)", "joint density"], []),
     (SAMPLE + "Uniform(0, b); assume t > 0; find Limit(P(n (b - max(X)) > t), n)", ["(1 − t/(nb))ⁿ"], ["drop any"]),

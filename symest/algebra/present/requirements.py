@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from sympy import And, Expr, Ge, Gt, Ne, S, exp
+from sympy import And, Expr, Ge, Gt, Lt, Ne, Or, S, exp
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.matrices.nodes import has_matrices
@@ -29,6 +29,11 @@ def strongest(conditions: Iterable[Boolean], domain: Domain) -> tuple[Boolean, .
 
 
 def _plainly(condition: Boolean, domain: Domain) -> Iterator[Boolean]:
+    if isinstance(condition, Or) and len(condition.args) == 2 and all(isinstance(c, Gt | Lt) for c in condition.args):
+        first, second = (part.gts - part.lts for part in condition.args)
+        if not has_matrices(condition) and first + second == 0:
+            yield Ne(*condition.args[0].canonical.args, evaluate=False)
+            return
     if isinstance(condition, Ge | Gt) and condition.lhs.is_Add and condition.rhs.is_Rational:
         shift, rest = condition.lhs.as_coeff_Add()
         condition = condition.func(rest, condition.rhs - shift, evaluate=False)

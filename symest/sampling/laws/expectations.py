@@ -11,7 +11,7 @@ from symest.algebra.calculus.splitting import cases_of
 from symest.algebra.expr.binders import bind, free_names, fresh_index, rewrite, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
-from symest.algebra.expr.reductions import Reduction
+from symest.algebra.expr.reductions import OrderStatistic, Reduction
 from symest.algebra.expr.writing import write_out
 from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.errors import Undecided
@@ -51,9 +51,14 @@ def expect(statistic: Expr, setting: LawSetting) -> Expr:
     ways: list[Expect] = [_through_parts, _term_by_term, _draw_by_draw, _free_of_scale, _through_an_extreme]
     ways += [through_a_combination, _by_joint_density, _rank_by_rank, by_occupancy]
     ways += [_by_exchange, _written_out, _by_algebra]
+    # A total of order statistics may have a law of its own, while its terms give harmonic sums that do not cancel.
+    is_of_several = len(atoms) > 1 and statistic.has(Reduction)
+    is_of_several = is_of_several and not any(isinstance(atom, Sum) and atom.has(OrderStatistic) for atom in atoms)
     if statistic.has(Product):
         ways.insert(0, ways.pop(2))
-    elif (len(atoms) > 1 and statistic.has(Reduction)) or (isinstance(atoms[0], Sum) and linear(statistic, atoms[0])):
+    elif is_of_several or (
+        isinstance(atoms[0], Sum) and not (atoms[1:] and atoms[0].has(OrderStatistic)) and linear(statistic, atoms[0])
+    ):
         ways.insert(0, ways.pop(1))
     return setting.first_of(*(partial(way, statistic, setting) for way in ways))
 

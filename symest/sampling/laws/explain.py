@@ -9,8 +9,11 @@ from sympy import (
     And,
     Basic,
     Expr,
+    Ge,
     Integral,
+    Le,
     Mul,
+    Ne,
     Piecewise,
     S,
     Sum,
@@ -63,7 +66,9 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     integrals = [[entry.written for entry in own if isinstance(entry, WorkedMean)] for own in total.trails]
     direct = len(integrals[0]) == 1 and all(own == integrals[0] for own in integrals) and _is_plain(question, trail)
     if total.where is not S.true and not direct:
-        yield Remark(say("Suppose that {}.", readable_indices(And(*strongest([total.where], question.domain)))))
+        bounds, needed = (strongest(own, question.domain) for own in ([total.where], total.conditions))
+        strict = (c.strict if isinstance(c, Ge | Le) and Ne(*c.args, evaluate=False) in needed else c for c in bounds)
+        yield Remark(say("Suppose that {}.", readable_indices(And(*strict))))
     steps = list(told(_with_subject(trail, question), case, direct))
     yield from steps
     start = next((step.left for step in reversed(steps) if isinstance(step, Equation) and step.left is not None), None)
@@ -254,7 +259,10 @@ def _idle(trail: Trail) -> set[Basic]:
     parts = [entry for entry in trail if isinstance(entry, Introduced)]
     used = _fillers(trail, is_aside=False)
     used += [entry.function for entry in trail if isinstance(entry, WorkedMean | Rewritten | InnerMean)]
-    used += [part.meaning for part in parts if not isinstance(part.law, f.ChiSquared)]
+    ranks = {part.symbol: S.One for part in parts if part.rank is not None}
+    # The law of a total of excesses over an order statistic does not rest on the law of that.
+    meanings = (part.meaning for part in parts if not isinstance(part.law, f.ChiSquared))
+    used += [meaning.xreplace(ranks) if meaning.has(Sum) else meaning for meaning in meanings]
     unused = {part.symbol for part in parts[:-1] if not Tuple(*used).has(part.symbol)}
     if any(isinstance(entry, WorkedMean) for entry in trail):
         return unused

@@ -213,14 +213,14 @@ def _total(term: Expr, limits: tuple[Expr, ...], count: Expr, singles: Expr, par
     shift = parts.case.normal(sum_over(placed.shift, *limits)) if varies else count * placed.shift
     whole = Placed(total.law, shift + placed.scale * total.shift, placed.scale * total.scale)
     meaning = (sum_over(term, *limits) - singles - whole.shift) / whole.scale
-    return whole.of(parts.add(whole.law, meaning, _each_has(term, index, placed)))
+    return whole.of(parts.add(whole.law, meaning, _each_has(term, index, placed, total)))
 
 
-def _each_has(term: Expr, index: Expr, placed: Placed) -> Words:
+def _each_has(term: Expr, index: Expr, placed: Placed, total: Placed) -> Words:
     each = substitute((term - placed.shift) / placed.scale, {index: POSITION})
-    return say(
-        "it is a sum of independent variables {} with the law {}", each, substitute(placed.law, {index: POSITION})
-    )
+    less = "" if total.shift == 0 or total.scale != 1 else say("{} less than ", total.shift)
+    law = substitute(placed.law, {index: POSITION})
+    return say("it is {}a sum of independent variables {} with the law {}", less, each, law)
 
 
 def _varying_total(law: Law, limits: tuple[Expr, ...]) -> Placed | None:
