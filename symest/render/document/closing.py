@@ -65,13 +65,13 @@ def _without_idle_recalls(steps: list[Step], answer: Answer) -> Iterator[Step]:
 
 
 def _without_idle_notation(steps: list[Step], answer: Answer) -> list[Step]:
-    """The steps, less each function whose definition is recalled and that nothing after it uses."""
+    """The steps, less each name whose definition is recalled and that nothing after it uses."""
     later = Tuple(*formulas_in((answer.subject, answer.value, answer.conditions)))
     kept: list[Step] = []
     for step in reversed(steps):
         goes_on = bool(kept) and isinstance(kept[-1], Equation) and kept[-1].left is None
         name = step.left if isinstance(step, Equation) and step.reason == "as above" and not goes_on else None
-        if isinstance(name, AppliedUndef) and not later.has(name.func):
+        if name is not None and not later.has(name.func if isinstance(name, AppliedUndef) else name):
             continue
         kept.append(step)
         later = Tuple(*later, *formulas_in(step))

@@ -65,12 +65,22 @@ def _body(blocks: Iterable[Block], saved: Callable[[Figure], str]) -> Iterator[s
             while waiting and _goes_with_a_result(waiting[-1]):
                 text += "\n\n" + _block(waiting.pop(), saved)
             yield f"#result[{text}]"
-        elif _is_a_note(block) and all(map(_is_a_note, takewhile(lambda b: not isinstance(b, NewPage), waiting[::-1]))):
+        elif _is_a_note(block) and _are_closing_notes([block, *takewhile(_is_on_the_page, reversed(waiting))]):
             while waiting and _is_a_note(waiting[-1]):
                 text += " " + _block(waiting.pop(), saved)
             yield f"#closing[{text}]"
         else:
             yield f"#lead[{text}]" if isinstance(block, Paragraph) and is_before_a_display else text
+
+
+def _is_on_the_page(block: Block) -> bool:
+    return not isinstance(block, NewPage)
+
+
+def _are_closing_notes(blocks: list[Block]) -> bool:
+    """Whether the blocks are only notes, and short enough for the margin below the page."""
+    notes = [block for block in blocks if isinstance(block, Paragraph) and _is_a_note(block)]
+    return len(notes) == len(blocks) and sum(phrase_width(note.text) for note in notes) <= 2 * _ROOM
 
 
 def _is_a_note(block: Block) -> bool:

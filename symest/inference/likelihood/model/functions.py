@@ -142,7 +142,8 @@ def _score(question: Question, record: LikelihoodRecord) -> Result:
         yield from record.definition(ell)
         if tied:
             ell = ell.func(*(name for name in record.unknowns if name not in tied))
-            yield Equation(ell, formula, say("putting in {}", listing(say("{} = {}", *pair) for pair in tied.items())))
+            ties = listing(say("{} = {}", *pair) for pair in tied.items())
+            yield Equation(ell, formula, say("putting in {}", ties), role="definition")
         for part, score in zip(parts, scores, strict=True):
             reason = say("differentiating with respect to {}", part)
             yield from (

@@ -268,7 +268,8 @@ class LikelihoodRecord:
             yield Equation(self.function("L"), self.product, self.why_a_product, role="definition")
             yield Equation(name, self.written, "taking logarithms", role="definition")
         else:
-            yield Equation(name, self.written, say("the log-likelihood: {}", self.why_a_product), role="definition")
+            link = "," if self.why_a_product.startswith("from ") else ":"
+            yield Equation(name, self.written, f"the log-likelihood{link} {self.why_a_product}", role="definition")
         if self.log != self.written:
             yield Equation(None, self.log, "adding up term by term")
         if length(collected := joined(self.terms)) < length(self.log):
