@@ -267,6 +267,9 @@ def _beyond_an_extreme(statistic: Basic, atoms: list[Expr], parts: Parts) -> Bas
             "exponential variables have no memory, so the excesses over the least are {} new ones, independent of it",
             extreme.size - 1,
         )
+        if term != draw:
+            each = substitute((term - placed.shift) / placed.scale, {limits[0]: POSITION})
+            reason = say("each {} has the law {}, and {}", each, placed.law, reason)
         excess = parts.add(placed.law.sum_of(extreme.size - 1), (atom - level) / placed.scale, reason)
         images[atom] += placed.scale * excess
     return substitute(statistic, images)

@@ -5,7 +5,23 @@ from functools import cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from sympy import Abs, Basic, Derivative, Expr, Max, Min, Piecewise, S, Sum, Symbol, loggamma
+from sympy import (
+    Abs,
+    Basic,
+    Derivative,
+    Expr,
+    Max,
+    Min,
+    Piecewise,
+    Poly,
+    S,
+    Sum,
+    Symbol,
+    cancel,
+    fraction,
+    loggamma,
+    sign,
+)
 from sympy.core.relational import Relational
 
 from symest.algebra.calculus import differentiate
@@ -307,8 +323,34 @@ def _in_a_sentence(ell: Expr, name: Symbol, piece: SmoothPiece) -> Words | None:
         )
     if piece.signs in ([1], [-1]):
         signed, moves = ("positive", "increases") if piece.signs == [1] else ("negative", "decreases")
-        return say("The derivative is {} throughout the range, so {} {} with {}.", signed, ell, moves, name)
+        why = _why_one_sign(ell, name, piece)
+        opening = "The derivative is" if why is None else say("{} It is therefore", why)
+        return say("{} {} throughout the range, so {} {} with {}.", opening, signed, ell, moves, name)
     return None
+
+
+def _why_one_sign(ell: Expr, name: Symbol, piece: SmoothPiece) -> Words | None:
+    """The argument for a slope with logarithms that moves steadily towards 0; None unless that is plain to see."""
+    (low, high), score = piece.points, differentiate(piece.objective, name)
+    if not (low.is_Rational and high is S.Infinity) or count_rows(score) > MAX_SHOWN:
+        return None
+    score = write_out(score)
+    if is_rational_in(score, name) or not (bend := differentiate(score, name)).is_rational_function(name):
+        return None
+    top, bottom = (Poly(substitute(part, {name: name + low}), name).coeffs() for part in fraction(cancel(bend)))
+    if {sign(c) for c in bottom} != {1} or {sign(c) for c in top} != {-piece.signs[0]}:
+        return None
+    try:
+        if value_at(score, name, high, -1) != 0:
+            return None
+    except Undecided:
+        return None
+    return say(
+        "Differentiating again gives a ratio of polynomials. In powers of {}, every coefficient of the numerator is {} "
+        "and every one of the denominator is positive. So {} {}, and it tends to 0 as {} grows.",
+        *(name - low, "negative" if piece.signs == [1] else "positive", Derivative(ell, name)),
+        *("decreases" if piece.signs == [1] else "increases", name),
+    )
 
 
 def _tell(ell: Expr, name: Symbol, pieces: list[SmoothPiece], broken: bool) -> Iterator[Step]:
