@@ -13,6 +13,7 @@ BETWEEN = "B = m sum_{i=1}^a (Ybar_{i.} - Ybar_{..})^2 / (a - 1); assume a >= 2;
 WITHOUT = SAMPLE + "Population(size=N, mean=mu, variance=v) without replacement; "
 NEVER = ["withheld", "which draws coincide", "the statistic is"]
 CASES = [
+    (SAMPLE + "N(m, s^2); assume n >= 2; assume c > 0; find P(svar(X) <= c)", ["rescaling"], ["∫"]),
     ("X, Y ~ N(0, 1); prove P(a X + b Y > 0) = 1/2", ["Suppose first that a² + b² > 0"], []),
     ("D_1, ..., D_9 ~ DiscreteUniform(0, 4); find P(sum(D) > 12)", ["1 − P(ΣDᵢ ≤ 12)", "C(21 − 5j, 9)"], []),
     ("D_1, ..., D_9 ~ DiscreteUniform(1, 5); find P(median(D) >= 3)", ["fewer than 5 of the 9", "binomial"], []),

@@ -242,6 +242,11 @@ def _as_chi_squared(interval: Interval, law: f.Family, value: Expr, goal: Goal, 
     shape, rate = law.shape, law.rate
     ends = [end if end.is_infinite else tidy(rate * end, domain) for end in (interval.low, interval.high)]
     above = [S(int(bool(end < 0))) if end.is_infinite else uppergamma(shape, end) / gamma(shape) for end in ends]
+    if value.has(lowergamma):
+        above = [
+            tail if end.is_infinite else 1 - lowergamma(shape, end) / gamma(shape)
+            for tail, end in zip(above, ends, strict=True)
+        ]
     if shape.as_numer_denom()[1] != 2 or not goal.agrees(above[0] - above[1], value, domain):
         return None
     standard, degrees = tidy(2 * rate, domain) * interval.statistic, tidy(2 * shape, domain)
