@@ -209,8 +209,9 @@ def _is_derivative_at(head: Node, bracket: Node) -> bool:
 
 
 def _is_averaged(node: Node) -> bool:
-    """A bare E before a sum, a norm or a matrix of variables is no factor."""
-    of_variables = node.kind == "matrix" and any(name.letter not in "abcd" for name in names_in(node))
+    """A bare E before a sum, a norm, or a matrix or the size of variables, is no factor."""
+    holds_names = node.kind == "matrix" or core_of(node).is_group("abs")
+    of_variables = holds_names and any(name.letter not in "abcd" for name in names_in(node))
     return of_variables or node.kind == "operator" or core_of(node).is_group("norm")
 
 

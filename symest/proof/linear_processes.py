@@ -51,7 +51,16 @@ def _moving_average(statistic: Expr) -> MovingAverage | None:
     if high is not S.Infinity or not low.is_Integer or others or not isinstance(noise, Indexed) or noise.indices[1:]:
         return None
     time = noise.indices[0] + index
-    return None if index in free_names(time) else MovingAverage(body / noise, index, noise, time)
+    if index in free_names(time) or _plainly_diverges(body / noise, index):
+        return None
+    return MovingAverage(body / noise, index, noise, time)
+
+
+def _plainly_diverges(weight: Expr, index: Expr) -> bool:
+    """Whether the weights are a polynomial, times powers of numbers that together do not shrink."""
+    parts = [factor.as_base_exp() for factor in Mul.make_args(weight) if not factor.is_polynomial(index)]
+    ratio = Mul(*(base ** (substitute(power, {index: index + 1}) - power).expand() for base, power in parts))
+    return all(base.is_number for base, _ in parts) and bool(ratio.is_number and abs(ratio) >= 1)
 
 
 def _mean(statistic: Expr, ask: Ask, domain: Domain) -> Expr | None:

@@ -56,7 +56,7 @@ ORDERS = ("<", "<=", ">", ">=", "!=")
 _LABELLED = {
     ("Normal", "mu sigma"): "sd",
     ("Normal", "mu sigma^2"): "variance",
-    ("Exponential", "lambda"): "rate",
+    ("Exponential", "lambda"): "",
     **{("Binomial", f"n {chance}"): "" for chance in ("p", "pi", "theta")},
     **{("Bernoulli", chance): "" for chance in ("p", "pi", "theta")},
     **{("Poisson", mean): "" for mean in ("lambda", "mu")},

@@ -111,7 +111,8 @@ def _statistic(match: re.Match[str], chains: Sequence[Chain]) -> Iterator[Statem
         return
     if terms and any(str(k) != each.spelling[-1] for k, each in enumerate(names_in(terms)[:-1], 1)):
         return
-    if match["word"] != "mean" or not letters.is_greek(name.letter):
+    # A small letter for "the mean" may be that of the law.
+    if match["word"] != "mean" or name.letter.isupper() or ("sample" in match[0] and not letters.is_greek(name.letter)):
         yield Meaning(name.node, template(_STATISTICS[match["word"]], X=unsubscripted(listed[0]), n=listed[1]))
 
 

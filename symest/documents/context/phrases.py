@@ -392,11 +392,15 @@ def _law_or_moments(mention: Mention, description: str, spellings: Collection[st
 
 
 def _estimated_by(mention: Mention, spellings: Collection[str]) -> Node | None:
-    """What a name with a hat estimates. The subscript may only tell two estimators of one parameter apart."""
+    """What a name with a hat estimates. The subscript may only tell two estimators of one parameter apart.
+
+    That of a regression coefficient never does.
+    """
     if "hat" not in mention.name.accents:
         return None
     plain = without_accent(mention.name)
-    target = unsubscripted(plain) if plain.spelling not in spellings and plain.stem in spellings else plain.node
+    is_label = plain.spelling not in spellings and plain.stem in spellings and plain.letter != "beta"
+    target = unsubscripted(plain) if is_label else plain.node
     return template("s^2", s=target) if mention.squared else target
 
 

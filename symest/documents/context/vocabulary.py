@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from symest.documents.context import letters
 from symest.documents.trees import applied, template
-from symest.notation.syntax.tree import Name, Node
+from symest.notation.syntax.tree import Name, Node, name_of
 
 
 def _any(alternatives: str) -> re.Pattern[str]:
@@ -113,6 +113,7 @@ UNNAMED_JOINT_LAW = _any(
     r"|measurements"
     rf"|data|terms|distributed)|{_RANDOM_SAMPLE}|^\W*independen(?:ce|t)|\(independen(?:ce|t)"
 )
+_NOT_CONTRASTED = r"(?<!unlike the )(?<!unlike in the )(?<!not the )(?<!instead of the )"
 THEMES = {
     "sample": SAMPLE,
     "matrices": _any("matri(?:x|ces)|operators?"),
@@ -126,11 +127,16 @@ THEMES = {
     "generating function": _any(r"m\.?g\.?f\.?s?|moment[- ]generating"),
     "partition": _any(r"partitions?(?! function)|(?:exclusive|disjoint),? and (?:collectively )?exhaustive"),
     "lag operator": _any(r"(?:lag|back[- ]?(?:ward[- ])?shift) (?:operators?|polynomials?|notation)"),
-    "singular values": _any(r"svd|singular[- ]value decomposition"),
-    "spectral decomposition": _any(r"(?:eigen(?:value|vector)?|spectral)[- ]?decomposition|spectral theorem"),
+    "other difference": _any(
+        r"(?:forward|central) differenc\w+|§\d+ (?:be|is|denotes?) the (?:step|time step|sampling)"
+    ),
+    "singular values": _any(rf"{_NOT_CONTRASTED}(?:svd|singular[- ]value decomposition)"),
+    "spectral decomposition": _any(
+        rf"{_NOT_CONTRASTED}(?:(?:eigen(?:value|vector)?|spectral)[- ]?decomposition|spectral theorem)"
+    ),
     "reduced decomposition": _any(
         r"(?:reduced|truncated|compact|thin|skinny|economy)\S* (?:svd|singular|eigen|spectral)\w*"
-        r"|low[- ]rank|non-?zero (?:singular |eigen)values"
+        r"|low[- ]rank|rank[- ]§\d+|non-?zero (?:singular |eigen)values"
     ),
     "entropy": _any(r"entrop(?:y|ies)|mutual information"),
     "least squares": _any(r"ols|least[- ]squares?"),
@@ -285,6 +291,7 @@ PARAMETER = re.compile(
     r" (?:parameter|mean|variance|proportion))?"
     r"(?: parameter| equal to|\s*, denoted(?: as| by)?|(?P<verb> is| are(?: all)?(?: equal to)?))?"
     rf" (?P<value>§\d+|zero\b|one\b|{NUMBER}\b))"
+    r"(?!\d| (?:more|higher|lower|above|below|plus|minus|or (?:less|more)|at (?:most|least)|for [a-z]+ and)\b)"
 )
 STATEMENTS = {
     "mean": "E(X) = Y",
@@ -323,6 +330,18 @@ def family_named(word: str) -> str:
     return "ChiSquared" if word.startswith("chi") else word.capitalize()
 
 
+def _with_two_parameters(family: str, first: Node, second: Node) -> Node | None:
+    """The tree of "normal with parameters a and b", and the like. Only their letters tell what they are."""
+    name = name_of(second)
+    if family in ("normal", "gaussian") and name:
+        return template("N(m, s^2)", m=first, s=second) if name.letter in ("sigma", "s") else None
+    is_reversed = first.is_name("beta", "b", "lambda") and second.is_name("alpha", "a", "r", "n")
+    if family == "binomial":
+        is_reversed = "." in first.text or second.is_name(*letters.COUNTS)
+    is_known = family in ("normal", "gaussian", "binomial", "gamma", "beta")
+    return applied(family_named(family), *(first, second)[:: -1 if is_reversed else 1]) if is_known else None
+
+
 def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | None:
     """The tree of "normal with mean m and variance v", and the like."""
     values, listed = dict(parameters), [tree for word, tree in parameters if word == "parameter"]
@@ -331,11 +350,7 @@ def law_in_words(family: str, parameters: Sequence[tuple[str, Node]]) -> Node | 
     if family.startswith("chi"):
         return applied("ChiSquared", values["freedom"]) if "freedom" in values else None
     if len(listed) > 1:
-        is_known = len(listed) == 2 and family in ("normal", "gaussian", "binomial", "gamma", "beta")
-        if is_known and family in ("normal", "gaussian") and listed[1].is_name("sigma"):
-            return template("N(m, s^2)", m=listed[0], s=listed[1])
-        is_reversed = listed[0].is_name("beta", "b", "lambda", "p") and listed[1].is_name("alpha", "a", "r", "n")
-        return applied(family_named(family), *listed[:: -1 if is_reversed else 1]) if is_known else None
+        return _with_two_parameters(family, *listed) if len(listed) == 2 else None
     if family in ("normal", "gaussian"):
         spread = values.get("variance") or ("sd" in values and template("s^2", s=values["sd"]))
         return template("N(m, v)", m=values["mean"], v=spread) if spread and "mean" in values else None

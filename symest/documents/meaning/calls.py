@@ -10,7 +10,7 @@ from sympy import Basic, Expr, Gt, Symbol
 
 from symest.algebra.expr.binders import substitute
 from symest.documents.context import letters
-from symest.documents.context.statements import FunctionMeaning, Meaning
+from symest.documents.context.statements import FunctionMeaning, Meaning, Theme
 from symest.documents.meaning import (
     conditions,
     densities,
@@ -199,7 +199,8 @@ def _customary(call: Call, scope: DocumentScope) -> Node | None:
         return _log_of_likelihood(call, scope)
     if len(call.arguments) != 1:
         return None
-    if name.spelling == letters.DIFFERENCE and (earlier := _one_period_before(call.arguments[0])):
+    is_backward = name.spelling == letters.DIFFERENCE and not scope.knowledge.get(Theme, "other difference")
+    if is_backward and (earlier := _one_period_before(call.arguments[0])):
         return template("a - b", a=call.arguments[0], b=earlier)
     if name.spelling in letters.MOMENT_NAMES and any(map(symbols.is_random, names_in(call.arguments[0]))):
         return moments.as_moment(call)

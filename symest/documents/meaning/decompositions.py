@@ -29,6 +29,8 @@ def _facts(meaning: Meaning, knowledge: Knowledge, formulas: Collection[Node]) -
     theme = knowledge.get(Theme, "spectral decomposition" if left == right else "singular values")
     if theme is None or theme.source.distance(meaning.source) > Distance.PASSAGE:
         return
+    if theme.source.sentence < meaning.source.sentence:  # any product may follow a mention of the theorem
+        return
     is_reduced = knowledge.get(Theme, "reduced decomposition") is not None
     for factor in dict.fromkeys([left, right]):
         if factor == right and not is_reduced:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -71,7 +72,7 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
         quotient = Node("fraction", (body, variables[0]), "", node.start, node.end)
         if build.choose(node, quotient, node) is quotient:
             return build(quotient)
-    if (shorter := _of_first_factor(node)) and build.choose(node, node, shorter) is shorter:
+    if (shorter := _of_first_factor(node, scope.symbols.formulas)) and build.choose(node, node, shorter) is shorter:
         return build(shorter)
     if not variables[1:] and (base := _inverted_matrix(variables[0], scope)):
         flipped, slope = matrices.transpose(build.expr(base)), build.expr(node.with_children(body, base))
@@ -101,12 +102,19 @@ def _worked_out(gradient: Expr) -> Expr:
         return gradient
 
 
-def _of_first_factor(node: Node) -> Node | None:
-    """d/dθ log f(x; θ) f(x; θ), or d/dx [u] v, with only the first factor differentiated. None for any other form."""
+def _of_first_factor(node: Node, formulas: Sequence[Node]) -> Node | None:
+    """d/dθ log f(x; θ) f(x; θ), or d/dx [u] v, with only the first factor differentiated. None for any other form.
+
+    In d/dp (1 - p) p the whole product is meant, unless a second derivative beside it spells out the product rule.
+    """
     body, *variables = node.children
+    sums = (total for tree in formulas for total in tree.walk() if total.kind == "add" and node in total.walk())
+    in_product_rule = any(sum(part.kind == "derivative" for part in total.walk()) > 1 for total in sums)
     first, *others = body.children if body.kind in ("juxtaposed", "product") else (body,)
     call = called(first)
-    is_apart = first.is_group("()", "[]", "set") or (call and call.name.letter in ("log", "ln"))
+    is_like_next = bool(others) and (others[0].kind, others[0].text) == (first.kind, first.text)
+    is_apart = (first.is_group("[]", "set") and not is_like_next) or (first.is_group("()", "[]") and in_product_rule)
+    is_apart = is_apart or bool(call and call.name.letter in ("log", "ln"))
     if not others or not is_apart or others[0].kind == "over":
         return None
     return joined(

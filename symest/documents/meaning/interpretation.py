@@ -21,6 +21,7 @@ from symest.errors import FAULTS, InputError, InvalidQuestion
 from symest.model.context import Context
 from symest.model.quantities import Estimation, OverSymbol
 from symest.notation import Node, ReadingCaution
+from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.syntax.tree import mistake
 from symest.results.records import Claim
 from symest.results.steps import Relation
@@ -90,7 +91,7 @@ class Interpretation:
         trace, names = scope.trace, self.symbols.names
         stems = {name.stem for name in names.values()}
         real = [name for name in trace.names if name.spelling in names or (name.stem in stems and is_numbered(name))]
-        unknown = {spelling: why for spelling, why in trace.unknown.items() if spelling in names}
+        unknown = {key: why for key, why in trace.unknown.items() if key in names or key.lower() in FAMILY_NAMES}
         opaque = trace.opaque if not trace.opaque or not _has_dots(tree) or has_atom(value) else {}
         trace = Trace(trace.statements, dict.fromkeys(real), opaque, unknown, build.defined_where)
         return Built(value, trace, tuple(build.warnings))

@@ -10,7 +10,7 @@ from symest.algebra.expr.binders import free_names, substitute
 from symest.documents.context import letters
 from symest.documents.context.statements import Meaning, Theme
 from symest.documents.meaning.arrays import factors_of
-from symest.documents.trees import has_moment, letter, name_in, names_in, subscript_letters
+from symest.documents.trees import called, has_moment, letter, name_in, names_in, subscript_letters
 from symest.model.variables import unfold
 from symest.notation import Builder, Node
 from symest.notation.syntax.tree import joined
@@ -30,8 +30,10 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
     first = next(k for k, factor in enumerate(factors) if any(part.is_name(*operators) for part in factor.walk()))
     start = next((k for k in range(first, len(factors)) if _has_time(factors[k])), first)
     acting, operands = factors[:start], factors[start:]
-    if start == first:
+    if start == first or any(map(_has_time, operands[1:])):  # in Δx_t y_t, the operator does not reach y_t
         return None
+    if any((call := called(part)) and call.arguments[0].is_name(*operators) for part in acting):
+        return None  # φ(B) is a polynomial, and no product
     operand, time = joined("juxtaposed", operands), build.position(_TIME)
     if not isinstance(time, Symbol) or not _shows_time(operand, time, build):
         return None
@@ -57,8 +59,9 @@ def _has_time(node: Node) -> bool:
 
 def _operators_in(node: Node, scope: DocumentScope, build: Builder) -> dict[str, Expr]:
     """Each letter of the formula that is an operator, as a polynomial in the lag."""
-    operators = dict.fromkeys([letters.DIFFERENCE], S.One - _LAG)
-    if scope.knowledge.get(Theme, "lag operator"):
+    is_backward = not scope.knowledge.get(Theme, "other difference")
+    operators = dict.fromkeys([letters.DIFFERENCE] if is_backward else [], S.One - _LAG)
+    if scope.knowledge.get(Theme, "lag operator") and not letters.LAGS.issubset(scope.symbols.usage.spellings):
         operators |= dict.fromkeys(letters.LAGS, _LAG) | {"nabla": 1 - _LAG}
     labelled = {part.children[0].text for part in node.walk() if part.kind == "subscript"}
     written = {part.text for part in node.walk() if part.kind == "name"} - labelled - build.bound.keys()

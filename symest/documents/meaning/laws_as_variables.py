@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from symest.documents.context.conventions import has_rival_parameters, readings_of_law
+from symest.documents.context.conventions import readings_of_law
 from symest.documents.context.statements import StatedLaw
 from symest.documents.trees import called, name_in, names_in, rewritten, subscript_parts
 from symest.model.variables import Variable
@@ -21,7 +21,7 @@ _FUNCTIONS = {("exp", 1), ("gamma", 1), ("ln", 1)}
 
 def with_law_as_variable(call: Call, scope: DocumentScope, build: Builder) -> Node | None:
     """The moment with a variable in place of the law in it. None if it has no law."""
-    laws = [*_laws_in(call.arguments[0], scope)] or [*_statistic_by_its_law(call, scope)]
+    laws = [law for part in call.arguments for law in _laws_in(part, scope)] or [*_statistic_by_its_law(call, scope)]
     if not laws:
         return None
     law, name = laws[0], name_in(laws[0])
@@ -31,7 +31,10 @@ def with_law_as_variable(call: Call, scope: DocumentScope, build: Builder) -> No
     if laws[1:] or not readings or any(map(scope.symbols.is_random, others)):
         raise mistake(call.node, "the joint law of what is written here is not known")
     value = law_of_node(readings[0], build)
-    if readings[1:] or name.letter in ("t", "F") or has_rival_parameters(stated, type(value).__name__):
+    # Other families have rival parameters, and a law that is set against a function may be approximated by it.
+    sides = (side for side in scope.symbols.trees if call.node not in side.walk())
+    is_compared = any(called(node) for side in sides for node in side.walk())
+    if is_compared or type(value).__name__ not in ("Bernoulli", "Binomial", "Poisson"):
         scope.suspect(name, "is taken for a variable with that law")
     variable = literal(Variable(spell(law), value, independent=True), law)
     return call.node.with_children(call.node.children[0], rewritten(call.node.children[1], {law: variable}.get))
@@ -66,4 +69,5 @@ def _statistic_by_its_law(call: Call, scope: DocumentScope) -> list[Node]:
         return []
     degrees = subscript_parts(names[0])
     is_law = (names[0].stem, len(degrees)) in (("t", 1), ("F", 2)) and all(part.kind == "number" for part in degrees)
-    return [names[0].node] if is_law else []
+    is_term = [part.text for part in degrees] in (["0"], ["1"], ["2"])  # t_1 is more often a first time
+    return [names[0].node] if is_law and not is_term else []

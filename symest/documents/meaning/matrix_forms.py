@@ -10,6 +10,7 @@ from symest.algebra.expr.binders import bind, fresh_index
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents.context import letters
+from symest.documents.context.statements import Shape
 from symest.documents.trees import DOT_PRODUCT, called, letter, names_in, template
 from symest.notation import Builder, Node
 from symest.notation.syntax.tree import bare
@@ -32,7 +33,7 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
 
 
 def _determinant_of_noise(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
-    """|σ² I|, where the identity has a row for each of the n observations."""
+    """|σ² I|, where the identity has a row for each of the n observations of a regression."""
     call = called(node)
     content = node.children[0] if node.is_group("abs") else None
     content = bare(call.arguments[0]) if call and call.name.letter == "det" else content
@@ -42,6 +43,10 @@ def _determinant_of_noise(node: Node, scope: DocumentScope, build: Builder) -> E
     *scale, identity = content.children
     is_identity = [name.spelling for name in names_in(identity)] == ["I"] and identity.kind in ("name", "accent")
     if not is_identity or template(r"\sigma^2") not in scale or any(map(scope.arrays.may_be_matrix, scale)):
+        return None
+    spellings, stated = scope.symbols.names.keys(), scope.knowledge.get(Shape, "I")
+    is_of_regression = "X" in spellings and not spellings.isdisjoint(letters.RESPONSES)
+    if not (stated.sizes[0] == size.node if stated and stated.sizes else is_of_regression):
         return None
     scope.suspect(size, "is taken for the size of a matrix")
     return matrices.times(*map(build.scalar, scale)) ** build.scalar(letter(letters.SIZE))

@@ -62,7 +62,7 @@ from symest.documents.trees import (
     subscript_parts,
     without_accent,
 )
-from symest.notation import Name, Node, name_of
+from symest.notation import Name, Node, free_indices, name_of
 from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.formulas.quantities import NAMES as QUANTITIES
 from symest.notation.syntax.tree import bare, core_of
@@ -363,8 +363,10 @@ class _Resolution:
 
     @cached_property
     def _free_subscripts(self) -> set[str]:
-        """The indices that no sum binds, which a condition such as i != j is about."""
-        return {text for tree in self.trees for text in free_index_letters(tree)}
+        """The positions that no sum binds, which a condition such as i != j or s < t is about."""
+        return {
+            text for tree in self.trees for text in (*free_index_letters(tree), *free_indices(tree, letters.POSITIONS))
+        }
 
     def _random_within(self, names: list[Name]) -> Iterator[Name]:
         """The names, stated to be random, in the definitions of these."""

@@ -48,8 +48,9 @@ def hear(at: ChainContext) -> dict[int, StepResult]:
     if inequalities.is_solved_next(at):
         condition = StepResult("assumed", "it states a condition")
         results = {k: condition if each.counterexample else each for k, each in results.items()}
-    _remember(at, results)
-    _keep_equation(at, results)
+    if not chain.clause.is_label:
+        _remember(at, results)
+        _keep_equation(at, results)
     return results
 
 

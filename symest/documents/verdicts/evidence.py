@@ -308,7 +308,7 @@ class Evidence:
         symbols, known = self.interpretation.symbols, self.checker.background.knowledge
         if name.spelling in (*symbols.numbers, letters.SIZE, *known.declared_parameters):
             return True
-        if name.spelling in letters.INDICES and name not in self.foreign:
+        if name.spelling in letters.INDICES and name not in self.foreign and self._is_used_as_index(name):
             return True
         if symbols.meaning(name) or symbols.declared(name) or (name.accents == ("bar",) and not is_term(name)):
             return True
@@ -317,6 +317,12 @@ class Evidence:
         keys = {key_of(name), name.stem} if is_numbered(name) else {name.spelling}
         said = [each for each in symbols.knowledge if isinstance(each, StatedLaw | Premise) and keys & each.mentions]
         return any(each and self._is_within(each, Distance.PARAGRAPH) for each in (*said, known.about(Nature, name)))
+
+    def _is_used_as_index(self, name: Name) -> bool:
+        """Whether it stands in a subscript or under a sum. Elsewhere a k may be any count, whose value words give."""
+        nodes = [node for tree in self.interpretation.symbols.formulas for node in tree.walk()]
+        places = (node.children[node.kind == "subscript"] for node in nodes if node.kind in ("subscript", "operator"))
+        return any(part.is_name(name.spelling) for place in places for part in place.walk())
 
     @property
     def may_be_mended(self) -> bool:

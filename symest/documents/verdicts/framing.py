@@ -3,12 +3,20 @@
 import re
 from dataclasses import replace
 
+from sympy import Rational, S
+
 from symest.documents.context.declarations import is_simple
 from symest.documents.context.sentence_role import calls_wrong
 from symest.documents.context.vocabulary import unread_words
-from symest.documents.trees import called
+from symest.documents.meaning.interpretation import WrittenStep
+from symest.documents.meaning.symbol_table import law_of
+from symest.documents.trees import called, is_zero, moment_call, names_in
 from symest.documents.verdicts.chain_context import ChainContext
+from symest.documents.verdicts.run import step_at
 from symest.documents.verdicts.step_result import StepResult
+from symest.notation import Node
+from symest.notation.formulas.laws import FAMILY_NAMES
+from symest.notation.syntax.tree import bare
 
 # A question about the truth of the formulas that follow, and how many sentences it reaches.
 _QUIZ = re.compile(
@@ -17,6 +25,8 @@ _QUIZ = re.compile(
     r"|\b(?:correct|true|valid)\s*\?|(?:select|choose|circle|tick) (?:all|one|the (?:correct|best))|\b(?:un|not )true"
 )
 MAX_SENTENCES_OF_QUIZ = 30
+# A probability below this is 0 in a printed table.
+NEGLIGIBLE = Rational(1, 2000)
 _REJECTS = re.compile(r"\b(?:impossible|blunder|nonsense|invalid|flaw\w*|typo|common error|(?:ity|ion|this) fails)\b")
 _LOOKS_BACK = re.compile(r"\W*(?:this|that|which|but|however|unfortunately|of course|clearly|no)\b")
 _CASE = re.compile(r"\b(?:if|when(?:ever)?|otherwise|else|unless|provided|odd|even|with probability)\b")
@@ -75,10 +85,56 @@ def _doubt(at: ChainContext, results: dict[int, StepResult], position: int, diso
     evidence = results[position].evidence
     if evidence != "neighbours" and _is_case(at, results, position):
         return "it is false in general, but its row may hold only in one case"
+    if _is_ruled_out(at, results[position]) or (evidence == "meaning" and _has_bracketed_condition(at)):
+        return "the counterexample may be a case that its sentence leaves out"
     tends = any("->" in chain.relations for chain in at.fellows if chain is not at.chain)
     if evidence == "edit" and (tends or _INEXACT.search(at.text)):
         return "it is false as written, but may be meant in the limit, or up to a constant"
+    return _doubt_of_law(at, results[position], position) if evidence == "meaning" else ""
+
+
+def _has_bracketed_condition(at: ChainContext) -> bool:
+    """Whether a condition such as (s = t) stands beside the formula. Its brackets keep it from being a fact."""
+    asides = (tree for chain in at.fellows if chain.clause.aside and not chain.relations for tree in chain.trees)
+    return any(bare(tree).kind == "relation" for tree in asides)
+
+
+def _is_ruled_out(at: ChainContext, result: StepResult) -> bool:
+    """Whether the counterexample gives one value to two letters which the sentence says differ."""
+    values = {str(name): value for name, value in result.counterexample.values.items()} if result.counterexample else {}
+    pairs = ([tree.text for tree in chain.trees] for chain in at.fellows if chain.relations in (["!="], ["<"], [">"]))
+    return any(len(pair) == 2 and pair[0] in values and values[pair[0]] == values.get(pair[1]) for pair in pairs)
+
+
+def _doubt_of_law(at: ChainContext, result: StepResult, position: int) -> str:
+    """Why a value that differs from the one which a stated law gives may yet be right."""
+    step = step_at(at.chain, position)
+    call = moment_call(step.left) if step else None
+    if step is None or call is None:
+        return ""
+    exact = result.counterexample.left if result.counterexample else S.One
+    is_negligible = call.name.letter == "P" and is_zero(step.right) and (exact < NEGLIGIBLE) is S.true
+    if is_negligible or _may_approximate_by_normal(at, step):
+        return "it is false as written, but may be meant as an approximation"
+    is_value = position == 0 and all(name.spelling == "e" for name in names_in(step.right))
+    if is_value and has_unread_ground(at, may_name_subject=True):
+        return "it is false by the laws that are stated, but its sentence may speak of another case"
     return ""
+
+
+def _may_approximate_by_normal(at: ChainContext, step: WrittenStep) -> bool:
+    """Whether the words say so, or the step brings in Φ or Z for a variable whose law is not normal."""
+    if at.says(r"\b(?:clt|central limit|approximat\w+|de moivre)\b"):
+        return True
+    if _has_standard_normal(step.left) or not _has_standard_normal(step.right):
+        return False
+    laws = filter(None, (law_of(name, at.knowledge) for name in names_in(step.left)))
+    families = (FAMILY_NAMES.get(call.name.letter.lower()) for each in laws if (call := called(each.law)))
+    return any(family != "Normal" for family in families)
+
+
+def _has_standard_normal(side: Node) -> bool:
+    return any(node.is_name("Phi", "Z") for node in side.walk())
 
 
 def _is_case(at: ChainContext, results: dict[int, StepResult], position: int) -> bool:

@@ -48,8 +48,9 @@ def restrict(at: ChainContext) -> dict[int, StepResult]:
     fellows = [tree for chain in at.fellows if chain is not at.chain for tree in chain.trees]
     indices = letters.INDICES.union(*map(free_index_letters, fellows))
     of_indices = any(tree.is_name(*indices) for tree in trees) and not any(map(is_zero, trees))
+    of_times = at.chain.relations == ["!="] and all(tree.is_name(*letters.POSITIONS) for tree in trees)
     arguments = {call.arguments[0] for tree in fellows if (call := called(tree)) and not moment_call(tree)}
-    passing = at.role.mood == "if" or of_indices or not arguments.isdisjoint(trees)
+    passing = at.role.mood == "if" or of_indices or of_times or not arguments.isdisjoint(trees)
     if at.role.mood not in ("deny", "ask") and not (at.concludes and at.role.mood == "so"):
         for premise in declarations.bounds(at.chain):
             if names_in(premise.relation):

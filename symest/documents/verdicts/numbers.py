@@ -13,6 +13,8 @@ from symest.proof.rounding import Number
 
 # How far off a value may be that comes from a printed table, and one that is only said to be near.
 TABLE_ERROR, APPROXIMATION_ERROR = Rational(1, 100), Rational(1, 8)
+# How far off a probability may be that comes from a rule such as "95% lie within two standard deviations".
+RULE_OF_THUMB_ERROR = Rational(1, 200)
 
 _OPERATIONS = ("add", "negative", "plusminus", "over", "fraction", "root", "power", "list")
 
@@ -185,6 +187,8 @@ def agreement(step: WrittenStep, left: Number, right: Number) -> Agreement:
         slack += _slack_of_shown(shown, value)
     if approximate or (inexact and (shown or decimals)):
         slack += size * (APPROXIMATION_ERROR if approximate else TABLE_ERROR)
+    if inexact and shown and any((call := moment_call(side)) and call.name.letter == "P" for side in step.sides):
+        slack = max(slack, min(RULE_OF_THUMB_ERROR, size / 5))
     return _beyond(left, right, slack)
 
 
