@@ -32,7 +32,7 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
     acting, operands = factors[:start], factors[start:]
     if start == first or any(map(_has_time, operands[1:])):  # in Δx_t y_t, the operator does not reach y_t
         return None
-    if any((call := called(part)) and call.arguments[0].is_name(*operators) for part in acting):
+    if any((call := called(part)) and call.arguments[0].is_name(*operators) for part in node.walk()):
         return None  # φ(B) is a polynomial, and no product
     operand, time = joined("juxtaposed", operands), build.position(_TIME)
     if not isinstance(time, Symbol) or not _shows_time(operand, time, build):
