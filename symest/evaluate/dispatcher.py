@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.calculus.branching import Fork
 from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY, Whole
+from symest.algebra.expr.exact import Wrapper
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.expr.values import Values
 from symest.algebra.expr.writing import write_out
@@ -183,7 +184,7 @@ def _replaced(node: Basic, setting: Setting, parts: list[Result], alone: bool = 
 
 def _single_values(node: Basic, values: Sequence[Any]) -> Sequence[Any]:
     """The values of the args. Raises InvalidQuestion if an interval or a list has come to stand for a number."""
-    if isinstance(node, Tuple):
+    if isinstance(node, Tuple | Wrapper):
         return values
     for written, value in zip(node.args, values, strict=True):
         if isinstance(written, Expr) and isinstance(value, Tuple | Compound):

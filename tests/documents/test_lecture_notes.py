@@ -145,6 +145,7 @@ def test_a_slip_is_refuted(text):
         r"$$m = \bar{\hat y} + \bar e = \bar y + \bar e$$",
         r"$$P(r^T r \le t) = P(\chi^2(n - p) \le t/\sigma^2)$$",
         r"$$P(t_1 > 5) = 0.4$$",
+        r"Let $X_1, \ldots, X_n$ be a random sample. First observe that $$\mu := E[X_i] = .5$$",
         r"$$v^{n}\int_{-\infty}^\infty \exp(-\frac{(u-b)^2 Q}{2} v)\, du \propto v^{n - 1/2}$$",
     ],
 )

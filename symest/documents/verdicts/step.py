@@ -167,9 +167,11 @@ class StepChecker:
         if number_of(interpretation.side(step.left).value, interpretation.context):
             return True
         try:
-            return not evaluate(interpretation.side(step.left).value, interpretation.context).value.has(Quantity)
+            value = evaluate(interpretation.side(step.left).value, interpretation.context).value
         except SymestError:
             return False
+        is_only_named = value.is_Symbol and not names_in(step.right)  # the step may say what that name is worth
+        return not value.has(Quantity) and not is_only_named
 
     def rule(self, step: WrittenStep) -> StepResult:
         """The result on a step, which is never `refuted`: that takes evidence from its chain."""

@@ -86,4 +86,4 @@ def _may_be_large(event: Basic) -> bool:
     if not counts or not isinstance(event, Ge | Gt | Le | Lt):
         return False
     size = max((v.size for v in variables if v.size is not None and v.size.is_number), default=1)
-    return any(side.is_number and abs(side) * size > MAX_LISTED_BINOMIAL for side in event.args)
+    return any(side.is_comparable and abs(side) * size > MAX_LISTED_BINOMIAL for side in event.args)
