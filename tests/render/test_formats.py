@@ -12,17 +12,21 @@ import pytest
 from markdown_it import MarkdownIt
 from sympy import Rational, Symbol, exp, log
 
+from symest.notation.statements.reader import read_problem
 from symest.problems.batch import ProblemSource, solve, solve_all
+from symest.problems.pictures.likelihood import log_likelihood
 from symest.render.document.blocks import EquationChain, EquationLine, Paragraph
 from symest.render.formula import typst
 from symest.render.formula.boxes import Digits, Glyph, Level, Prose, Row, Scripts, Word
 from symest.render.formula.breaking import broken
-from symest.render.formula.latex import MEASURE, latex_of, written
+from symest.render.formula.latex import MEASURE, latex_of, prose, written
 from symest.render.formula.layout import lay_out
 from symest.render.formula.phrases import phrase_of
 from symest.render.formula.text import columns
 from symest.render.writers.extras import MissingExtra
 from symest.render.writers.formats import write
+from symest.results.figures import Dot
+from symest.results.steps import say
 from symest.results.unevaluated import Factors, Terms
 
 HOSTILE = r"50% & \input{x} <script>alert(1)</script> ]]> $a_1 +$ *b* #c é"
@@ -173,3 +177,17 @@ def test_a_fraction_among_factors_is_never_set_with_a_bare_slash():
     product = Factors(Rational(1, 4), Terms(1, -Symbol("x")))
     assert "frac(1, 4)" in typst.written(lay_out(product), "line")
     assert r"\frac{1}{4}" in latex_of(exp(product, evaluate=False))
+
+
+@pytest.mark.parametrize(
+    ("allowed", "drawn"), [("{0, 0.25, ..., 1}", [0.25, 0.5]), ("{0.2, 0.5, 0.9}", [0.2, 0.5])], ids=["grid", "list"]
+)
+def test_the_picture_of_a_likelihood_shows_the_separate_values_that_are_allowed(allowed, drawn):
+    problem = read_problem(f"Y ~ Binomial(20, p); assume p in {allowed}; observe Y = 1; find MLE(p)")
+    figure = log_likelihood(problem.requests[0], list(problem.requests), problem)
+    assert [mark.point[0] for mark in figure.marks if isinstance(mark, Dot) and mark.hollow] == drawn
+
+
+def test_a_law_in_a_sentence_follows_the_sign_of_mathematics():
+    sentence = say("So {} ~ {}, in ~/notes.", Symbol("X"), Symbol("F"))
+    assert prose(sentence) == r"So $X$ {\ensuremath{\sim}} $F$, in \textasciitilde{}/notes."

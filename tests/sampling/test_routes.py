@@ -13,6 +13,12 @@ BETWEEN = "B = m sum_{i=1}^a (Ybar_{i.} - Ybar_{..})^2 / (a - 1); assume a >= 2;
 WITHOUT = SAMPLE + "Population(size=N, mean=mu, variance=v) without replacement; "
 NEVER = ["withheld", "which draws coincide", "the statistic is"]
 CASES = [
+    ("X ~ Binomial(9, p); observe X = 7; find min(1, 3 PValue(p = 1/2, p > 1/2))", ["3·p-value"], ["3 p-value"]),
+    ("X, Y ~ N(0, 1); find MGF(X Y, t)", ["if t² < 1", "∞ otherwise"], ["≤ 1", "provided"]),
+    (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n)), n)", ["under the limiting law"], ["Slutsky"]),
+    (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n) + 1), n)", ["Slutsky"], []),
+    ("X, Y ~ Uniform(0, 1); find P(X > Y)", ["it holds in 1 of the 2 orderings"], ["since 1"]),
+    (SAMPLE + "Uniform(a, b); assume a = 0; find UMVUE(b)", ["(t − a)ⁿ"], ["(−1)ⁿ"]),
     (SAMPLE + "N(m, s^2); assume n >= 2; assume c > 0; find P(svar(X) <= c)", ["rescaling"], ["∫"]),
     ("X, Y ~ N(0, 1); prove P(a X + b Y > 0) = 1/2", ["Suppose first that a² + b² > 0"], []),
     ("D_1, ..., D_9 ~ DiscreteUniform(0, 4); find P(sum(D) > 12)", ["1 − P(ΣDᵢ ≤ 12)", "C(21 − 5j, 9)"], []),

@@ -92,11 +92,25 @@ def integral(integrand: Expr, span: Span, case: Case) -> Expr:
     except (NoClosedForm, Unmet) as error:
         if (simpler := at_fixed_values(integrand, case.domain)) != integrand:
             return integral(simpler, span, case)
+        if (simpler := _without_vanishing_rates(integrand, span.x, case.domain)) is not None:
+            return integral(simpler, span, case)
         if None in directions or isinstance(error, Degenerate):
             raise
         if len(parts) == 1 and (value := _by_finite_parts(parts[0][1], parts[0][0], case)) is not None:
             return value
         raise Convergent("the integral converges, but no closed form is known for it") from None
+
+
+def _without_vanishing_rates(integrand: Expr, x: Symbol, domain: Domain) -> Expr | None:
+    """The integrand less the terms of its exponent that the domain makes 0, as t² = 1 does (t² − 1)x². None if none."""
+    factors = Mul.make_args(integrand)
+    rates = coefficients(Add(*(factor.args[0] for factor in factors if isinstance(factor, exp))), x) or ()
+    terms = {power: rate for power, rate in enumerate(rates) if rate != 0}
+    kept = {k: rate for k, rate in terms.items() if not (domain.is_nonnegative(rate) and domain.is_nonpositive(rate))}
+    if kept == terms:
+        return None
+    exponent = Add(*(rate * x**power for power, rate in kept.items()))
+    return Mul(exp(exponent), *(factor for factor in factors if not isinstance(factor, exp)))
 
 
 def _rationalised(value: Expr) -> Expr:

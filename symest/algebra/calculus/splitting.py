@@ -105,8 +105,21 @@ def cases_of(compute: Callable[[Case], Any], case: Case, names: frozenset[Symbol
         for part in And.make_args(_as_interval(clause, case.domain))
     )
     conditions = [part for part in parts if part is not S.true]
+    rows = [(value, _without_excluded_end(where, conditions)) for value, where in rows]
     value = Piecewise(*rows) if len(rows) > 1 else values[0]
     return Total(value, tuple(sorted(conditions, key=str)), tuple(leaf.case.trail for leaf in good), rows[0][1])
+
+
+def _without_excluded_end(where: Boolean, conditions: list[Boolean]) -> Boolean:
+    """a < b for a <= b, if one of the conditions is that a and b differ: the formula is not claimed there."""
+    if not isinstance(where, Ge | Le):
+        return where
+    for condition in conditions:
+        if all(
+            isinstance(part, Ne | Gt | Lt) and set(part.args) == set(where.args) for part in Or.make_args(condition)
+        ):
+            return (Gt if isinstance(where, Ge) else Lt)(*where.args, evaluate=False)
+    return where
 
 
 def _explore(

@@ -1,10 +1,10 @@
 """The log-likelihood, with its maximum and the region that the assumptions allow."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from math import cos, inf, isfinite, log, pi, sqrt
 
-from sympy import And, Expr, Or, Symbol, Tuple
+from sympy import And, Eq, Expr, Or, Symbol, Tuple
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean, to_dnf
 
@@ -27,12 +27,13 @@ from symest.problems.pictures.points import (
     reach,
     spaced,
 )
-from symest.results.figures import Curve, Dot, Figure, Mark, Point, ShadedRegion, Tag
+from symest.results.figures import Curve, Dot, Figure, Mark, Point, ShadedRegion, Tag, VerticalLine
 from symest.results.problem import Problem, Request
 from symest.results.steps import say
 
 Shares = tuple[float, ...]
 _DROP = 4.0  # how far below its maximum the curve is followed
+_MAX_DOTS = 60
 _CORNERS: tuple[Shares, ...] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
 
 
@@ -62,7 +63,31 @@ def log_likelihood(request: Request, requests: list[Request], problem: Problem) 
             else None
         )
     value, possible = _at_the_data(subject, request, problem, unknowns)
-    return _curve(value, estimates, possible, restrictions, problem.context.domain(subject).is_integer(unknowns[0]))
+    whole = problem.context.domain(subject).is_integer(unknowns[0])
+    separate = _separate_values(problem.context, unknowns[0], number(estimates[unknowns[0]]))
+    return _curve(value, estimates, possible, restrictions, whole, separate)
+
+
+def _separate_values(context: Context, name: Symbol, best: float) -> list[float]:
+    """The values near `best`, in order, of a list or a grid to which the unknown is confined. Empty if it is not."""
+    for part in (part for fact in context.facts for part in And.make_args(unfold(fact.statement))):
+        if isinstance(part, OnGrid) and part.args[0] == name and all(arg.is_Rational for arg in part.args[1:]):
+            start, step, stop = part.args[1:]
+            middle = round((best - float(start)) / float(step))
+            near = (start + k * step for k in range(middle - _MAX_DOTS, middle + _MAX_DOTS + 1))
+            return sorted(float(point) for point in near if start <= point <= stop)
+        if isinstance(part, Or) and all(isinstance(c, Eq) and c.lhs == name and c.rhs.is_number for c in part.args):
+            return sorted(number(choice.rhs) for choice in part.args)
+    return []
+
+
+def _separate_marks(height: Callable[[float], float], xs: list[float]) -> Iterator[Mark]:
+    """A dot at each allowed value, or a line where the likelihood is 0 and its logarithm cannot be drawn."""
+    points = graph(height, xs)
+    for k, point in enumerate(points):
+        yield Dot(point, "" if k else "allowed values", hollow=True)
+    for k, x in enumerate(x for x in xs if x not in dict(points)):
+        yield VerticalLine(x, "" if k else "likelihood 0", dashed=True)
 
 
 def _at_the_data(
@@ -89,7 +114,7 @@ def _restrictions(context: Context, unknowns: list[Symbol]) -> list[Boolean]:
 
 
 def _continuous(conditions: Iterator[Boolean] | tuple[Boolean, ...]) -> list[Boolean]:
-    """The conditions but those of a grid, which is too fine to draw."""
+    """The conditions but those of a grid, which is no region."""
     return [part for condition in conditions for part in And.make_args(condition) if not part.has(OnGrid, Whole)]
 
 
@@ -100,7 +125,12 @@ def _allowed(xs: list[float], name: Symbol, fixed: dict[Symbol, Expr], restricti
 
 
 def _curve(
-    value: Expr, estimates: dict[Symbol, Expr], possible: list[Boolean], restrictions: list[Boolean], whole: bool
+    value: Expr,
+    estimates: dict[Symbol, Expr],
+    possible: list[Boolean],
+    restrictions: list[Boolean],
+    whole: bool,
+    separate: list[float],
 ) -> Figure | None:
     """The curve along the first unknown, with the others at their estimates."""
     (name, estimate), *others = estimates.items()
@@ -113,6 +143,11 @@ def _curve(
     if peak is None:
         return None
     low, high = (reach(lambda x: height(x) > peak - _DROP, best, side * step) for side in (-1, 1))
+    separate = [x for x in separate if holds(restrictions, {**fixed, name: rational(x)})]
+    neighbours = [x for x in separate if x < best - step * 1e-8][-1:] + [x for x in separate if x > best + step * 1e-8][
+        :1
+    ]
+    low, high = min([low, *neighbours]), max([high, *neighbours])
     xs = (
         list(map(float, range(round(low), round(high) + 2, max(round((high - low) / STEPS), 1))))
         if whole
@@ -121,9 +156,12 @@ def _curve(
     points = graph(height, xs)
     if len(points) < 2:
         return None
-    marks: list[Mark] = [*(Dot(point, hollow=True) for point in points if whole and len(points) <= 60)] or [
+    marks: list[Mark] = [*(Dot(point, hollow=True) for point in points if whole and len(points) <= _MAX_DOTS)] or [
         Curve(points)
     ]
+    if 0 < len(shown := [x for x in separate if low <= x <= high]) <= _MAX_DOTS:
+        marks = [Curve(points, faint=True), *_separate_marks(height, shown)]
+        restrictions = []
     bottom, top = Figure("", tuple(marks), " ").frame()[1]
     allowed = _allowed(sorted([*xs, best]), name, fixed, restrictions) if restrictions else []
     regions = (
@@ -133,7 +171,11 @@ def _curve(
     caption = "the log-likelihood" + (", with the other parameters at their estimates" if others else "")
     return Figure(
         caption,
-        (*regions, *marks, Dot((best, peak), labelled("maximum at", estimate))),
+        (
+            *regions,
+            *marks,
+            Dot((best, peak), labelled("best allowed value is" if separate else "maximum at", estimate)),
+        ),
         say("{}", name),
         "log-likelihood",
     )

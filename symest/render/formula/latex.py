@@ -76,13 +76,16 @@ def latex_of(formula: Any) -> str:
 
 def prose(text: Any) -> str:
     """Words and formulas for text mode. Whatever the words hold comes out as text."""
-    return "".join(escaped(part) if isinstance(part, str) else f"${written(part)}$" for part in phrase_of(text))
+    parts = (" ∼ " if part == " ~ " else part for part in phrase_of(text))
+    return "".join(escaped(part) if isinstance(part, str) else f"${written(part)}$" for part in parts)
 
 
 def within_math(text: Any) -> str:
     """Words and formulas for math mode."""
+    signs = {" = ": "=", " ~ ": r"\sim"}
     parts = (
-        "=" if part == " = " else written(Prose(part) if isinstance(part, str) else part) for part in phrase_of(text)
+        (signs.get(part) or written(Prose(part))) if isinstance(part, str) else written(part)
+        for part in phrase_of(text)
     )
     return " ".join(parts)
 

@@ -200,6 +200,8 @@ def _in_law(subject: Basic, growth: Growth) -> Basic:
     if new := sorted((v for v in variables_in(found) - variables_in(subject) if v.name not in own), key=str):
         laws = listing((say("{} ∼ {}", variable, variable.law) for variable in new), " and ")
         growth.tell(Remark(say("The deviations are jointly normal in the limit, so this is {}, for {}.", found, laws)))
+    elif not isinstance(subject, Expr) and deviations.varies(limit):
+        growth.tell(Remark("Its probability tends to that under the limiting law, which is used from here on."))
     return found
 
 
@@ -263,10 +265,21 @@ def _leading(
     expansion.tell_parts()
     if deviations.varies(limit):
         words = "Substitute and expand. Terms that vanish as {} grows drop out (Slutsky's theorem), so {} becomes {}."
-        growth.tell(Remark(say(words, growth.n, as_written(subject, growth.question), limit)))
+        written = as_written(subject, growth.question)
+        exactly = say("Substituting, {} becomes {}.", written, limit)
+        growth.tell(Remark(exactly if _drops_nothing(function, expansion) else say(words, growth.n, written, limit)))
     elif limit in (S.true, S.false) and subject.is_Relational:
         _tell_the_outcome(function, subject, limit, expansion)
     return deviations, limit
+
+
+def _drops_nothing(function: Basic, expansion: StochasticExpansion) -> bool:
+    """Whether the statistic, or the gap of each comparison in the event, is exactly its leading term."""
+    gaps = [function] if isinstance(function, Expr) else [part.lhs - part.rhs for part in function.atoms(Relational)]
+    try:
+        return all(series.rest is None and len(series.terms) == 1 for series in map(expansion.of, gaps))
+    except (Undecided, Imprecise):
+        return False
 
 
 def _tell_the_outcome(function: Basic, event: Basic, holds: Basic, expansion: StochasticExpansion) -> None:

@@ -91,5 +91,5 @@ def by_orderings(goal: Goal) -> Working | None:
     alike = Remark(
         "Independent draws from one density have no ties, and all their orderings are equally likely.", again=""
     )
-    reason = say("{} of the {} orderings", count, factorial(len(draws)))
+    reason = say("it holds in {} of the {} orderings", count, factorial(len(draws)))
     return [alike, *equations(written, (chance, reason), (goal.result.value, ""))]

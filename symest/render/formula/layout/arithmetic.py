@@ -17,6 +17,7 @@ from symest.render.formula.boxes import (
     Fraction,
     Glyph,
     Level,
+    Prose,
     Radical,
     Row,
     Scripts,
@@ -114,7 +115,10 @@ def _needs_dot(before: Box, factor: Box) -> bool:
     bracket = isinstance(factor.base if isinstance(factor, Scripts) else factor, Fence)
     like_function = isinstance(before, Glyph) and before.character in _FUNCTION_LETTERS
     is_repeated = (isinstance(factor, Glyph) and before == factor) or before == Digits("1")
-    return is_repeated or _is_numeral(factor) or isinstance(factor, Fraction) or (bracket and like_function)
+    is_in_words = isinstance(factor, Row) and factor.level == Level.CALL and isinstance(factor.parts[0], Prose)
+    return (
+        is_repeated or is_in_words or _is_numeral(factor) or isinstance(factor, Fraction) or (bracket and like_function)
+    )
 
 
 @box_of.register

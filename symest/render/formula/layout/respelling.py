@@ -86,7 +86,7 @@ def as_worked(formula: Basic) -> Basic:
         if isinstance(node, Mul) and _has_a_root_of_a_mean(node) and (root := as_one_root(node)) != node:
             return root
         if isinstance(node, Mul) and not node.is_Matrix:
-            return as_grouped_by_hand(_with_chi_squared_tails(node))
+            return as_grouped_by_hand(_with_chi_squared_tails(_with_the_sign_inside(node)))
         if isinstance(node, Add) and not node.is_Matrix:
             return with_logarithms_joined(node)
         if isinstance(node, Factors):
@@ -107,6 +107,17 @@ def as_worked(formula: Basic) -> Basic:
         return node if is_random_case else Piecewise(*with_disjoint_conditions(rows), last, evaluate=False)
 
     return without_a_leading_minus(rewrite(formula, rule))
+
+
+def _with_the_sign_inside(product: Expr) -> Expr:
+    """The product with (t − a)ⁿ for (−1)ⁿ(a − t)ⁿ."""
+    powers = [factor for factor in product.args if factor.is_Pow and not factor.exp.is_number]
+    for sign in (power for power in powers if power.base == -1):
+        for power in powers:
+            is_a_difference = power.base.is_Add and any(term.could_extract_minus_sign() for term in power.base.args)
+            if is_a_difference and power.exp == sign.exp:
+                return Mul((-power.base) ** power.exp, *(f for f in product.args if f not in (sign, power)))
+    return product
 
 
 def _two_names(gap: Basic) -> tuple[Basic, Basic] | None:
