@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Add, Basic, Eq, Expr, Indexed, Ne, Pow, S, Sum, Tuple, expand_mul
+from sympy import Add, Basic, Eq, Expr, Ge, Indexed, Ne, Pow, S, Sum, Symbol, Tuple, expand_mul
 
 from symest.algebra.calculus import add_up
 from symest.algebra.calculus.branching import Case
-from symest.algebra.expr.binders import free_names, mentions, outermost, readable_indices, rewrite, sum_over
+from symest.algebra.calculus.splitting import few_values
+from symest.algebra.expr.binders import free_names, mentions, outermost, readable_indices, rewrite, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.writing import write_out
+from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
-from symest.errors import Undecided
+from symest.errors import SymestError, Undecided
 from symest.model.quantities import PDF, Conditionable, Covariance, Expectation, Variance, is_random
 from symest.model.variables import names_within
 from symest.results.records import Question, Result
@@ -62,7 +64,45 @@ def _summed(question: Question, totals: list[Expr]) -> Result | None:
         if isinstance(value, Expr) and (value, simpler) != (found.value, quantity):
             yield from equations(question.written, (readable_indices(value), "summing the geometric series"))
 
-    return replace(found, value=value, conditions=(*conditions, *series.conditions), explain=explain)
+    needed = dict.fromkeys((*conditions, *series.conditions))
+    kept = tuple(condition for condition in needed if not _is_right_without(condition, value, question))
+    return replace(found, value=value, conditions=kept, explain=explain)
+
+
+def _is_right_without(condition: Basic, value: Basic, question: Question) -> bool:
+    """Whether the condition is r != 0, and the moment, worked out afresh at r = 0, is what the formula gives there."""
+    is_a_moment = isinstance(question.quantity, Expectation | Variance | Covariance)
+    if not (is_a_moment and isinstance(condition, Ne) and condition.lhs.is_Symbol and condition.rhs == 0):
+        return False
+    ratio, domain = condition.lhs, question.domain
+    powers = [
+        power for power in value.atoms(Pow) if power.base.has(ratio) and substitute(power.base, {ratio: S.Zero}) == 0
+    ]
+    if not all(domain.is_nonnegative(power.exp) for power in powers):
+        return False
+    ours = substitute(value.xreplace({power: Indicator(Eq(power.exp, 0)) for power in powers}), {ratio: S.Zero})
+    if ours.has(S.NaN, S.ComplexInfinity):
+        return False
+    try:
+        return _has_the_value(substitute(question.quantity, {ratio: S.Zero}), ours, question)
+    except SymestError:
+        return False
+
+
+def _has_the_value(moment: Basic, value: Expr, question: Question) -> bool:
+    """Whether the moment is seen to be `value`, at the few first sizes that its own formula leaves out too."""
+    found, domain = question.ask(moment), question.domain
+    for condition in (condition for condition in found.conditions if not domain.holds(condition)):
+        name = condition.lhs if isinstance(condition, Ge) else None
+        sizes = few_values(name, domain.given(~condition)) if isinstance(name, Symbol) else []
+        cases = ((substitute(moment, {name: size}), substitute(value, {name: size})) for size in sizes)
+        if (
+            not sizes
+            or not all(size.is_Integer for size in sizes)
+            or not all(_has_the_value(*c, question) for c in cases)
+        ):
+            return False
+    return bool(is_zero(value - found.value, domain.given(*found.conditions)))
 
 
 def _asked_as(question: Question, simpler: Basic, reason: str) -> Result:

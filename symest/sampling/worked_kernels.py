@@ -217,8 +217,9 @@ def _normal_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domai
     spread = tidy(sqrt(variance), domain)
     if x not in free_names(weight):
         law, constant = Normal.of(mean, variance), tidy(weight, domain)
+        why = "completing the square" if mean != 0 else "scaling the integrand to a normal density"
         return [
-            (_times(constant, bind(Integral, law.density(x), (x, low, high))), "completing the square"),
+            (_times(constant, bind(Integral, law.density(x), (x, low, high))), why),
             (constant, say("the density of {} integrates to 1", law)),
         ]
     is_standard = (mean, spread) == (0, 1)

@@ -12,9 +12,12 @@ GROUPS = "A_1, ..., A_a ~ N(0, t^2); u_{ij} ~ N(0, s^2) for i = 1, ..., a, j = 1
 BETWEEN = "B = m sum_{i=1}^a (Ybar_{i.} - Ybar_{..})^2 / (a - 1); assume a >= 2; "
 WITHOUT = SAMPLE + "Population(size=N, mean=mu, variance=v) without replacement; "
 NEVER = ["withheld", "which draws coincide", "the statistic is"]
+LAKE = "Y_0 ~ N(0, 1/(1 - r^2)); e_1, ..., e_n ~ N(0, 1); Y_t = r Y_{t-1} + e_t for t = 1, ..., n; assume -1 < r < 1; "
 CASES = [
+    (LAKE + "find Corr(Y_1, Y_n)", ["= rⁿ⁻¹"], ["≠ 0"]),
+    (LAKE + "find Var(Y_n/r)", ["r ≠ 0"], []),
     ("X ~ Binomial(9, p); observe X = 7; find min(1, 3 PValue(p = 1/2, p > 1/2))", ["3·p-value"], ["3 p-value"]),
-    ("X, Y ~ N(0, 1); find MGF(X Y, t)", ["if t² < 1", "∞ otherwise"], ["≤ 1", "provided"]),
+    ("X, Y ~ N(0, 1); find MGF(X Y, t)", ["if t² < 1", "∞ otherwise"], ["≤ 1", "provided", "completing"]),
     (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n)), n)", ["under the limiting law"], ["Slutsky"]),
     (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n) + 1), n)", ["Slutsky"], []),
     ("X, Y ~ Uniform(0, 1); find P(X > Y)", ["it holds in 1 of the 2 orderings"], ["since 1"]),
