@@ -11,7 +11,7 @@ from symest.notation import free_indices, parse_formula
 from symest.notation.formulas.functions import call_of
 from symest.notation.formulas.scope import Call
 from symest.notation.syntax.spelling import FUNCTIONS
-from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
+from symest.notation.syntax.tree import FONTS, Name, Node, bare, items_of, name_of
 
 INDICES, COUNTERS = letters.INDICES, letters.POSITIONS
 # The `value` of a letter in a subscript that the text uses as an index.
@@ -131,6 +131,12 @@ def _is_scaled(tree: Node) -> bool:
 def _may_be_event(name: Name) -> bool:
     """Whether it is a capital, or the c of a complement."""
     return name.letter[0].isupper() or name.spelling in ("c", "emptyset")
+
+
+def is_indicator_mark(node: Node) -> bool:
+    """Whether it is the 1 or the I of an indicator, in any typeface."""
+    mark = node.children[0] if node.kind == "accent" and node.text in FONTS else node
+    return not mark.children and mark.text in ("1", "I")
 
 
 def is_transpose(node: Node) -> bool:

@@ -8,6 +8,7 @@ from symest.documents.trees import (
     applied,
     called,
     has_dots,
+    is_indicator_mark,
     is_transpose,
     letter,
     listed_terms,
@@ -17,7 +18,7 @@ from symest.documents.trees import (
     rewritten,
 )
 from symest.errors import InputError
-from symest.notation.syntax.tree import FONTS, Node, bare, core_of, items_of, joined, name_of, spanning, with_core
+from symest.notation.syntax.tree import Node, bare, core_of, items_of, joined, name_of, spanning, with_core
 
 
 def usual_form(node: Node) -> Node | None:
@@ -51,9 +52,8 @@ def _with_indicators(node: Node) -> Node | None:
 def _indicator_of_subscript(node: Node) -> Node | None:
     """The indicator that 1 or I is with a condition for its subscript, in any typeface."""
     base, subscript = node.children
-    mark = base.children[0] if base.kind == "accent" and base.text in FONTS else base
     condition = _condition_in(subscript)
-    if condition is None or mark.children or mark.text not in ("1", "I"):
+    if condition is None or not is_indicator_mark(base):
         return None
     return replace(applied("indicator", condition), start=node.start, end=node.end)
 

@@ -54,6 +54,25 @@ def verdicts(text):
         r"Let $X$ be normal with parameters $m$ and $s$. $$\operatorname{Var}(X) = s$$",
         r"Let $m$ be the mean of $X_1, \ldots, X_n$. $$2 E[(\bar X - m)^2] = 0$$",
         r"Let $w_t$ be white noise with variance $\sigma^2$. $$E(\sum_{j=0}^\infty 2^j w_{t-j}) = 0$$",
+        # A fact that reaches further than it was stated.
+        r"Let $w_t$ be iid noise and $E(x_t) = \mu$ at the last time $t$. $$E(x_{t-1}) = \mu$$",
+        r"Let $Y \mid X = k \sim N(k, 1)$ for $k \ge 1$. Then $$E(Y \mid X = 0) = 0$$",
+        r"Let $Y \mid X = k \sim N(k, 1)$ for $k = 1, 2, \ldots$. Then $$E(Y \mid X = 0) = 0$$",
+        r"Let $f(x) = e^{-x}/2$ for $x>0$, with $f$ even. $$\int_{-\infty}^\infty f(x) dx = 1/2$$",
+        r"Let $f(x) = x^2$ on $[0,1]$. $$\int_{-\infty}^\infty f(x) dx = 1/3$$",
+        r"Let $X_t$ be stationary. By stationarity, $$E(Y_t) = E(Y_{t+1})$$",
+        r"Let $y_i = b x_i + u_i$ and $x_i = z_i + m_i$. The errors have variance $v$. So $$Var(u_i) = v$$",
+        r"Let $y_i = b x_i + u_i$ and $x_i = z_i + e_i$. The errors have variance $v$. So $$Var(e_i) = v$$",
+        r"\begin{example} Let $E(X)=0$. \begin{theorem} For every random variable $X$,"
+        r" $$Var(X) = E(X^2)$$ \end{theorem} \end{example}",
+        r"\begin{example} Let $E(X)=0$. \begin{theorem} Let $X$ be a random variable."
+        r" $$Var(X) = E(X^2)$$ \end{theorem} \end{example}",
+        r"$$Var(\text{Exp}(2)) = 0$$",
+        r"Let $X \sim \text{Poisson}(\lambda)$ and let $f$ be any function. $$\sum_{x} f(x) = 1$$",
+        r"Let $X \sim \text{Bernoulli}(p)$. For any function $f$, $$\sum_{x} f(x) = f(0) + f(1)$$",
+        r"Let $X \sim \text{Bernoulli}(p)$. For any function $f$, $$2 f(1) = 2 p$$",
+        r"Let $E(X)=0$. \begin{theorem} For every random variable $X$, $$Var(X) = E(X^2)$$ \end{theorem}",
+        r"$$(-1)^{2m} = 1$$",
     ],
 )
 def test_a_false_step_does_not_pass(text):
@@ -75,6 +94,15 @@ def test_a_false_step_does_not_pass(text):
         r"Let $X$ be binomial with parameters $q$ and $m$. $$\operatorname{Var}(X) = m q (1 - q)$$",
         r"Let $w_t$ be white noise with variance $\sigma^2$. For $s \ne t$, $$E(w_s w_t) = 0$$",
         r"Let $w_t$ be white noise with variance $\sigma^2$. $$E(w_s w_t) = 0 \qquad (s \ne t)$$",
+        r"Let $X \sim \text{Bin}(10, 0.5)$. The two-sided p-value is $$P(X \ge 8) = 0.11$$",
+        r"Let $X \sim \text{Bin}(10, 0.5)$. The power against a rate of 80\% is $$P(X \ge 8) = 0.678$$",
+        r"Let $X \sim \text{Bin}(10, 0.5)$. The power is $$P(X \ge 8) = 0.678$$",
+        r"Let $X \sim \text{Bin}(10, 0.5)$. The p-value is $$P(X \ge 8) = 0.11$$",
+        r"$$E(\text{Exp}(2)) = 2$$",
+        r"$$E(\text{Exp}(\lambda)) = \lambda$$",
+        r"$$P(\text{Exp}(2) > 1) = e^{-2}$$",
+        r"Here is a density. Let $f(x) = 3x^2$ on $[0,1]$. $$\int_{-\infty}^\infty f(x) dx = 1$$",
+        r"Let $X_t \mid X_s \sim N(X_s, t-s)$ for $t > s$. $$E(X_{t+1} \mid X_s) = X_s$$",
     ],
 )
 def test_a_true_step_is_not_refuted(text):
@@ -84,3 +112,16 @@ def test_a_true_step_is_not_refuted(text):
 def test_an_inequality_that_is_cited_is_no_condition():
     text = r"By Jensen's inequality, $$E(X^2) \le (E X)^2 \implies \operatorname{Var}(X) \le 0$$"
     assert verdicts(text)[0] not in ("proved", "assumed")
+
+
+@pytest.mark.parametrize("method", ["Gathering.enter", "Walk._reconcile"])
+def test_a_defect_in_taking_in_a_sentence_is_reported_and_the_check_goes_on(method, monkeypatch):
+    def fail(*_):
+        raise ValueError("a defect")
+
+    monkeypatch.setattr(f"symest.documents.verdicts.walk.{method}", fail)
+    report = check_file("notes.tex", text=r"Let $X \sim N(1, 1)$. $$2 E(X) = 2$$ Next, $$(a + 1)^2 = a^2 + 2a + 1$$")
+    assert "internal-error" in [caution.code for caution in report.warnings]
+    first, last = (step.verdict for step in report.steps if step.displayed)
+    assert first != "refuted"
+    assert last == "proved"

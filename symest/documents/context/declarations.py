@@ -123,6 +123,20 @@ def _sizes(index: str, last: Node, fellows: Sequence[Chain]) -> Iterator[Size]:
         yield from (Size(name.stem, last) for name in names if subscript_letters(name) == [index])
 
 
+def _ranges_in(fellows: Sequence[Chain], head: Node) -> tuple[Node, ...]:
+    """The conditions that a sentence puts on the letters of Y_t | X = x. The i = 1, ..., n of a sample is none."""
+    points = filter(None, (name_of(node) for node in head.walk() if node.kind == "name"))
+    conditions = (each for point in points for each in support_in(fellows, point) if each not in head.walk())
+    indices = {node.children[1] for node in head.walk() if node.kind == "subscript" and is_index(node.children[1])}
+    return tuple(dict.fromkeys(each for each in conditions if not _is_whole_sample(each, indices)))
+
+
+def _is_whole_sample(condition: Node, indices: set[Node]) -> bool:
+    first = items_of(condition)[0]
+    is_from_one = first.text == "=" and first.children[0] in indices and first.children[1].text == "1"
+    return is_from_one and has_dots(condition)
+
+
 def _laws(chain: Chain, position: int, fellows: Sequence[Chain], text: str) -> Iterator[Statement]:
     """What X ~ F says."""
     opening = _with_earlier_conditions(chain, fellows)
@@ -144,7 +158,8 @@ def _laws(chain: Chain, position: int, fellows: Sequence[Chain], text: str) -> I
         elif given is None or _depends_on(law, given, name):
             yield from _law_of(name, _without_labels(_with_family(law)), frozenset(words.LAW_HINTS.findall(text)))
         else:
-            yield Premise(relation(head.with_children(name.node, given), "~", _without_labels(_with_family(law))))
+            stated = relation(head.with_children(name.node, given), "~", _without_labels(_with_family(law)))
+            yield Premise(stated, _ranges_in(fellows, head))
             yield Unread(key_of(name), "has only a conditional law")
         if size and is_term(name):
             yield Size(name.stem, size)
@@ -358,7 +373,13 @@ def _with_support(function: FunctionMeaning, fellows: Sequence[Chain], text: str
     if point is None:
         return function
     interval = finite_laws.interval_in(text, fellows, function.head, point)
-    return replace(function, support=(interval,) if interval else tuple(support_in(fellows, point)))
+    label = name_of(function.name.subscript) if function.name.subscript else None
+    is_density = bool(re.search(r"\b(?:densit|p\.?d\.?f)", text) or (label and label.letter.isupper()))
+    return replace(
+        function,
+        support=(interval,) if interval else tuple(support_in(fellows, point)),
+        vanishes_outside=is_density and not re.search(r"\b(?:even|symmetr\w+)\b", text),
+    )
 
 
 def _density_law(function: FunctionMeaning, text: str, variables: Sequence[Name]) -> Statement | None:

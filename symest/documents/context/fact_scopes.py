@@ -8,6 +8,7 @@ from symest.documents.context.quantifiers import of_every_term
 from symest.documents.context.statements import (
     EarlierEquation,
     Formula,
+    Introduction,
     Meaning,
     Nature,
     Premise,
@@ -22,7 +23,7 @@ from symest.documents.context.statements import (
     Unread,
 )
 from symest.documents.context.usage import Usage
-from symest.documents.trees import names_in, rewritten, subscript_parts
+from symest.documents.trees import has_moment, is_term, names_in, rewritten, subscript_parts
 from symest.notation import Name
 
 MAX_EARLIER = 120
@@ -55,12 +56,21 @@ def _restates(new: Meaning, old: Meaning) -> bool:
     return rewritten(new.body, indices.get) == old.body
 
 
+def _term_at_any_time(statement: Statement) -> Name | None:
+    """The x_t of a law or a moment that would be taken to hold for every t."""
+    is_of_law = isinstance(statement, StatedLaw | Premise) and (
+        isinstance(statement, StatedLaw) or statement.is_law or has_moment(statement.relation)
+    )
+    return next(filter(is_term, names_in(statement.trees[0])), None) if is_of_law else None
+
+
 class FactScopes:
     """A slide, a theorem or an example confines what it states, and an "if" lasts for its sentence.
 
     `knowledge` is what is in force at the place `here`. `earlier` has what is so no longer, oldest first. `topic` has
     the random names that were last spoken of, and `forthcoming` the definitions that are still to come in this part.
-    The sentence at `here` is meant for each value of the `quantified` letters. `error_term` is that of the last model.
+    The sentence at `here` is meant for each value of the `quantified` letters, or else only `at_one_time`.
+    `error_term` is that of the last model.
     """
 
     def __init__(self) -> None:
@@ -71,6 +81,7 @@ class FactScopes:
         self.topic: list[Name] = []
         self.forthcoming: list[Meaning] = []
         self.quantified: frozenset[str] = frozenset()
+        self.at_one_time = False
         self.error_term: tuple[Name, Source] | None = None
         self._parts: list[Part] = []
         self._last: list[Statement] = []
@@ -88,6 +99,10 @@ class FactScopes:
 
     def learn(self, statement: Statement, line: int, for_sentence: bool = False) -> None:
         names = (name for tree in statement.trees for name in names_in(tree) if name.subscript)
+        if isinstance(statement, Introduction) and any(p.kind == "theorem" and not p.said for p in self._parts[-1:]):
+            self.here = replace(self.here, topic=self.here.topic + 1)  # the theorem has variables of its own
+        if self.at_one_time and (term := _term_at_any_time(statement)):
+            statement = Unread(term.stem, "is described at one time only", ties=True)
         if self.quantified and not any(map(self.knowledge.meaning, names)):
             statement = of_every_term(statement, self.quantified)
         old = self.knowledge.get(Meaning, statement.key) if isinstance(statement, Meaning) else None
@@ -175,7 +190,7 @@ class FactScopes:
         while self._parts and (kind in ("section", "slide") or not self._parts[-1].holds(depth)):
             self._close()
         if self._is_within_part():
-            self.here = replace(self.here, topic=self.here.topic + (kind == "example"))
+            self.here = replace(self.here, topic=self.here.topic + (kind != "definition"))
             self._parts += [] if kind == "definition" else [Part(kind, self._lasting, depth=depth)]
             return
         if closes or kind != "theorem":  # a theorem mostly goes on with the setting before it

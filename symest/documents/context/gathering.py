@@ -15,6 +15,7 @@ from symest.documents.context.quantifiers import quantified_letters
 from symest.documents.context.sentence_role import Mood, is_hypothetical, mood_at, role_of_sentence
 from symest.documents.context.statements import (
     EVERYTHING,
+    AnyFunction,
     Distance,
     Introduction,
     Meaning,
@@ -60,11 +61,13 @@ class Gathering:
     def enter(self, cited: Sequence[str]) -> None:
         scopes = self.scopes
         scopes.quantified = quantified_letters(self.text, self.chains)
+        scopes.at_one_time = words.AT_ONE_TIME.search(self.text) is not None
         for label in cited:
             scopes.recall(label)
         if _REFERS_BACK.search(self.text):
             scopes.recall()
         self._note_error_term()
+        self._enter_functions()
         self._with_errors_named()._enter_phrases()
         for number, chain in enumerate(self.chains):
             for statement in declarations.declared_by(chain, self.chains, self.text):
@@ -78,13 +81,23 @@ class Gathering:
         capitals = [name for name in named if name.letter.isupper()]
         scopes.topic = [name for name in named if self._is_random(name)] or capitals[:2] or scopes.topic
 
+    def _enter_functions(self) -> None:
+        for said in words.ANY_FUNCTION.finditer(self.text):
+            for name in (
+                name for tree in self.chains[int(said[1] or said[2])].trees[:1] for name in names_in(tree)[:1]
+            ):
+                self.scopes.learn(AnyFunction(name.spelling), self.scopes.here.line)
+
     def _note_error_term(self) -> None:
-        """Remember the last term of a model such as y = a + b x + e."""
+        """Remember the last term of a model such as y = a + b x + e. Beside a rival model, neither is remembered."""
         for chain in (chain for chain in self.chains if chain.relations == ["="] and len(chain.trees) == 2):
             response, error = name_of(chain.trees[0]), name_of(items_of(chain.trees[1], "add")[-1])
             is_model = chain.trees[1].kind == "add" and response and error and not (response.accents or error.accents)
-            if is_model and error and error.letter in letters.ERRORS:
-                self.scopes.error_term = error, self.scopes.here
+            if not (is_model and error):
+                continue
+            known, here = self.scopes.error_term, self.scopes.here
+            has_rival = known is not None and known[0].stem != error.stem and known[1].paragraph == here.paragraph
+            self.scopes.error_term = (error, here) if error.letter in letters.ERRORS and not has_rival else None
 
     def _with_errors_named(self) -> "Gathering":
         """The sentence with the error term of the passage's model written after "the errors"."""
@@ -144,6 +157,10 @@ class Gathering:
     def _is_known_otherwise(self, statement: Statement, mood: Mood) -> bool:
         """Whether the words only remark on what a definition or a law already settles."""
         knowledge = self.scopes.knowledge
+        if isinstance(statement, Property) and statement.word == "stationary" and not statement.members:
+            # "By stationarity" recalls the series that the passage has called so, and says nothing of another.
+            named = (each for each in knowledge.every(Property) if each.word == "stationary" and each.members)
+            return any(each.source.distance(self.scopes.here) is not Distance.DOCUMENT for each in named)
         names = [name for tree in statement.trees for name in names_in(tree)[:1]]
         defined = any(map(knowledge.meaning, names))
         if isinstance(statement, Premise | Property) and mood == "so" and defined:

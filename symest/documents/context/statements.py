@@ -136,11 +136,12 @@ class Meaning(Formula):
 class FunctionMeaning(Formula):
     """f(x) = ... Functions of one name, such as p(x) and p(y), are told apart by their `signature`.
 
-    The `support` has the conditions on x that its sentence gives.
+    The `support` has the conditions on x that its sentence gives. One that is called a density `vanishes_outside`.
     """
 
     signature: str = ""
     support: tuple[Node, ...] = ()
+    vanishes_outside: bool = False
 
     @property
     def key(self) -> Hashable:
@@ -300,6 +301,11 @@ class Unread(AboutName):
 @dataclass(frozen=True, eq=False)
 class Theme(AboutName):
     """The text has spoken of a sample, of a sample variance, or the like."""
+
+
+@dataclass(frozen=True, eq=False)
+class AnyFunction(Theme):
+    """The subject is called "any function", and so is not the density that its letter suggests."""
 
 
 @dataclass(frozen=True, eq=False)

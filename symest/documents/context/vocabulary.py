@@ -191,6 +191,15 @@ STATIONARY = re.compile(
     r"(?<!piecewise )(?<!mean[- ])(?<!first[- ]order )(?<!quasi[- ])\bstationary\b"
     r"(?! (?:distri|point|meas|poli|incre|prob|around|about|after|once|in|if|when|only|provided|for|as long))"
 )
+AT_ONE_TIME = _any(
+    r"(?:at|for|in) (?:the |a )?(?:last|final|first|initial|particular|specific|single|some|one)"
+    r" (?:time|date|period|instant)(?! series)"
+)
+_A_FUNCTION = (
+    r"(?:any|every|all|an?|some|arbitrary) (?:(?:arbitrary|bounded|real|real-valued|measurable|continuous|smooth"
+    r"|convex|concave|increasing|decreasing|non-?negative|given),? )*functions?"
+)
+ANY_FUNCTION = re.compile(rf"§(\d+) (?:be|is) {_A_FUNCTION}\b|\b{_A_FUNCTION} §(\d+)")
 BY_STATIONARITY = _any(r"(?:by|using|under|assuming|due to) (?:weak |covariance |strict )?stationarity")
 NOT_STATIONARY = _any(r"(?:non-? ?|not (?:[a-z]+ )?)stationar\w+|random walks?|unit roots?|explosive")
 # The subject of a sentence, where it is the error term of the last model.

@@ -14,7 +14,7 @@ from symest.documents.trees import called, is_index, name_in, names_in, rewritte
 from symest.errors import InputError
 from symest.model.law import Law
 from symest.notation import Builder, Call, Name, Node, law_of_node, name_of
-from symest.notation.syntax.tree import bare, items_of
+from symest.notation.syntax.tree import bare, items_of, mistake
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -69,13 +69,22 @@ def _law_given(name: Name, given: Sequence[Node], scope: DocumentScope, build: B
     """The law of a name given just these. With `at_values`, a small letter stands for a value of its capital."""
     laws = (each for each in reversed(scope.symbols.premises) if isinstance(each, Premise) and each.is_law)
     for stated in (each for each in laws if _is_alike(name, name_in(each.relation), at_values)):
+        changes = law = None
         with suppress(InputError):
             changes = _changes(stated, name, given, build, at_values)
-            if changes is not None and (law := _law_with(changes, stated, scope, build)) is not None:
-                scope.use(stated)
-                scope.suspect(name, "has only a conditional law")
-                return law
+            law = None if changes is None else _law_with(changes, stated, scope, build)
+        if changes is not None and _may_leave_range(changes, stated):
+            raise mistake(name.node, "its law is stated only for a range, which this may lie outside")
+        if law is not None:
+            scope.use(stated)
+            scope.suspect(name, "has only a conditional law")
+            return law
     return None
+
+
+def _may_leave_range(changes: dict[Node, Node], stated: Premise) -> bool:
+    """Whether another value takes the place of a letter that the law is stated only for a range of."""
+    return any(changes.get(node, node) != node for condition in stated.where for node in condition.walk())
 
 
 def _law_with(changes: dict[Node, Node], stated: Premise, scope: DocumentScope, build: Builder) -> Law | None:

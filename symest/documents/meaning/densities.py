@@ -13,7 +13,7 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents.context import letters
 from symest.documents.context.conventions import readings_of_law
-from symest.documents.context.statements import Meaning, NamedFamily, StatedLaw
+from symest.documents.context.statements import AnyFunction, Meaning, NamedFamily, StatedLaw
 from symest.documents.meaning import conditional_laws, draws
 from symest.documents.meaning.samples import ends_of
 from symest.documents.trees import (
@@ -75,6 +75,8 @@ def implied(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     stated = _law_of(call, is_density, scope)
     if stated is None:
         return _of_named_family(call, scope, build) if name.letter in ("f", "p") else None
+    if is_any_function(name, stated, scope):
+        return None
     if is_density and (posterior := _posterior(call, stated, scope, build)) is not None:
         return posterior
     parts = [*call.arguments, *call.given]
@@ -88,6 +90,12 @@ def implied(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         else:
             value = _joint(stated, parts, scope, build, name_of(call.arguments[0]) if is_density else None)
     return log(value) if value is not None and name.letter in letters.LOG_LIKELIHOODS else value
+
+
+def is_any_function(name: Name, stated: StatedLaw, scope: DocumentScope) -> bool:
+    """Whether the text has called it just a function, in the topic of the law or since. Then it is not its density."""
+    said = scope.knowledge.get(AnyFunction, name.spelling)
+    return said is not None and said.source.topic >= stated.source.topic
 
 
 def _points_and_parameters(

@@ -22,6 +22,8 @@ _FUNCTIONS = {("exp", 1), ("gamma", 1), ("ln", 1)}
 def with_law_as_variable(call: Call, scope: DocumentScope, build: Builder) -> Node | None:
     """The moment with a variable in place of the law in it. None if it has no law."""
     laws = [law for part in call.arguments for law in _laws_in(part, scope)] or [*_statistic_by_its_law(call, scope)]
+    if not laws and _may_be_law_or_function(call, scope):
+        raise mistake(call.node, "this may be taken of a law or of a function's value")
     if not laws:
         return None
     law, name = laws[0], name_in(laws[0])
@@ -38,6 +40,16 @@ def with_law_as_variable(call: Call, scope: DocumentScope, build: Builder) -> No
         scope.suspect(name, "is taken for a variable with that law")
     variable = literal(Variable(spell(law), value, independent=True), law)
     return call.node.with_children(call.node.children[0], rewritten(call.node.children[1], {law: variable}.get))
+
+
+def _may_be_law_or_function(call: Call, scope: DocumentScope) -> bool:
+    """Whether it is a moment of something like Exp(2), with nothing random in it if that is a function."""
+    inner = filter(None, map(called, call.node.children[1].walk()))
+    has_both = any(
+        (each.name.letter.lower(), len(each.arguments)) in _FUNCTIONS and not names_in(each.arguments[0])
+        for each in inner
+    )
+    return has_both and not any(map(scope.symbols.is_random, names_in(call.node)))
 
 
 def _laws_in(node: Node, scope: DocumentScope) -> list[Node]:

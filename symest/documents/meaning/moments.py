@@ -15,6 +15,7 @@ from symest.documents.trees import (
     applied,
     called,
     has_moment,
+    is_indicator_mark,
     moment_call,
     names_in,
     parameter_name,
@@ -24,7 +25,7 @@ from symest.documents.trees import (
     without_accent,
 )
 from symest.notation import Builder, Call, Node, name_of
-from symest.notation.syntax.tree import FONTS, bare, joined, mistake
+from symest.notation.syntax.tree import bare, joined, mistake
 from symest.sampling.rules import without_events
 
 if TYPE_CHECKING:
@@ -102,8 +103,7 @@ def is_named_event(node: Node) -> bool:
 def indicated_event(node: Node, symbols: SymbolTable) -> Node | None:
     """The A of I_A, 1_A or I(A), if it is an event whose probability is taken."""
     base, event = node.children
-    mark = base.children[0] if base.kind == "accent" and base.text in FONTS else base
-    if mark.text not in ("I", "1") or not is_named_event(event):
+    if not is_indicator_mark(base) or not is_named_event(event):
         return None
     if named_event(event, symbols):
         return event

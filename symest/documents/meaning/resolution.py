@@ -47,6 +47,7 @@ from symest.documents.trees import (
     called,
     free_index_letters,
     general_term,
+    is_indicator_mark,
     is_mean,
     is_numbered,
     is_term,
@@ -180,7 +181,9 @@ class _Resolution:
             return trees
 
         def as_number(node: Node) -> Node | None:
-            is_indicator = node.kind == "subscript" and _is_indicator(node.children[0]) and node.children[1] in events
+            is_indicator = (
+                node.kind == "subscript" and is_indicator_mark(node.children[0]) and node.children[1] in events
+            )
             return number("1") if is_indicator else None
 
         return [rewritten(tree, as_number) for tree in trees]
@@ -531,12 +534,8 @@ def _mentioned(tree: Node) -> Iterator[Name]:
     for node in tree.walk():
         if listed := listed_terms(node):
             yield _term_of(listed[0])
-        elif node.kind == "subscript" and _is_indicator(node.children[0]) and (event := name_of(node.children[1])):
+        elif node.kind == "subscript" and is_indicator_mark(node.children[0]) and (event := name_of(node.children[1])):
             yield from [event] if event.letter.isupper() and event.spelling not in letters.SCALARS else ()
-
-
-def _is_indicator(mark: Node) -> bool:
-    return (mark.children[0] if mark.kind == "accent" else mark).text in ("1", "I")
 
 
 def _term_of(name: Name) -> Name:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from sympy import Add, Basic
 
 from symest.documents.context import letters
-from symest.documents.meaning import distribution_functions, draws, ranges
+from symest.documents.meaning import densities, distribution_functions, draws, ranges
 from symest.documents.trees import applied, called, has_moment, letter, names_in, relation, rewritten
 from symest.notation import Builder, Call, Name, Node, name_of
-from symest.notation.syntax.tree import bare, items_of, joined, literal
+from symest.notation.syntax.tree import bare, items_of, joined, literal, mistake
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -55,6 +55,9 @@ def _confined_to_support(node: Node, scope: DocumentScope) -> Node | None:
     for call in _densities_in(body, point):
         function = next(iter(scope.knowledge.functions(call.name)), None)
         if function and len(function.support) == 1 and function.body.kind != "cases":
+            is_whole_line = any(part == lower or part.is_name("R") for part in function.support[0].walk())
+            if not (function.vanishes_outside or is_whole_line):
+                raise mistake(node, "the function under this integral is given only on a part of the line")
             support = rewritten(function.support[0], {function.parameters[0]: point}.get)
             scope.suspect(call.name, "is taken to be zero outside the range on which it was given")
             return node.with_children(lower, upper, joined("product", [applied("indicator", support), body]), point)
@@ -72,6 +75,8 @@ def _over_outcomes(node: Node, scope: DocumentScope, build: Builder) -> Basic | 
     law = draws.stated_law(stated, scope) if stated and not scope.symbols.meaning(stated.name) else None
     outcomes = law.outcomes() if law else None
     if law is None or not law.discrete or any(name.subscript == point for name in names_in(body)):
+        return None
+    if any(densities.is_any_function(call.name, stated, scope) for call in _densities_in(body, point) if stated):
         return None
     if collection and not any(has_moment(side) and side != node for side in scope.symbols.trees):
         return None  # beside no mean, the set may well be an event

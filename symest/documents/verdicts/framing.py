@@ -47,6 +47,12 @@ _SUBJECT = re.compile(
     r"\b(?:the|its|their|our) [a-z§\d' -]*\b(?:is|are|equals?|becomes?|satisfies|(?:simplifies|reduces) to|be)\b"
     r"(?: [a-z]+){0,3} ?:? ?(?=§)"
 )
+# The words of a subject that only reads its formula aloud. Any other, such as "power", may name another case.
+_READS_ALOUD = re.compile(
+    r"\b(?:its|their|our|probability|chance|mean|expectation|expected value|variance|standard deviation|covariance"
+    r"|(?:first|second|third|fourth) moment|required|desired|exact(?:ly)?|least|most|(?:more|less|fewer) than|no"
+    r"|heads?|tails?|success(?:es)?|number|equals?|be)\b"
+)
 
 
 def opens_quiz(text: str) -> bool:
@@ -117,9 +123,14 @@ def _doubt_of_law(at: ChainContext, result: StepResult, position: int) -> str:
     if is_negligible or _may_approximate_by_normal(at, step):
         return "it is false as written, but may be meant as an approximation"
     is_value = position == 0 and all(name.spelling == "e" for name in names_in(step.right))
-    if is_value and has_unread_ground(at, may_name_subject=True):
+    if is_value and (has_unread_ground(at, may_name_subject=True) or _subject_may_name_case(at)):
         return "it is false by the laws that are stated, but its sentence may speak of another case"
     return ""
+
+
+def _subject_may_name_case(at: ChainContext) -> bool:
+    """Whether the subject says more than its formula does, as "the two-sided p-value is" does."""
+    return any(unread_words(_LEADS_IN.sub(" ", _READS_ALOUD.sub(" ", each))) for each in _SUBJECT.findall(at.text))
 
 
 def _may_approximate_by_normal(at: ChainContext, step: WrittenStep) -> bool:

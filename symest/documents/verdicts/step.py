@@ -12,6 +12,7 @@ from sympy.core.function import AppliedUndef
 
 from symest import effort
 from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.conditions import Whole
 from symest.documents import faults
 from symest.documents.context import letters
 from symest.documents.context.conventions import least_squares_estimates, readings_of_law
@@ -43,7 +44,7 @@ from symest.documents.verdicts.standard_hypotheses import Hypothesis, hypotheses
 from symest.documents.verdicts.step_result import StepResult
 from symest.errors import FAULTS, SymestError
 from symest.evaluate import evaluate
-from symest.model.context import Context
+from symest.model.context import Context, Fact
 from symest.model.quantities import Quantity
 from symest.notation import Name, Node
 from symest.proof import counterexample_to, follows, holds_typically, proves, repairs, with_hypotheses
@@ -548,11 +549,22 @@ def _verdict(claim: Claim, context: Context, rows: Sequence[Claim]) -> Verdict:
     That x is positive in log x^2 = 2 log x is one, since the left side makes as much sense for -x.
     """
     verdict = follows(claim, rows, context, refute=False) if rows else proves(claim, context, narrowing=True)
+    if verdict.status == "proved" and (whole := [c for c in verdict.conditions if _narrows_power(c, claim)]):
+        others = tuple(each for each in verdict.conditions if each not in whole)
+        return replace(verdict, status="conditional", conditions=others, missing=tuple(map(Fact, whole)))
     signs = [fact.statement for fact in verdict.missing]
     if signs and all(sign.is_Relational and not _hides_sign(claim.left, sign.lhs - sign.rhs) for sign in signs):
         conditions = (*verdict.conditions, *signs)
         return replace(verdict, status="proved", reason=_WHERE_DEFINED, conditions=conditions, missing=())
     return verdict
+
+
+def _narrows_power(condition: Basic, claim: Claim) -> bool:
+    """Whether it asks for a whole m, though a power such as (-1)^(2m) makes sense for other values too."""
+    if not isinstance(condition, Whole):
+        return False
+    powers = (power for side in (claim.left, claim.right) for power in side.atoms(Pow) if power.base.is_negative)
+    return any(power.exp.coeff(condition.args[0]) not in (0, 1, -1) for power in powers)
 
 
 def _hides_sign(side: Basic, value: Basic) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -23,6 +24,7 @@ from symest.documents.context.sentence_role import (
     role_of_sentence,
 )
 from symest.documents.context.statements import (
+    EVERYTHING,
     AboutName,
     AnnotatedProblem,
     Declared,
@@ -121,6 +123,8 @@ class Walk:
             self._close_proof()
         if kind == "end":
             self.scopes.end(depth)
+            if self.part == "end":  # the part round a theorem has ended too, and its facts are not the theorem's
+                self.unproved = []
             self.asked = self.asked and self.part == "example"
         elif kind != "proof" or not self.scopes.open_proof(depth):
             if kind != "proof":
@@ -203,7 +207,8 @@ class Walk:
             scopes.leave_ended_part()
         scopes.move_to(self._line(sentence.origin), sentence.opens_paragraph, new_topic)
         chains, lines = [self.chains[clause] for clause in sentence.clauses], [*map(self._line_of, sentence.clauses)]
-        Gathering(scopes, text, chains, lines, self.part == "theorem").enter(sentence.cited)
+        with self._guarded(sentence):
+            Gathering(scopes, text, chains, lines, self.part == "theorem").enter(sentence.cited)
         scopes.cite(sentence.grounds)
         contexts = []
         for position, (chain, line) in enumerate(zip(chains, lines, strict=True)):
@@ -224,8 +229,23 @@ class Walk:
         scopes.label_equations(sentence.labels)
         sets_context = self.part == "example" and not self.last_words
         scopes.end_sentence(keep_hypotheses=self.part == "theorem" or sets_context)
-        self._reconcile(sentence)
+        with self._guarded(sentence):
+            self._reconcile(sentence)
         self.last_words = text
+
+    @contextmanager
+    def _guarded(self, sentence: Sentence) -> Iterator[None]:
+        """Report a defect of the checker in taking in a sentence, and go on with the sentence counted as unread."""
+        try:
+            yield
+        except FAULTS as error:
+            self.run.manuscript.warn(sentence.origin, "internal-error", faults.note(error), "note")
+            scopes = self.scopes
+            # Its facts may be half entered, or contradict others.
+            own = [each for each in scopes.knowledge if each.source.sentence == scopes.here.sentence]
+            scopes.forget([*own])
+            for key in {EVERYTHING, *(key for each in own for key in each.mentions)}:
+                scopes.learn(Unread(key, "is in a sentence that could not be read", ties=True), scopes.here.line)
 
     def _is_disowned(self, text: str, number: int) -> bool:
         """Whether the sentence at this block belongs to a quiz, or the next one calls it wrong."""
