@@ -127,6 +127,8 @@ def _ranges_in(fellows: Sequence[Chain], head: Node) -> tuple[Node, ...]:
     """The conditions that a sentence puts on the letters of Y_t | X = x. The i = 1, ..., n of a sample is none."""
     points = filter(None, (name_of(node) for node in head.walk() if node.kind == "name"))
     conditions = (each for point in points for each in support_in(fellows, point) if each not in head.walk())
+    # The Y | X = x before the comma of Y | X = x, Z = z is a part of the head too.
+    conditions = (each for each in conditions if all(node.kind != "given" for node in each.walk()))
     indices = {node.children[1] for node in head.walk() if node.kind == "subscript" and is_index(node.children[1])}
     return tuple(dict.fromkeys(each for each in conditions if not _is_whole_sample(each, indices)))
 
