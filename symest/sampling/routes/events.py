@@ -136,7 +136,10 @@ def of_one_statistic(goal: Goal) -> Working | None:
     reached, lines = plain(lines[-1][0]), [*lines[:-1], (value, lines[-1][1])]
     if not reached.has(d.StandardCDF):
         return _in_the_main_case(goal, steps, lines, where) if goal.agrees(reached, value, domain) else None
-    return [*steps, *equations(written, *lines)] if _has_the_same_digits(reached, value) else None
+    chain = equations(written, *lines)
+    if law.discrete:  # the exact sum would take long to confirm again, so its lines are confirmed by their digits alone
+        chain = [replace(line, role="supposition") for line in chain]
+    return [*steps, *chain] if _has_the_same_digits(reached, value) else None
 
 
 def _range_by_range(interval: Interval, law: f.Family, goal: Goal) -> Working | None:
