@@ -103,6 +103,8 @@ def test_a_false_step_does_not_pass(text):
         r"$$P(\text{Exp}(2) > 1) = e^{-2}$$",
         r"Here is a density. Let $f(x) = 3x^2$ on $[0,1]$. $$\int_{-\infty}^\infty f(x) dx = 1$$",
         r"Let $X_t \mid X_s \sim N(X_s, t-s)$ for $t > s$. $$E(X_{t+1} \mid X_s) = X_s$$",
+        r"Let $X_t \mid X_s \sim N(X_s, t-s)$ for $t > s$. $$E(X_1 \mid X_s) = X_s$$",
+        r"Let $X_t \mid X_s \sim N(X_s, t-s)$ for $t > s$. $$E(X_u \mid X_s) = X_s$$",
     ],
 )
 def test_a_true_step_is_not_refuted(text):

@@ -79,6 +79,12 @@ def _inverts_transpose(before: Node, after: Node) -> bool:
     return transposes[1] < transposes[0] and signs[1] > signs[0]
 
 
+def _moments_given_themselves(tree: Node) -> int:
+    """How many moments are such as E(X | X), from which any E(Y | X) = X is one edit away."""
+    calls = (call for node in tree.walk() if (call := moment_call(node)))
+    return sum(call.arguments[0] in call.given for call in calls)
+
+
 @dataclass
 class Evidence:
     """What bears on one `step`, under the reading that it may be refuted by. A `cited` step leans on something else.
@@ -374,6 +380,8 @@ class Evidence:
         what any hypothesis does, so the name must be one whose meaning is known.
         """
         if self.foreign and _occurrences(before) != _occurrences(after):
+            return False
+        if _moments_given_themselves(after) > _moments_given_themselves(before):
             return False
         if self._binds_index(before, after) or self._matches_length(before, after):
             return True
