@@ -103,6 +103,9 @@ def test_a_false_step_does_not_pass(text):
         r"$$P(\text{Exp}(2) > 1) = e^{-2}$$",
         r"Here is a density. Let $f(x) = 3x^2$ on $[0,1]$. $$\int_{-\infty}^\infty f(x) dx = 1$$",
         r"Let $X_t \mid X_s \sim N(X_s, t-s)$ for $t > s$. $$E(X_{t+1} \mid X_s) = X_s$$",
+        r"Let $X$ be a random variable. It is the sum of $n$ Bernoulli trials with success probability $p$."
+        r" Then $$E(X) = \sum_{i=1}^n p$$",
+        r"Let $X$ be a random variable. We run $n$ Bernoulli trials with success probability $p$. Then $$E(X) = n p$$",
         r"Let $X_t \mid X_s \sim N(X_s, t-s)$ for $t > s$. $$E(X_1 \mid X_s) = X_s$$",
         r"Let $X_t \mid X_s \sim N(X_s, t-s)$ for $t > s$. $$E(X_u \mid X_s) = X_s$$",
     ],

@@ -107,11 +107,18 @@ def groups_in(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> list
     for value in values:
         owner = _owner(groups, value, text)
         is_of_things = text[: value.start].endswith(" a ") and not re.search("population|distribut", text)
+        is_of_things = is_of_things or _speaks_of_parts(text[: value.start])
         if owner or (
             re.search(r"\b(with|has|have|population|common|same)\b", text[: value.start]) and not is_of_things
         ):
             (owner or spoken_of).give(value.word, value.trees)
     return [*groups, spoken_of] if any(member.values for member in spoken_of.members) else groups
+
+
+def _speaks_of_parts(before: str) -> bool:
+    """Whether a value after these words may belong to the trials or the terms of the topic, and not to the topic."""
+    made_of = any(before[each.end() :].strip() for each in words.MADE_OF.finditer(before))
+    return made_of or re.search(r"\btrials\b", before) is not None or len({*words.FAMILY.findall(before)}) > 1
 
 
 def subjects(chain: Chain) -> tuple[list[Name], Node | None]:

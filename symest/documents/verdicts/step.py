@@ -171,8 +171,11 @@ class StepChecker:
             value = evaluate(interpretation.side(step.left).value, interpretation.context).value
         except SymestError:
             return False
-        is_only_named = value.is_Symbol and not names_in(step.right)  # the step may say what that name is worth
-        return not value.has(Quantity) and not is_only_named
+        if value.is_Symbol and not names_in(step.right):
+            # The step may say what that name is worth, if the number lies inside its range.
+            stated, domain = interpretation.side(step.right).value, interpretation.context.domain(value)
+            return bool(stated.is_Rational) and any(map(domain.is_nonnegative, (value - stated, stated - value)))
+        return not value.has(Quantity)
 
     def rule(self, step: WrittenStep) -> StepResult:
         """The result on a step, which is never `refuted`: that takes evidence from its chain."""
