@@ -4,7 +4,7 @@ import pytest
 
 from symest import effort
 from symest.documents import check_file
-from symest.documents.verdicts import step as step_module
+from symest.documents.verdicts import prover
 
 
 def steps(text):
@@ -70,13 +70,13 @@ def test_a_side_that_is_set_to_zero_does_not_prove_the_step_to_it():
 
 
 def test_a_step_whose_search_is_given_up_is_not_refuted(monkeypatch):
-    monkeypatch.setattr(step_module, "_verdict", lambda *_: effort.spend(10**9))
+    monkeypatch.setattr(prover, "proof_where_defined", lambda *_: effort.spend(10**9))
     (step,) = steps(r"$$(a - b)^2 = a^2 + 2ab + b^2$$")
     assert (step.verdict, step.reason) == ("undecided", "the search for a proof was given up")
 
 
 def test_an_internal_error_is_noted_in_the_report(monkeypatch):
-    monkeypatch.setattr(step_module, "_verdict", lambda *_: 1 / 0)
+    monkeypatch.setattr(prover, "proof_where_defined", lambda *_: 1 / 0)
     (caution,) = check_file("notes.md", text="$$(a + b)^2 = (b + a)^2$$").warnings
     assert (caution.level, caution.code) == ("note", "internal-error")
     assert "ZeroDivisionError" in caution.message

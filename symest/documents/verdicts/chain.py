@@ -29,9 +29,10 @@ from symest.documents.trees import (
 )
 from symest.documents.verdicts.evidence import Evidence
 from symest.documents.verdicts.fixes import EditKind, fix_of
+from symest.documents.verdicts.ladder import GUESSING
 from symest.documents.verdicts.patterns import MAX_EDITS_OF_PATTERN, broken_side, restores_pattern
 from symest.documents.verdicts.run import CheckRun, has_slope, step_at
-from symest.documents.verdicts.step import GUESSING, StepChecker
+from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import SignOfMistake, StepResult
 from symest.errors import FAULTS, InputError
 from symest.notation import Node

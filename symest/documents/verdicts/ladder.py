@@ -34,7 +34,7 @@ from symest.notation.statements.facts import OF_MATRICES
 
 # These narrow what the names may be. Every other statement only says how to read them, and is kept on each rung.
 _FACTS = (Formula, StatedLaw, Premise, Property)
-GENERAL = Reading()
+GENERAL, GUESSING = Reading(), Reading(guesses=True)
 _CUSTOMS = Theme("customs")
 
 
