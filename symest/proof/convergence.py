@@ -1,15 +1,20 @@
 """Where the gamma, beta and normal integrals converge. One who writes such an integral has that much in mind."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
-from sympy import Add, Basic, Derivative, Expr, Integral, Mul, Poly, S, Symbol, exp, expand_mul, log
+from sympy import Add, Basic, Derivative, Expr, Integral, Mul, S, Symbol, exp, expand_mul, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, nodes_of, outermost
+from symest.algebra.normal_form.normal import Ring
+from symest.algebra.signs.domain import Domain
+from symest.errors import Undecided
 from symest.model.quantities import Limit
 from symest.model.quantities.base import is_random
 
 
+@lru_cache(maxsize=256)
 def converges_where(expr: Basic, limits_too: bool = False) -> tuple[Boolean, ...]:
     """The conditions on its constants under which each such integral, or limit, in `expr` is finite.
 
@@ -41,12 +46,23 @@ def _positive_constants(body: Expr, x: Symbol, low: Expr, high: Expr) -> Iterato
         return
     if not all(power.is_Integer and power > 0 and (base == log(x) or base.is_polynomial(x)) for base, power in others):
         return
-    leading, *lower = Poly(exponent, x).all_coeffs()
-    if high is S.Infinity and (len(lower) == 2 or (len(lower) == 1 and not low.is_infinite)):
-        yield -leading
+    if high is S.Infinity:
+        yield from _rate_of_decay(exponent, x, (2,) if low.is_infinite else (1, 2))
     for base, is_at_end in ((x, low == 0), (1 - x, high == 1)):
         if is_at_end and not others and not body.has(Derivative):
             yield Add(*(power for own, power in powers if own == base)) + 1
+
+
+def _rate_of_decay(exponent: Expr, x: Symbol, degrees: tuple[int, ...]) -> Iterator[Expr]:
+    """Minus the leading coefficient of a polynomial in `x`, if it has one of these degrees."""
+    ring = Ring(Domain())
+    ring.atom(x)
+    try:
+        *lower, leading = ring.form(exponent).coefficients(ring.positions[x])
+    except Undecided:
+        return
+    if len(lower) in degrees:
+        yield ring.expr(-leading)
 
 
 def _factors(body: Expr) -> Iterator[Expr]:
