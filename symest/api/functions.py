@@ -16,7 +16,8 @@ from symest.api.twins import with_parameters
 from symest.checks.table import import_checks
 from symest.documents import check_file, check_files
 from symest.errors import InvalidQuestion
-from symest.evaluate import evaluate_checked, value_of
+from symest.evaluate.bare import value_of
+from symest.evaluate.checked import evaluate_checked
 from symest.evaluate.methods import every_method
 from symest.model import quantities
 from symest.model.context import Context, Independent

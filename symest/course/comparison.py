@@ -9,7 +9,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.course.tolerance import Tolerance
-from symest.evaluate import checked_verdict
+from symest.evaluate.checked import checked_verdict
 from symest.model.context import Context
 from symest.model.law import Law
 from symest.model.quantities import is_random

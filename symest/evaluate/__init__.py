@@ -1,9 +1,10 @@
-"""The one dispatcher: it replaces each quantity in an expression by its result, innermost first."""
+"""The one dispatcher: it replaces each quantity in an expression by its result, innermost first.
 
-from symest.evaluate.bare import value_of
-from symest.evaluate.checked import checked_verdict, evaluate_checked
+`checked` and `bare` are imported by name, since they load the independent checks, which a document does not need.
+"""
+
 from symest.evaluate.citing import citing
 from symest.evaluate.dispatcher import evaluate
 from symest.evaluate.particular import Evaluation, evaluate_at
 
-__all__ = ["Evaluation", "checked_verdict", "citing", "evaluate", "evaluate_at", "evaluate_checked", "value_of"]
+__all__ = ["Evaluation", "citing", "evaluate", "evaluate_at", "value_of"]

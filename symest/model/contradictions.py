@@ -13,7 +13,6 @@ from symest.algebra.expr.binders import free_names, readable_indices, substitute
 from symest.algebra.expr.conditions import EVERY_AXIS, OnGrid, Whole
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.signs.domain import Domain, shared_domain
-from symest.algebra.signs.witnesses import Witnesses
 from symest.errors import InvalidQuestion, SymestError
 from symest.model.context import Context, Fact, for_every_term, implied_conditions
 from symest.model.quantities import Correlation, Covariance, Expectation, Probability, Variance, has_quantity, is_random
@@ -56,6 +55,8 @@ def require_possible_constants(facts: tuple[Fact, ...], about: Basic, values: Ma
 @lru_cache(maxsize=256)
 def _have_a_point(conditions: tuple[Boolean, ...]) -> bool:
     """Whether they are seen to hold together, grids apart. A search for a contradiction is longest if they do."""
+    from symest.algebra.signs.witnesses import Witnesses  # NumPy is slow to load
+
     return Witnesses(tuple(c for c in Domain(conditions).conditions if not isinstance(c, OnGrid))).exist
 
 

@@ -1,5 +1,6 @@
 """The one place where bytes become text."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from symest.errors import InputError
@@ -25,16 +26,22 @@ def _limited(data: bytes) -> bytes:
 
 def read_text(source: Path | str | bytes) -> str:
     """The text of a file, or of bytes, with plain newlines."""
+    data = _limited(source) if isinstance(source, bytes) else read_bytes(Path(source))
+    return _decoded(data).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decoded(data: bytes) -> str:
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode()
     from charset_normalizer import from_bytes
 
-    data = _limited(source) if isinstance(source, bytes) else read_bytes(Path(source))
     readings = [match for match in from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0) if "\0" not in str(match)]
     # A stray NUL can pass for UTF-16, which then swallows every newline.
     readings = [match for match in readings if "\n" in str(match) or data.count(b"\n") < 2]
     if not readings:
         raise InputError("this is not a text file", hint="save it as UTF-8 text")
-    text = str(min(readings, key=lambda match: min(map(_ENCODINGS.index, match.could_be_from_charset))))
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return str(min(readings, key=lambda match: min(map(_ENCODINGS.index, match.could_be_from_charset))))
 
 
 def confined(name: str, folder: Path | None) -> Path:

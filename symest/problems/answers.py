@@ -11,7 +11,8 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.numeric.status import status_of
 from symest.algebra.present.requirements import strongest
 from symest.errors import InputError, SymestError, Undecided
-from symest.evaluate import citing, evaluate_checked
+from symest.evaluate import citing
+from symest.evaluate.checked import evaluate_checked
 from symest.model.context import Context
 from symest.model.quantities import Quantity, is_random
 from symest.model.variables import unfold

@@ -9,7 +9,8 @@ from sympy import Expr, Integer, Product, Sum, Symbol, Tuple
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Finite
 from symest.errors import SymestError, Undecided
-from symest.evaluate import checked_verdict, evaluate, evaluate_at
+from symest.evaluate import evaluate, evaluate_at
+from symest.evaluate.checked import checked_verdict
 from symest.evaluate.dispatcher import Setting
 from symest.evaluate.tied import tied_constant
 from symest.model.consistency import consistent

@@ -18,7 +18,8 @@ from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.products import with_factorials
 from symest.algebra.signs.domain import Domain
 from symest.errors import FAULTS, InvalidQuestion, SymestError, Undecided
-from symest.evaluate import checked_verdict, evaluate
+from symest.evaluate import evaluate
+from symest.evaluate.checked import checked_verdict
 from symest.model.context import Context
 from symest.model.dependence import Dependence, has_joint_law
 from symest.model.quantities import PDF, Covariance, Expectation, Probability, is_event, is_random

@@ -13,8 +13,8 @@ from symest.algebra.expr.extended import INFINITIES
 from symest.checks import Check
 from symest.checks.findings import NOT_CHECKED, Finding, all_of
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
-from symest.evaluate import evaluate_at, evaluate_checked
-from symest.evaluate.checked import final_result, with_finding
+from symest.evaluate import evaluate_at
+from symest.evaluate.checked import evaluate_checked, final_result, with_finding
 from symest.evaluate.dispatcher import Setting, work_out
 from symest.inference import qualities
 from symest.inference.qualities import GivenStatistic, Reasoning, SupportingValue

@@ -6,7 +6,7 @@ import pytest
 from sympy import Sum, Symbol, Tuple, diff, symbols
 
 from symest.errors import InvalidQuestion, Undecided
-from symest.evaluate import value_of
+from symest.evaluate.bare import value_of
 from symest.model import families as f
 from symest.model.context import Context, Fact, Independent
 from symest.model.dependence import Dependence, is_plain

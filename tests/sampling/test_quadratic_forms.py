@@ -5,7 +5,7 @@ from scipy import stats
 from sympy import Rational, Symbol
 
 import symest as se
-from symest.evaluate import value_of
+from symest.evaluate.bare import value_of
 from symest.model.context import Context
 from symest.notation import read_problem
 

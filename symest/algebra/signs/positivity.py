@@ -4,7 +4,7 @@ The main step writes an atom as its bound plus something non-negative, and asks 
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice, product
 from math import comb
 from typing import TYPE_CHECKING, Any
@@ -19,12 +19,12 @@ from symest.algebra.numeric.numbers import sign_of
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.bounds import Bounds, Side
 from symest.algebra.signs.memory import SETTLED, note_cut_short, remembered
-from symest.algebra.signs.witnesses import Witnesses
 from symest.algebra.univariate.polynomial_roots import real_root_balls
 from symest.effort import spend
 
 if TYPE_CHECKING:
     from symest.algebra.normal_form.ring import Ring
+    from symest.algebra.signs.witnesses import Witnesses
 
 # How many polynomials one question may look at.
 MAX_EFFORT = 120
@@ -35,9 +35,14 @@ class Positivity:
         self.ring = ring
         self._known = Bounds(ring, self._nested)
         self.bounds = self._known.of
-        self._witnesses = Witnesses(ring.domain.conditions)
         self._found: dict[tuple[str, frozenset[int]], int] = {}
         self._effort = 0
+
+    @cached_property
+    def _witnesses(self) -> "Witnesses":
+        from symest.algebra.signs.witnesses import Witnesses  # NumPy is slow to load, and many runs need no point
+
+        return Witnesses(self.ring.domain.conditions)
 
     def signs(self, form: Form) -> int:
         saved, self._effort = self._effort, MAX_EFFORT

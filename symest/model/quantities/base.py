@@ -175,7 +175,7 @@ class Quantity(PrintedAsCall, bases.Expr):
 
     def doit(self, **hints: Any) -> Any:
         """The value of the quantity."""
-        from symest.evaluate import value_of
+        from symest.evaluate.bare import value_of
 
         return value_of(self)
 

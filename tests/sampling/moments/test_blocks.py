@@ -6,7 +6,8 @@ import pytest
 from sympy import Rational, Tuple, symbols
 
 from symest.errors import DoesNotExist, Undecided
-from symest.evaluate import evaluate_at, value_of
+from symest.evaluate import evaluate_at
+from symest.evaluate.bare import value_of
 from symest.model import families as f
 from symest.model.context import Context
 from symest.model.populations import MassTable, Population

@@ -6,7 +6,7 @@ from symest.algebra.expr.binders import substitute
 from symest.algebra.matrices.build import entry, matrix, minus, times, transpose
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
-from symest.evaluate import value_of
+from symest.evaluate.bare import value_of
 from symest.model.quantities import Covariance, Expectation, Variance
 from symest.model.vectors import RandomVector, shaped
 from symest.problems import solve_text
