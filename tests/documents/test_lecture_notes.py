@@ -63,6 +63,30 @@ def verdicts(text):
         r" \leq t]} \cdot \mathbf{1}_{[y_1,\ldots, y_n \geq 0]}$$",
         r"$$\{ -1 \leq Y - m \leq 1 \} = \{ Y - 1 \leq m \leq Y + 1 \}$$",
         r"$$\int_{-\infty}^\infty t^2 e^{-t^2/2} dt = ... = \sqrt{2\pi}$$",
+        r"The AR(1) is $x_t=\phi x_{t-1}+w_t$. Iterating backwards, \[ x_t = \phi x_{t-1}+w_t = \phi(\phi"
+        r" x_{t-2}+w_{t-1})+w_t \]",
+        r"The AR(1) is $x_t=\phi x_{t-1}+w_t$. Iterating backwards, \[ x_t = \phi^3 x_{t-3}+\phi^2w_{t-2}+\phi"
+        r" w_{t-1}+w_t \]",
+        r"The model is \[ y_t = \phi y_{t-1}+\varepsilon_t. \] ¶ The OLS estimator is \[ \hat\phi ="
+        r" \frac{\sum_{t=2}^Ty_{t-1}y_t}{\sum_{t=2}^Ty_{t-1}^2} ="
+        r" \phi+\frac{\sum_{t=2}^Ty_{t-1}\varepsilon_t}{\sum_{t=2}^Ty_{t-1}^2} \]",
+        r"Let $y_t = c + \delta t + \phi_1 y_{t-1}+\phi_2y_{t-2}+e_t$. Then \[ y_{t+1} = c + \delta(t+1) + \phi_1(c"
+        r" + \delta t + \phi_1 y_{t-1}+\phi_2y_{t-2}+e_t)+\phi_2y_{t-1}+e_{t+1} \]",
+        r"For the VAR(1) $y_t=Ay_{t-1}+u_t$, \[ E[y_ty_{t-h}'] = E[(Ay_{t-1}+u_t)y_{t-h}'] \]",
+        r"The panel model is $y_{it}=\rho y_{i,t-1}+\alpha_i+e_{it}$. Differencing, \[ y_{it}-y_{i,t-1} ="
+        r" \rho(y_{i,t-1}-y_{i,t-2})+e_{it}-e_{i,t-1} \]",
+        r"The AR(1) is $x_t=\phi x_{t-1}+w_t$. \[ \text{Cov}(x_{t+h},x_t) = \text{Cov}(\phi x_{t+h-1}+w_{t+h},x_t)"
+        r" \]",
+        r"A random walk is $x_t=x_{t-1}+w_t$. \[ x_t-x_{t-1} = w_t \]",
+        r"Exponential smoothing has $\ell_t=\alpha y_t+(1-\alpha)\ell_{t-1}$. \[ \ell_t = \alpha"
+        r" y_t+\alpha(1-\alpha)y_{t-1}+(1-\alpha)^2\ell_{t-2} \]",
+        r"\[ \sup_{f \in \mathcal F} (a+b)^2 \otimes C + \sup_{f\in\mathcal F}\left| (f(x)+1)^2 \right| = \sup_{f"
+        r" \in \mathcal F} (a+b)^2 \otimes C + \sup_{f\in\mathcal F} \left| f(x)^2+2f(x)+1 \right| \]",
+        r"$$Q = E[X^2]+2E[XY] = E[X^2]+2E[X]E[Y].$$ In the last step we used the independence of $X$ and $Y$.",
+        r"Take the model $Y_i=\beta_0+\beta_1X_i+\epsilon_i$. Then $$c = \operatorname{Cov}(Z,Y) ="
+        r" \operatorname{Cov}(Z,\beta_0+\beta_1X_i+\epsilon_i)$$",
+        r"Here $b_i\sim N(0,\tau^2)$ and $e_{ij}\sim N(0,\sigma^2)$ are independent. For $j \ne k$, $$c ="
+        r" \operatorname{Cov}(b_i+e_{ij},b_i+e_{ik}) = \tau^2$$",
     ],
 )
 def test_a_true_step_is_proved(text):
@@ -104,6 +128,24 @@ def test_a_true_step_is_proved(text):
         r"Let $a$ and $b$ be constants. $$g(t) = a t + 1 = a t + b$$",
         r"$$\prod_{i=1}^{n} \mathbf{1}_{[0 \leq y_i \leq t]} = \mathbf{1}_{[\max(y_1,\ldots,y_n) \leq t]}$$",
         r"$$\{ -1 \leq Y - m \leq 2 \} = \{ Y - 1 \leq m \leq Y + 2 \}$$",
+        r"The AR(1) is $x_t=\phi x_{t-1}+w_t$. Iterating backwards, \[ x_t = \phi^2 x_{t-2}+ w_{t-1}+w_t \]",
+        r"The AR(1) is $x_t=\phi x_{t-1}+w_t$. Iterating backwards, \[ x_t = \phi x_{t-1}+w_t = \phi(\phi"
+        r" x_{t-2}+w_{t})+w_t \]",
+        r"Let $y_t = c + \delta t + \phi_1 y_{t-1}+\phi_2y_{t-2}+e_t$. Then \[ y_{t+1} = c + \delta t + \phi_1(c +"
+        r" \delta t + \phi_1 y_{t-1}+\phi_2y_{t-2}+e_t)+\phi_2y_{t-1}+e_{t+1} \]",
+        r"It is not true that $x_t=x_{t-1}+w_t$. \[ x_t-x_{t-2} = w_t+w_{t-1} \]",
+        r"If $x_t=x_{t-1}+w_t$, the series wanders. ¶ In general, \[ x_t-x_{t-2} = w_t+w_{t-1} \]",
+        r"A walk is $x_t=x_{t-1}+w_t$. An autoregression is $x_t=\phi x_{t-1}+w_t$. For it, \[ x_t-x_{t-2} ="
+        r" w_t+w_{t-1} \]",
+        r"\[ \operatorname{vec}(X^TABC \otimes D) + \operatorname{vec}(X^TAB) = \operatorname{vec}(X^TABC \otimes D)"
+        r" + \operatorname{vec}(X^TBA) \]",
+        r"Let $X$ be exponential with rate $\lambda$ and density $f$. \[ \int_{-\infty}^\infty (A \otimes B) f(x) dx"
+        r" = \int_{-\infty}^\infty (A\otimes B)\lambda e^{-\lambda x} dx \]",
+        r"Let $x=3$. \[ \int_0^1 (A\otimes B)x\,dx = \int_0^1 (A\otimes B) 3\,dx \]",
+        r"Take the model $Y_i=\beta_0+\beta_1X_i+\epsilon_i$. Then $$c = \operatorname{Var}(Y) ="
+        r" \operatorname{Var}(\beta_0+\beta_1X_j+\epsilon_i)$$",
+        r"Here $b_i\sim N(0,\tau^2)$ and $e_{ij}\sim N(0,\sigma^2)$ are not independent. For $j \ne k$, $$c ="
+        r" \operatorname{Cov}(b_i+e_{ij},b_i+e_{ik}) = \tau^2$$",
     ],
 )
 def test_a_false_step_is_not_proved(text):
@@ -147,6 +189,7 @@ def test_a_slip_is_refuted(text):
         r"$$P(t_1 > 5) = 0.4$$",
         r"Let $X_1, \ldots, X_n$ be a random sample. First observe that $$\mu := E[X_i] = .5$$",
         r"$$v^{n}\int_{-\infty}^\infty \exp(-\frac{(u-b)^2 Q}{2} v)\, du \propto v^{n - 1/2}$$",
+        r"The AR(1) is $x_t=\phi x_{t-1}+w_t$. \[ x_t = \phi^kx_{t-k}+\sum_{j=0}^{k-1}\phi^jw_{t-j} \]",
     ],
 )
 def test_a_step_that_a_usual_hypothesis_makes_true_is_not_refuted(text):

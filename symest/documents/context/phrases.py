@@ -6,7 +6,7 @@ A phrase under a negation, or with a qualifier that is not understood, gives no 
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, takewhile
 
 from symest.documents.chains import Chain
 from symest.documents.context import letters
@@ -101,6 +101,7 @@ def described(
             said = [statement for statement in said if not isinstance(statement, Premise)]
         yield from ((group.start, statement) for statement in (*said, *_joint_law_of(group)))
     yield from _said_of_all(text, groups)
+    yield from _independent_laws(_affirmed(text), chains)
     yield from ((0, statement) for statement in (*_functions_of_variable(text, chains), *_regressions(text, chains)))
     yield from laws_in_words(_affirmed(text), chains)
     yield from relations_of_vectors(_affirmed(text), chains)
@@ -115,6 +116,16 @@ def described(
     for match in (match for pattern in words.ABBREVIATIONS for match in pattern.finditer(text)):
         if meaning := _abbreviation(chains[int(match["name"])], chains[int(match["formula"])]):
             yield match.start(), meaning
+
+
+def _independent_laws(text: str, chains: Sequence[Chain]) -> Iterator[tuple[int, Property]]:
+    """That the variables of "X ~ F and Y ~ G are independent" are so of each other."""
+    for said in words.INDEPENDENT_FORMULAS.finditer(text):
+        listed = [chains[int(number)] for number in re.findall(r"§(\d+)", said[0])]
+        laws = [*takewhile(lambda chain: chain.relations == ["~"], reversed(listed))]
+        names = [name_of(tree) for chain in reversed(laws) if (tree := chain.tree(0))]
+        if names[1:] and len(names) == len(laws) and all(names):
+            yield said.start(), Property("independent", tuple(name.node for name in names if name))
 
 
 def _introduces(group: Group, text: str) -> bool:

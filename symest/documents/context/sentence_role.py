@@ -62,9 +62,11 @@ _MOVES_ON = re.compile(r"\W*(?:in general|more generally|for (?:any|arbitrary|ge
 _ASKS = re.compile(r"\?|\b(?:find|compute|calculate|determine|evaluate|derive|show that|prove|verify|what|how)\b")
 _ARGUES = re.compile(r"\b(?:proof|prove|to see|indeed|follows|to show|deriv\w+|solution|answer|this example)\b")
 _TERMINOLOGY = re.compile(r"\b(?:(?:we|one) (?:will )?says?|said to|(?:is|are) (?:called|termed))\b")
+_A_STEP = r"the (?:[\w-]+ (?:and \w+ )?){1,3}(?:step|line|equalit(?:y|ie)|equation|inequalit(?:y|ie))s?"
 EXPLAINS_LAST = re.compile(
-    r"\W*(?:here|where|in which|in this (?:formula|expression)|we (?:have )?used"
-    r"|(?:this|the \w+ (?:step|line|equality|equation)) (?:uses|(?:follows|holds|is true|is) (?:because|since|from)))\b"
+    rf"\W*(?:not(?:e|ice) that )?(?:here|where|in which|in this (?:formula|expression)|(?:above,? )?we (?:have )?used"
+    rf"|(?:in|for|to (?:get|obtain|reach)) {_A_STEP},? (?:we|i) (?:have |also )?(?:us|appl|reli|substit)\w+"
+    rf"|(?:this|{_A_STEP}) (?:uses?|(?:follows?|holds?|comes?|is true|is) (?:because|since|from|by|due)))\b"
 )
 
 

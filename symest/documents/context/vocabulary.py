@@ -113,6 +113,10 @@ UNNAMED_JOINT_LAW = _any(
     r"|measurements"
     rf"|data|terms|distributed)|{_RANDOM_SAMPLE}|^\W*independen(?:ce|t)|\(independen(?:ce|t)"
 )
+INDEPENDENT_FORMULAS = re.compile(
+    r"§\d+(?: ?,? (?:and )?§\d+)+ ?,? (?:(?:are|be|being|all|mutually|assumed|to) )*independent(?:ly)?"
+    r"(?: of (?:each other|one another))?(?= ?[,.;]|$)"
+)
 _NOT_CONTRASTED = r"(?<!unlike the )(?<!unlike in the )(?<!not the )(?<!instead of the )"
 THEMES = {
     "sample": SAMPLE,

@@ -454,7 +454,19 @@ class DocumentScope(Scope):
         """Whether the terms are identically distributed, or their moments are stated for all of them at once."""
         averaged = (each.relation.children[0] for each in self.knowledge.every(Premise) if each.is_equation)
         terms = (name for side in averaged if moment_call(side) for name in names_in(side) if is_term(name))
-        return any(each.word == "identical" for each in draws.properties(self)) or any(t.stem == stem for t in terms)
+        is_identical = any(each.word == "identical" for each in draws.properties(self))
+        return is_identical or any(term.stem == stem for term in terms) or self._is_of_one_unit(stem)
+
+    def _is_of_one_unit(self, stem: str) -> bool:
+        """Whether a model gives the term, or has it, and the derivation is about one unit: it has no sum or mean."""
+        symbols = self.symbols
+        nodes = [node for tree in symbols.formulas for node in tree.walk()]
+        if self.shapes or any(node.kind in ("operator", "dots") for node in nodes):
+            return False
+        models = [each for each in self.knowledge.every(Meaning) if each.general and each.origin == "text"]
+        terms = [name for name in symbols.names.values() if name.stem in symbols.sizes and name.subscript]
+        is_one = {name.subscript for name in terms} == {letter("i")} and not any(map(is_mean, symbols.names.values()))
+        return is_one and any(stem in each.mentions for each in models)
 
     def _mean(self, name: Name, build: Builder) -> Expr | None:
         stem = without_accent(replace(name, subscript=None, node=unsubscripted(name)))

@@ -94,11 +94,14 @@ class SymbolTable:
         return self.chance and not self.reading.joint and role is not None and role.random
 
     def size(self, stem: str) -> Node:
-        return self.sizes.get(stem, self.usual_size)
+        size = self.sizes.get(stem, self.usual_size)
+        named = (each.head for each in self.large_sizes() if each.body == size) if self.reading.any_size else ()
+        return next(iter(named), size)
 
     def large_sizes(self) -> list[Meaning]:
         """The definitions such as n = 200 of the sizes of sequences, which make an instance slow to compute."""
-        names = filter(None, map(name_of, self.sizes.values()))
+        ends = (node.children[1] for tree in self.formulas for node in tree.walk() if node.kind == "operator")
+        names = dict.fromkeys(filter(None, map(name_of, (*self.sizes.values(), *ends))))
         meanings = filter(None, map(self.meaning, names))
         return [each for each in meanings if each.body.text.isdigit() and int(each.body.text) > MAX_SMALL_SIZE]
 

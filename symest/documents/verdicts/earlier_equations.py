@@ -22,8 +22,10 @@ from symest.documents.context.statements import (
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.resolution import Background
 from symest.documents.trees import called, is_index, is_term, is_zero, moment_call, names_in, relation
+from symest.documents.verdicts.parts import variables_of
+from symest.documents.verdicts.recursions import unrolled
 from symest.notation import Node, name_of
-from symest.notation.syntax.tree import bare, spanning
+from symest.notation.syntax.tree import spanning
 
 MAX_EQUATIONS, MAX_DEPTH = 12, 3
 
@@ -38,7 +40,13 @@ class Revision:
 
 
 def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:
-    """The step with earlier results in place of what they are the values of; then with the unproved ones as facts."""
+    """The step with its recursions put in; with earlier results in place of what they are the values of; and then with
+    the unproved ones as facts.
+    """
+    earliest, recursions = unrolled(step, background.knowledge)
+    if recursions:
+        knowledge = background.knowledge.without(recursions.__contains__)
+        yield Revision(earliest, replace(background, knowledge=knowledge), tuple(each.line for each in recursions))
     equations = [each for each in _in_force(background) if each.derived or {*each.trees} != {*step.sides}]
     if not equations:
         return
@@ -119,7 +127,7 @@ class _Substitution:
             return Node("group", (self.applied(value, bound, depth + 1),), "()", node.start, node.end)
         if name_of(node) or node.kind == "opaque" or not node.children:
             return node
-        bound = bound.union(name.spelling for place in _variables(node) for name in names_in(place))
+        bound = bound.union(name.spelling for place in variables_of(node) for name in names_in(place))
         return node.with_children(*(self.applied(child, bound, depth) for child in node.children))
 
     def _value(self, node: Node, bound: frozenset[str]) -> Node | None:
@@ -147,16 +155,6 @@ def _first_derivatives(node: Node) -> Iterator[tuple[Node, Node, Sequence[Node]]
         head = node.children[0]
         if head.kind == "prime":
             yield node.with_children(head.children[0], node.children[1]), call.arguments[0], call.arguments
-
-
-def _variables(node: Node) -> Sequence[Node]:
-    """Where a sum, an integral or a derivative names its variables."""
-    if node.kind == "operator":
-        lower = bare(node.children[0])
-        return lower.children[:1] if lower.kind == "relation" else (lower,)
-    return {"integral": node.children[3:], "derivative": node.children[1:], "evaluated": node.children[1:]}.get(
-        node.kind, ()
-    )
 
 
 def _holds_for_all(equation: EarlierEquation, bound: frozenset[str]) -> bool:

@@ -43,7 +43,7 @@ from symest.documents.trees import (
 )
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.fixes import EditKind
-from symest.documents.verdicts.run import differing_parts
+from symest.documents.verdicts.parts import differing_parts
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import SignOfMistake
 from symest.errors import InputError

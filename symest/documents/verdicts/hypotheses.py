@@ -20,6 +20,7 @@ from symest.documents.trees import (
     template,
 )
 from symest.documents.verdicts.chain_context import ChainContext
+from symest.documents.verdicts.recursions import recursion, recursion_of
 from symest.documents.verdicts.run import has_slope
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Call, Name, Node
@@ -86,9 +87,26 @@ def hypothesis(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     is_new = is_in_words(step.left) and not position and not at.knowledge.get(Premise, (step.left, ()))
     if is_new or (step.left.kind == "opaque" and at.lone and role.mood != "so"):
         return _learn(at, step, "it says what the left side means")
+    if not position and (given := _as_recursion(at, step)):
+        return given
     if not (call or laid_down or to_solve) or not any(map(names_in, step.sides)):
         return None
     return None if at.checker(position).is_proved(step) else _unproved(at, step, position, call, laid_down)
+
+
+def _as_recursion(at: ChainContext, step: WrittenStep) -> StepResult | None:
+    """The result on an equation that gives a series by a recursion. One that may be a rival to another ends both."""
+    found = recursion(*step.sides)
+    if found is None or at.role.mood in ("deny", "ask") or at.role.solves:
+        return None
+    meaning, (_, old) = at.knowledge.meaning(found.head), recursion_of(found.head, at.knowledge) or (None, None)
+    if (meaning and at.is_near(meaning)) or at.checker().rule(step).verdict == "proved":
+        return None
+    is_derived = at.role.mood == "so" or at.chain.clause.after_arrow
+    if not is_derived and (old is None or not at.is_near(old) or (at.lone and at.inline)):
+        return _learn(at, step, "it gives a series by a recursion")
+    at.scopes.forget([old] if old and at.lone else [])
+    return None
 
 
 def _unproved(

@@ -27,6 +27,7 @@ from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.resolution import Background, has_quantity, resolve
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
 from symest.documents.trees import called, free_index_letters, is_mean, key_of, moment_call, names_in
+from symest.documents.verdicts.parts import variables_of
 from symest.model.quantities import Quantity
 from symest.model.variables import unfold
 from symest.notation import Node
@@ -57,7 +58,7 @@ class Ladder:
         distances = (Distance.STEP, Distance.PASSAGE, Distance.DOCUMENT) if self.rows else Distance
         rungs = [(distance, reading) for distance in distances]
         if not self.rows and reading == GENERAL and (changed := self._defined_on_one_side(step)):
-            rungs.insert(2, (Distance.DOCUMENT, replace(reading, expanded=changed)))
+            rungs.insert(1, (Distance.DOCUMENT, replace(reading, expanded=changed)))
         for distance, way in rungs:
             found = self.at(step, distance, reading=way)
             if found is not None and found not in seen:
@@ -99,7 +100,8 @@ class Ladder:
         """
         if distance is Distance.STEP and not self.rows and not has_quantity(step.sides):
             reading = replace(reading, chance=False)
-        alone = self.trees if self.rows else step.sides
+        # A part of a side may not show that its names are matrices.
+        alone = self.trees if self.rows or set(step.sides).isdisjoint(self.trees) else step.sides
         attempts = [(self.trees, False, reading), (self.trees, True, reading), (alone, True, reading)]
         if reading.matrices:
             attempts.append((self.trees, True, replace(reading, matrices=False)))
@@ -234,11 +236,7 @@ def _may_last(premise: Premise) -> bool:
 
 def _variables(nodes: Sequence[Node]) -> set[str]:
     """What the formulas differentiate by, integrate over or sum over."""
-    places = [by for node in nodes if node.kind == "derivative" for by in node.children[1:]]
-    places += [node.children[3] for node in nodes if node.kind == "integral"]
-    lowers = (node.children[0] for node in nodes if node.kind == "operator")
-    places += [lower.children[0] if lower.kind == "relation" else lower for lower in lowers]
-    return {name.spelling for place in places for name in names_in(place)}
+    return {name.spelling for node in nodes for place in variables_of(node) for name in names_in(place)}
 
 
 def _moving_definitions(formulas: Sequence[Formula], moving: set[str]) -> list[Formula]:

@@ -71,17 +71,6 @@ def step_at(chain: Chain, position: int) -> WrittenStep | None:
     return WrittenStep(left, right, chain.clause.signs[position].comparison) if left and right else None
 
 
-def differing_parts(step: WrittenStep) -> WrittenStep:
-    """The smallest parts of the sides that hold all in which those differ."""
-    left, right = step.sides
-    while (left.kind, left.text, len(left.children)) == (right.kind, right.text, len(right.children)):
-        pairs = [pair for pair in zip(left.children, right.children, strict=True) if pair[0] != pair[1]]
-        if len(pairs) != 1 or left.kind in ("subscript", "derivative", "opaque"):
-            break
-        left, right = pairs[0]
-    return WrittenStep(left, right, step.relation)
-
-
 def has_slope(tree: Node) -> bool:
     """Whether the tree is a multiple of a first derivative, or a bare sign of one."""
     if tree.kind in ("negative", "juxtaposed", "product"):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from symest import effort
@@ -25,7 +26,7 @@ from symest.documents.meaning.parameter_spaces import ranges_from_zero
 from symest.documents.meaning.regular_model import parameters_of_family
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
 from symest.documents.trees import has_moment, key_of, letter, moment_call, name_in, names_in, template
-from symest.documents.verdicts import numbers
+from symest.documents.verdicts import numbers, parts
 from symest.documents.verdicts.conditional import conditional_result
 from symest.documents.verdicts.earlier_equations import revisions
 from symest.documents.verdicts.fingerprint import fingerprint
@@ -87,20 +88,36 @@ class StepChecker(StepProver):
     def _proof(self, step: WrittenStep) -> StepResult | None:
         if step not in self._proofs:
             results = filter(None, (self.proof_under(step, *reading) for reading in self._readings(step)))
-            first = next(results, None) or self._in_parts(step)
+            first = next(results, None) or self._in_parts(step) or self._by_differing_parts(step)
             is_narrow = first is not None and first.verdict != "proved"
             self._proofs[step] = next((r for r in results if r.verdict == "proved"), first) if is_narrow else first
         return self._proofs[step]
 
     def _in_parts(self, step: WrittenStep) -> StepResult | None:
         """The result on a step whose sides agree part by part, as far as the digits shown."""
-        parts = [] if self.rows else numbers.parts_compared(step)
-        if not parts or (step.right.kind == "matrix" and self.ladder.widest(step) is None):
+        rounded = [] if self.rows else numbers.parts_compared(step)
+        if not rounded or (step.right.kind == "matrix" and self.ladder.widest(step) is None):
             return None
-        if not all(map(self.is_proved, parts)) or self._magnifies_rounding(step):
+        if not all(map(self.is_proved, rounded)) or self._magnifies_rounding(step):
             return None
-        uses = {line for part in parts if (result := self.proof(part)) for line in result.uses}
+        uses = {line for part in rounded if (result := self.proof(part)) for line in result.uses}
         return StepResult("proved", "each part is right to the digits shown", uses=tuple(sorted(uses)))
+
+    def _by_differing_parts(self, step: WrittenStep) -> StepResult | None:
+        """The result on a step that is too long, or is not fully read, if the parts in which it differs are equal."""
+        ways = [] if self.rows else parts.smaller_steps(step)
+        widest = self.ladder.widest(step) if ways else None
+        if widest is None or not (self._given_up[step] or widest.trace(step).opaque):
+            return None
+        checker = StepChecker(self.trees, parts.for_parts(step, self.background))
+        for smaller in ways:
+            results = [*takewhile(lambda each: each and each.verdict == "proved", map(checker._proof, smaller))]
+            proofs = [*filter(None, results)]
+            conditions = tuple(dict.fromkeys(each for proof in proofs for each in proof.conditions))
+            if len(proofs) == len(smaller) and not parts.narrows_range(conditions, step):
+                uses = tuple(sorted({line for proof in proofs for line in proof.uses}))
+                return StepResult("proved", "the parts that differ are equal", widest.claim(step), conditions, uses)
+        return None
 
     def _magnifies_rounding(self, step: WrittenStep) -> bool:
         """Whether the sides are two numbers that lie far apart, however near their parts are."""

@@ -1,0 +1,129 @@
+"""Series that a text gives by a recursion, such as x_t = φ x_{t-1} + w_t.
+
+A step that uses one is an identity once each term is written in the earliest terms that the step has.
+"""
+
+from dataclasses import dataclass
+
+from symest.documents.context.knowledge import Knowledge
+from symest.documents.context.statements import Premise
+from symest.documents.meaning.interpretation import WrittenStep
+from symest.documents.trees import has_moment, is_mean, names_in, number, rewritten, subscript_letters, subscript_parts
+from symest.documents.verdicts.parts import variables_of
+from symest.notation import Name, Node, name_of
+from symest.notation.syntax.tree import bare, items_of, joined
+
+MAX_PERIODS = 6
+
+
+@dataclass(frozen=True)
+class Time:
+    """The subscript t - h + 2 has the `base` (t, -h) and the `offset` 2. `units` are the subscripts before it."""
+
+    units: tuple[Node, ...]
+    base: tuple[Node, ...]
+    offset: int
+
+    @property
+    def node(self) -> Node:
+        shift = number(str(abs(self.offset)))
+        last = () if self.base and not self.offset else (shift if self.offset >= 0 else Node("negative", (shift,)),)
+        return joined("add", (*self.base, *last))
+
+
+@dataclass(frozen=True)
+class Recursion:
+    """The `head` x_t is the `body`, which reaches back by `order` periods."""
+
+    head: Name
+    body: Node
+    time: Time
+    order: int
+
+    def at(self, time: Time) -> Node:
+        """The formula for the term at another time."""
+
+        def moved(node: Node) -> Node | None:
+            if node.kind == "subscript" and (name := name_of(node)):
+                return self._moved_term(name, time)
+            later = Time((), time.base, time.offset - self.time.offset).node
+            return Node("group", (later,), "()") if node.is_name(self.time.base[0].text) else None
+
+        return Node("group", (rewritten(self.body, moved),), "()")
+
+    def _moved_term(self, name: Name, time: Time) -> Node:
+        own = time_of(name)
+        if own is None or own.base[:1] != self.time.base:
+            return name.node
+        later = Time((), (*time.base, *own.base[1:]), own.offset + time.offset - self.time.offset)
+        is_same_time = later.node == own.node
+        subscript = name.subscript if is_same_time else joined("list", (*own.units, later.node))
+        return name.node.with_children(name.node.children[0], subscript or later.node)
+
+
+def time_of(name: Name) -> Time | None:
+    """The time in the last subscript of a name. None if it has no subscript."""
+    if not (places := subscript_parts(name)):
+        return None
+    base, offset = [], 0
+    for term in items_of(bare(places[-1]), "add"):
+        size = items_of(term, "negative")[0]
+        if size.kind == "number" and size.text.isdigit():
+            offset += int(size.text) * (1 if size is term else -1)
+        else:
+            base.append(term)
+    return Time(places[:-1], tuple(base), offset)
+
+
+def recursion(left: Node, right: Node) -> Recursion | None:
+    """The recursion that an equation is: a term as a formula in earlier terms of its series. None for any other."""
+    head = name_of(left)
+    time = time_of(head) if head and not is_mean(head) else None
+    if head is None or time is None or [part.kind for part in time.base] != ["name"] or has_moment(right):
+        return None
+    letter = time.base[0].text
+    times = [time_of(name) for name in names_in(right) if name.stem == head.stem]
+    lags = [time.offset - each.offset for each in times if each and (each.units, each.base) == (time.units, time.base)]
+    if not lags or len(lags) < len(times) or min(lags) < 1 or not _moves_plainly(right, letter):
+        return None
+    return Recursion(head, right, time, max(lags))
+
+
+def _moves_plainly(body: Node, letter: str) -> bool:
+    """Whether the time stands only as a value, or at the start of a last subscript, and binds nothing."""
+    if any(node.kind in ("opaque", "dots") or variables_of(node) for node in body.walk()):
+        return False
+    timed = (name for name in names_in(body) if letter in subscript_letters(name))
+    times = ((time_of(name), subscript_letters(name).count(letter)) for name in timed)
+    return all(time and time.base and time.base[0].is_name(letter) and count == 1 for time, count in times)
+
+
+def recursion_of(name: Name, knowledge: Knowledge) -> tuple[Recursion, Premise] | None:
+    """The latest recursion for the series that a name is a term of, with the statement that gives it."""
+    stated = (each for each in reversed(knowledge.every(Premise)) if each.is_equation and name.stem in each.mentions)
+    found = ((recursion(*each.relation.children), each) for each in stated if len(each.relation.children) == 2)
+    return next(((rule, each) for rule, each in found if rule and rule.head.stem == name.stem), None)
+
+
+def unrolled(step: WrittenStep, knowledge: Knowledge) -> tuple[WrittenStep, list[Premise]]:
+    """The step with each term of a recursion written in the earliest ones, and the recursions that were used."""
+    used: dict[Premise, None] = {}
+    for _ in range(MAX_PERIODS):
+        terms = [name for side in step.sides for name in names_in(side) if name.subscript]
+        formulas = {name.node: found for name in terms if (found := _one_period_back(name, terms, knowledge))}
+        if not formulas:
+            break
+        used |= dict.fromkeys(premise for _, premise in formulas.values())
+        values = {node: formula for node, (formula, _) in formulas.items()}
+        step = WrittenStep(rewritten(step.left, values.get), rewritten(step.right, values.get), step.relation)
+    return step, [*used]
+
+
+def _one_period_back(name: Name, terms: list[Name], knowledge: Knowledge) -> tuple[Node, Premise] | None:
+    """The formula for a term, if the step has a term of its series as early as any in that formula."""
+    found, time = recursion_of(name, knowledge), time_of(name)
+    if found is None or time is None or found[1].where or time.units != found[0].time.units:
+        return None
+    others = filter(None, (time_of(other) for other in terms if other.stem == name.stem))
+    earliest = min(other.offset for other in others if (other.units, other.base) == (time.units, time.base))
+    return (found[0].at(time), found[1]) if time.offset - found[0].order >= earliest else None
