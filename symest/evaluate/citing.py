@@ -77,7 +77,7 @@ def once(subject: tuple[Basic, Hashable], written: Basic, result: Result) -> Exp
 
 
 def _without_repeats(explain: Explanation, said: _Said) -> Iterator[Step]:
-    for step in explain():
+    for step in _without_what_was_introduced(explain(), said.in_solution):
         if not isinstance(step, Remark) or step.again is None:
             yield step
         elif step not in said.in_solution:
@@ -87,10 +87,19 @@ def _without_repeats(explain: Explanation, said: _Said) -> Iterator[Step]:
             yield Remark(step.again)
 
 
+def _without_what_was_introduced(steps: Iterable[Step], said: set[Hashable]) -> Iterator[Step]:
+    """The steps, less those that are introduced by a sentence that has been said."""
+    skipped: tuple[Step, ...] = ()
+    for step in steps:
+        if step not in skipped:
+            skipped = step.introduces if isinstance(step, Remark) and step.introduces and step in said else ()
+            yield step
+
+
 def _without_repeated_chains(steps: Iterable[Step], earlier: set[Hashable]) -> Iterator[Step]:
     """The steps, less any chain that this answer has shown. One from an earlier answer is cut to its result."""
     here: set[Hashable] = set()
-    for chain in _chains(steps):
+    for chain in _chains(_without_what_was_introduced(steps, earlier)):
         first, last = chain[0], chain[-1]
         if isinstance(first, Equation) and isinstance(last, Equation) and first.left is not None:
             yield from _chain_or_its_result(chain, first, last, here, earlier)

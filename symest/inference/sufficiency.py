@@ -76,8 +76,8 @@ class Factorisation:
         through_statistics = {readable_indices(each): Dummy() for each in self.statistics}
         if not is_random(readable_indices(g).xreplace(through_statistics)):
             yield Equation(likelihood, g if h == 1 else Factors(g, h), record.why_a_product, role="definition")
-            split = "Call the last factor {} = {}, which is free of {}, and the rest {}."
-            words = say("Call this {}.", factor) if h == 1 else say(split, Symbol("h"), h, parameters, factor)
+            split = "Write this as {}, where {} = {} is free of {}."
+            words = say(split, Factors(factor, Symbol("h")), Symbol("h"), h, parameters)
             yield Remark(words, again="")
         else:
             yield Equation(likelihood, Mul(*factors), record.why_a_product, role="definition")
@@ -194,8 +194,8 @@ def why_complete(found: Factorisation) -> Text | None:
     if not found.free.continuous and any(not share.law.discrete for share in record.contributions):
         return None
     return (
-        "It is complete. For suppose that a function of it has mean 0 at every value of the parameter. That mean is an"
-        " integral or a sum up to the end of the support, and it stays 0 as the end moves, so the function is 0 there."
+        "It is complete. For suppose that a function of it has mean 0 at every value of the parameters. That mean is an"
+        " integral or a sum over the support, and it stays 0 as an end moves, so the function is 0 at that end."
     )
 
 

@@ -88,17 +88,21 @@ class Equation:
     role: Literal["claim", "definition", "supposition"] = "claim"
 
 
-# In the setting: the data, their summaries, and the rows left out. After the steps: the check.
-RemarkRole = Literal["argument", "data", "summaries", "missing", "check"]
+# In the setting: the data, their summaries, and the rows left out. After the steps: how the sides differ; the check.
+RemarkRole = Literal["argument", "data", "summaries", "missing", "difference", "check"]
 
 
 @dataclass(frozen=True)
 class Remark:
-    """A sentence of a solution. Where the solution has already said it, `again` stands in its place."""
+    """A sentence of a solution. Where the solution has already said it, `again` stands in its place.
+
+    It then stands for the steps that the sentence `introduces` too.
+    """
 
     text: Text
     again: Text | None = None
     role: RemarkRole = "argument"
+    introduces: tuple["Step", ...] = ()
 
 
 @dataclass(frozen=True)
@@ -112,6 +116,12 @@ class Tabulation:
 
 
 Step = Equation | Remark | Tabulation
+
+
+def told_once(opening: Text, steps: Iterable[Step], again: Text = "") -> list[Step]:
+    """A sentence and the steps that it introduces. Where a solution has had them, `again` stands for them all."""
+    steps = tuple(steps)
+    return [Remark(opening, again, introduces=steps), *steps]
 
 
 def equations(left: Basic, *lines: tuple[Basic, Text]) -> list[Equation]:

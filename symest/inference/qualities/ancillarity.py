@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations, product
 
 from sympy import Add, Basic, Dummy, Expr, Indexed, Le, S, Symbol, Tuple, atan, log, sqrt
 
-from symest.algebra.expr.binders import free_names, mentions, rebuild
+from symest.algebra.expr.binders import free_names, fresh_name, mentions, rebuild, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import Distinct, Reduction
 from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, Undecided
 from symest.inference.qualities.small_cases import small_cases, stated
@@ -19,8 +21,8 @@ from symest.model.families.formulas import ARGUMENT
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Expectation, Probability, Variance
 from symest.model.specialise import specialise
-from symest.model.variables import Variable, label_of, unfold, variables_in
-from symest.results.steps import Remark, listing, say
+from symest.model.variables import Variable, label_of, names_within, unfold, variables_in
+from symest.results.steps import Remark, Step, equations, listing, say
 from symest.results.table import Table
 
 
@@ -91,10 +93,19 @@ def _by_invariance(given: GivenStatistic, names: frozenset[Symbol]) -> Reasoning
         return None
     standardised = [(variable.draw() - change[0]) / change[1] for variable, change in changes.items() if change]
     target = listing(sorted(names, key=str))
-    steps = (
+    steps: tuple[Step, ...] = (
         Remark(say("The law of {} is free of {}.", listing(standardised, " and of "), target)),
         Remark(say("When {} is written in terms of these standardised draws, {} cancels.", given.written, target)),
     )
+    (variable, change), *others = changes.items()
+    if change and not others and not statistic[1:]:
+        # Only its name is shown, so the standardised sample needs no law.
+        own = Variable(fresh_name("VWZU", {name.name for name in names_within(statistic)}), size=variable.size)
+        changed = substitute(_rescaled(statistic[0], {variable: change}), {variable: own})
+        back = say("since {} = {}", variable.draw(), change[0] + change[1] * own.draw())
+        lines = equations(given.written, (tidy(changed, domain), say("{}, and {} cancels", back, target)))
+        told = Remark(say("Put {} = {}, whose law is free of {}.", own.draw(), standardised[0], target))
+        steps = (told, *(replace(line, role="supposition") for line in lines))
     reason = say("it is a function of variables whose joint law is free of {}", target)
     return Reasoning(True, reason, steps, evidence=_same_at_one_point(given, names))
 

@@ -19,6 +19,7 @@ from symest.inference.qualities.small_cases import small_cases
 from symest.inference.qualities.statistic import GivenStatistic, Reasoning, SupportingValue
 from symest.inference.qualities.sufficiency import determines
 from symest.inference.sufficiency import why_complete
+from symest.inference.unbiased.truncation import completeness_of_the_extreme
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Expectation, Sufficient
 from symest.model.variables import Variable, names_within
@@ -43,11 +44,11 @@ def _by_a_theorem(given: GivenStatistic) -> Reasoning | None:
         return None
     if (how := determines(given, found.statistics, given.parts)) is None:
         return None
-    steps = [*given.factorising(), Remark(why)]
+    steps = completeness_of_the_extreme(given.question, found) or [*given.factorising(), Remark(why)]
     if set(found.statistics) != set(given.parts):
         text = "A function of a complete statistic is complete, and {} is one: {}."
         steps.append(Remark(say(text, given.written, how)))
-    reason = "by moving the end of the support" if found.extremes else "the exponential family has full rank"
+    reason = "only the zero function has mean 0" if found.extremes else "the exponential family has full rank"
     return Reasoning(True, reason, tuple(steps), rank)
 
 
@@ -114,7 +115,7 @@ def _not_zero(given: GivenStatistic, function: Expr, conditions: list[Expr]) -> 
                     "{} has mean 0 whatever the parameters are, yet with positive probability it is not 0:"
                     " {}it is {} at {}{}"
                 )
-                nearby = ", and so by continuity is not 0 near there" if case.is_continuous else ""
+                nearby = ", and it is continuous" if case.is_continuous else ""
                 reason = say(text, function, case.opening, value, case.in_words(sample), nearby)
                 evidence = (
                     SupportingValue(Expectation(function), S.Zero, case.values),

@@ -84,15 +84,21 @@ def _combined(question: Question, weights: list[Expr], estimators: list[Expr], m
         Add(*(weight * estimator for weight, estimator in zip(weights, estimators, strict=True))), question.domain
     )
     parts = [weight * estimator for weight, estimator in zip(weights, estimators, strict=True) if weight != 0]
-    if len([part for part in parts if is_random(part)]) > 1 and length(Add(*parts)) <= 2 * length(value):
+    if parts[1:] and length(Add(*parts)) <= 2 * length(value):
         value = Add(*parts)  # so that each function whose mean was found stays in sight
     used = [mean for weight, mean in zip(weights, means, strict=True) if weight != 0]
 
     def explain() -> Iterator[Step]:
-        yield Remark("We find the means of some functions of it, and combine them so that the mean is the target.")
+        yield Remark("We seek an unbiased function of it.")
         for mean in used:
             yield from mean.explain()
         if value not in estimators:
-            yield Equation(Expectation(value), question.quantity.target, "combining these so as to remove the bias")
+            yield Equation(
+                Expectation(value),
+                question.quantity.target,
+                "combining these to remove the bias"
+                if len(list(filter(is_random, parts))) > 1
+                else "correcting the bias",
+            )
 
     return Result.resting_on(used, value, explain)

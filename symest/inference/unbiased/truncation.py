@@ -1,7 +1,7 @@
 """Families whose one parameter is an end of the support: differentiate E h(T) = g with respect to that end."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sympy import (
     Abs,
@@ -17,12 +17,14 @@ from sympy import (
     Piecewise,
     Pow,
     S,
+    Sum,
     Symbol,
     atan,
     cos,
     erf,
     exp,
     expand,
+    factor_terms,
     factorial,
     floor,
     gamma,
@@ -42,14 +44,15 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
 from symest.algebra.univariate.span import Span
+from symest.errors import Undecided
 from symest.inference.sufficiency import Factorisation
 from symest.model.definedness import defined_where
-from symest.model.quantities import CDF, Expectation, Probability
+from symest.model.quantities import CDF, Probability
 from symest.model.variables import Variable, names_within
 from symest.results.arithmetic import shown_line
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, Text, equations, say
-from symest.results.unevaluated import Factors, Over, Terms
+from symest.results.steps import Equation, Remark, Step, say, told_once
+from symest.results.unevaluated import Factors
 from symest.sampling.routes.route import times
 
 
@@ -100,94 +103,135 @@ def _is_a_bound(condition: Expr, name: Symbol) -> bool:
 
 def by_differentiating(question: Question, found: Factorisation, edge: Expr | None = None) -> Result | None:
     """The unbiased function of the extreme. With an `edge`, only beyond it: the caller supplies the rest."""
-    (share, *others), law = found.record.contributions, found.record.contributions[0].law
-    if others or not _is_one_extreme(found):
+    if (end := _MovingEnd.of(question, found)) is None:
         return None
-    (extreme,), (name,), t = found.extremes, found.free.names, Dummy("t")
-    low, high = law.support()
-    upper = name in free_names(high)
-    moving, fixed = (high, low) if upper else (low, high)
-    if name in free_names(fixed) or share.variable.varies:
-        return None
-    fixed = fixed + share.size - 1 if upper and not share.variable.replace_draws else fixed
-    domain = question.domain.given(Span(t, low, high).condition)
-    if law.discrete:
-        domain = domain.given(Whole(t), t > fixed if upper else S.true)
-    cdf = question.ask(CDF(extreme, t - 1 if law.discrete and not upper else t))
-    # The chance that the extreme lies between t and the fixed end.
-    reached = domain.refine(cdf.value) if upper else 1 - domain.refine(cdf.value)
-    roots = by_cases(lambda case: _only_root(moving - t, name, case), domain)
-    equation = _Unbiasedness(substitute(question.quantity.target, {name: roots.value}), reached, t, fixed, upper)
-    estimate = equation.by_differences(domain) if law.discrete else equation.by_derivatives(domain, edge, question)
-    if estimate is None or cdf.conditions or roots.conditions:
+    t, name, domain, target = end.span.x, end.name, end.domain, question.quantity.target
+    roots = by_cases(lambda case: _only_root(end.moving - t, name, case), domain)
+    equation = _Unbiasedness(substitute(target, {name: roots.value}), end.reached, t, end.fixed, end.upper)
+    estimate = equation.by_differences(domain) if end.discrete else equation.by_derivatives(domain, edge, question)
+    if estimate is None or roots.conditions:
         return None
     estimate = tidy(Case(domain).normal(estimate), domain)
     if name in free_names(estimate):
         return None
-    value = substitute(estimate, {t: extreme})
+    value = substitute(estimate, {t: end.extreme})
     # The first difference holds the target just before the fixed end, as 1/(n - 1) is for 1/m without replacement.
-    needed = tuple(defined_where(substitute(equation.target, {t: fixed - 1}))) if law.discrete and upper else ()
+    needed = tuple(defined_where(substitute(equation.target, {t: end.fixed - 1}))) if end.discrete and end.upper else ()
 
     def explain() -> Iterator[Step]:
-        letter = Symbol("t" if Symbol("t") not in names_within(question.quantity) else "u")
-        event = Le(extreme, letter) if upper else Ge(extreme, letter)
-        chance, solved = (substitute(part, {t: letter}) for part in (reached, estimate))
-        yield Remark(
-            say(
-                "Within the support, {} is {}.",
-                Probability(event),
-                tidy(chance, domain).xreplace({floor(letter): letter} if law.discrete else {}),
-            )
-        )
-        h, target = (
-            Function("phi" if Symbol("phi") not in names_within(question.quantity) else "w"),
-            substitute(equation.target, {t: letter}),
-        )
-        yield Remark(
-            say("We seek a function {} whose mean is {} for every {}.", h(extreme), question.quantity.target, name)
-        )
-        if law.discrete:
-            how: Text = (
-                "Write that mean as a sum, and subtract the same equation for the next narrower support. One term "
-                "is left:"
-            )
-            step = {letter: letter - 1 if upper else letter + 1}
-            now = tidy(chance, domain).xreplace({floor(letter): letter})
-            before = substitute(now, step)
-            shown: Expr = Over(
-                Terms(Factors(target, now), -Factors(substitute(target, step), before)), Terms(now, -before)
-            )
-        else:
-            density = tidy(differentiate(reached, t) * (1 if upper else -1), domain)
-            mean = bind(Integral, Factors(h(letter), substitute(density, {t: letter})), (letter, low, high))
-            yield Equation(mean, question.quantity.target, "from its density", role="supposition")
-            span = Span(letter, low, high)
-            yield from _differentiated(h, substitute(density, {t: letter}), span, name, question)
-            how = say("Solving, with {} for the end {},", letter, moving)
-            shown = solved
-        yield Remark(how)
-        yield from (replace(line, role="supposition") for line in equations(h(letter), (shown, ""), (solved, "")))
-        yield Equation(Expectation(value), question.quantity.target, "so this estimator is unbiased")
+        h = Function("phi" if Symbol("phi") not in names_within(question.quantity) else "w")
+        yield end.distribution()
+        yield Remark(say("We seek a function {} whose mean is {} for every {}.", h(end.extreme), target, name))
+        yield from end.with_the_mean(h, target)
+        solved = substitute(estimate, {t: end.letter})
+        yield shown_line(h(end.letter), solved, say("solving, with {} in place of {}", end.letter, end.moving))
+        yield Remark(say("So {} is unbiased.", value))
 
     return Result(value, needed, explain)
 
 
-def _differentiated(h: Function, density: Expr, span: Span, name: Symbol, question: Question) -> Iterator[Step]:
-    """The condition for no bias with the parameter cleared from its integrand, and then its derivative."""
-    t, low, high = span
-    factors = Mul.make_args(expand(density, power_base=False, multinomial=False).factor())
-    outside = Mul(*(factor for factor in factors if name in free_names(factor)))
-    if t in free_names(outside):
-        yield Remark(say("Clear {} from the integrand, and differentiate both sides with respect to it.", name))
-        return
-    inside, right = (powsimp(part / outside) for part in (Mul(*factors), question.quantity.target))
-    end, side = (high, 1) if name in free_names(high) else (low, -1)
-    yield shown_line(
-        bind(Integral, Factors(h(t), inside), (t, low, high)), right, say("taking {} out of the integrand", name)
-    )
-    slope = times(side * differentiate(end, name), Factors(h(end), substitute(inside, {t: end})))
-    derivative = powsimp(differentiate(right, name).together())
-    yield shown_line(slope, derivative, say("differentiating with respect to {}", name))
+def completeness_of_the_extreme(question: Question, found: Factorisation) -> list[Step]:
+    """The proof that only the zero function of a lone extreme has mean 0; nothing for any other statistic."""
+    try:
+        end = _MovingEnd.of(question, found)
+    except Undecided:
+        return []
+    if end is None:
+        return []
+    h = Function("u" if Symbol("u") not in (*names_within(question.quantity), end.letter) else "q")
+    closing = "So {} is 0{}, and {} is complete."
+    steps = [
+        *end.with_the_mean(h, S.Zero),
+        Remark(say(closing, h(end.letter), " everywhere" if end.discrete else " almost everywhere", end.extreme)),
+    ]
+    opening = say("Suppose that a function {} has mean 0 for every {}:", h(end.extreme), end.name)
+    return [end.distribution(), *told_once(opening, steps, say("{} was shown to be complete.", end.extreme))]
+
+
+@dataclass(frozen=True)
+class _MovingEnd:
+    """The extreme next to the end that moves. `reached` is the chance that it lies between t and the `fixed` end."""
+
+    extreme: Expr
+    name: Symbol
+    span: Span  # the support, in t
+    fixed: Expr
+    upper: bool  # whether the upper end is the one that moves
+    discrete: bool
+    reached: Expr
+    domain: Domain
+    letter: Symbol  # what t is called in the steps
+
+    @classmethod
+    def of(cls, question: Question, found: Factorisation) -> "_MovingEnd | None":
+        """None unless the one parameter is in one end of the support of one sample."""
+        (share, *others), law = found.record.contributions, found.record.contributions[0].law
+        if others or not _is_one_extreme(found):
+            return None
+        (extreme,), (name,), t = found.extremes, found.free.names, Dummy("t")
+        low, high = law.support()
+        upper = name in free_names(high)
+        fixed = low if upper else high
+        if name in free_names(fixed) or share.variable.varies:
+            return None
+        fixed = fixed + share.size - 1 if upper and not share.variable.replace_draws else fixed
+        domain = question.domain.given(Span(t, low, high).condition)
+        if law.discrete:
+            domain = domain.given(Whole(t), t > fixed if upper else S.true)
+        cdf = question.ask(CDF(extreme, t - 1 if law.discrete and not upper else t))
+        reached = domain.refine(cdf.value) if upper else 1 - domain.refine(cdf.value)
+        letter = Symbol("t" if Symbol("t") not in names_within(question.quantity) else "u")
+        end = cls(extreme, name, Span(t, low, high), fixed, upper, law.discrete, reached, domain, letter)
+        return None if cdf.conditions else end
+
+    @property
+    def moving(self) -> Expr:
+        return self.span.high if self.upper else self.span.low
+
+    def _shown(self, formula: Expr) -> Expr:
+        formula = substitute(tidy(formula, self.domain), {self.span.x: self.letter})
+        return formula.xreplace({floor(self.letter): self.letter} if self.discrete else {})
+
+    def distribution(self) -> Remark:
+        event = (Le if self.upper else Ge)(self.extreme, self.letter)
+        why = "" if isinstance(self.extreme, Variable) else ", since every draw must be on that side"
+        words = say("Within the support, {} = {}{}.", Probability(event), self._shown(self.reached), why)
+        return Remark(words, again="")
+
+    def with_the_mean(self, h: Function, target: Expr) -> Iterator[Step]:
+        """That h has this mean, with the parameter then cleared from its terms, and the value of h at the end."""
+        t, name, side = self.letter, self.name, 1 if self.upper else -1
+        if self.discrete:
+            chance = self._shown(self.reached)
+            weight, kind, noun = _with_powers_apart(chance - substitute(chance, {t: t - side})), Sum, "mass function"
+        else:
+            weight, kind, noun = self._shown(side * differentiate(self.reached, self.span.x)), Integral, "density"
+        limits = (t, self.fixed, self.moving) if self.upper else (t, self.moving, self.fixed)
+        yield shown_line(bind(kind, Factors(h(t), weight), limits), target, f"from its {noun}")
+        factors = Mul.make_args(factor_terms(expand(weight, power_base=False, multinomial=False)))
+        outside = Mul(*(factor for factor in factors if name in free_names(factor)))
+        if t in free_names(outside):
+            how = "subtract the same equation for the next narrower support" if self.discrete else "differentiate"
+            yield Remark(say("Clear {} from the terms, and {}.", name, how))
+            return
+        inside, right = (powsimp(part / outside) for part in (Mul(*factors), target))
+        yield shown_line(
+            bind(kind, Factors(h(t), inside), limits), right, say("multiplying by {}", powsimp(1 / outside))
+        )
+        at_end, slope = Factors(h(self.moving), substitute(inside, {t: self.moving})), differentiate(self.moving, name)
+        if self.discrete:
+            narrower = name - side / slope
+            why = say("subtracting the same equation with {} for {}", narrower, name)
+            yield shown_line(at_end, right - substitute(right, {name: narrower}), why)
+        else:
+            derivative = powsimp(differentiate(right, name).together())
+            yield shown_line(times(side * slope, at_end), derivative, say("differentiating with respect to {}", name))
+
+
+def _with_powers_apart(formula: Expr) -> Expr:
+    """(tⁿ − (t − 1)ⁿ)/mⁿ for (t/m)ⁿ − ((t − 1)/m)ⁿ, where each base is positive."""
+    quotients = ((power, *power.base.as_numer_denom()) for power in formula.atoms(Pow))
+    return factor_terms(formula.xreplace({p: top**p.exp * bottom**-p.exp for p, top, bottom in quotients}))
 
 
 def _is_one_extreme(found: Factorisation) -> bool:

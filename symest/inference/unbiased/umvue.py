@@ -16,7 +16,7 @@ from symest.inference.unbiased.estimability import check_estimable
 from symest.inference.unbiased.few_outcomes import by_listing_outcomes
 from symest.inference.unbiased.shifting import by_shifting, by_shifting_one_count
 from symest.inference.unbiased.symmetric import under_any_law
-from symest.inference.unbiased.truncation import by_differentiating, within_a_restriction
+from symest.inference.unbiased.truncation import by_differentiating, completeness_of_the_extreme, within_a_restriction
 from symest.model.definedness import defined_where
 from symest.model.quantities import UMVUE, Expectation, Probability, is_random
 from symest.model.variables import unfold
@@ -56,7 +56,7 @@ def umvue(question: Question) -> Result | None:
 
     def explain() -> Iterator[Step]:
         yield from found.steps()
-        yield Remark(complete, again="It is complete too.")
+        yield from completeness_of_the_extreme(question, found) or [Remark(complete, again="It is complete too.")]
         yield from unbiased.explain()
         yield Remark(LEHMANN_SCHEFFE, again="")
         yield Equation(question.written, unbiased.value, "by Lehmann-Scheffé")
