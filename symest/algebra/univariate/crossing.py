@@ -27,7 +27,8 @@ class Crossing:
     """The formula has `sign` beyond `root`, and the other sign before it. With no root it always has `sign`.
 
     `beyond(b)` has the sign of root - b. The formula is not 0 throughout, provided that `needs` hold. `edges` say
-    that the root is not at the end of its range, where it is only a limit.
+    that the root is not at the end of its range, where it is only a limit. Where the root is one of a quadratic's two,
+    `parabola` has its coefficients, from that of the square down.
     """
 
     sign: int
@@ -35,6 +36,7 @@ class Crossing:
     beyond: Callable[[Expr], Expr] | None = None
     needs: tuple[Constraint, ...] = ()
     edges: tuple[Constraint, ...] = ()
+    parabola: tuple[Expr, ...] = ()
 
 
 def find_crossing(expr: Expr, name: Symbol, known: KnownSigns) -> Crossing | None:
@@ -154,7 +156,7 @@ def _quadratic(atom: Expr, name: Symbol, coefficients: list[Expr], known: KnownS
                     return -side * there
                 return -side * there if known.signs(there) == s.NEGATIVE else root - bound
 
-            return Crossing(sign * side, root, beyond, needs)
+            return Crossing(sign * side, root, beyond, needs, parabola=(short_a, short_b, -short_c))
     return None
 
 

@@ -3,14 +3,22 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from sympy import Basic, Sum, betainc_regularized, ceiling, floor
+from sympy import Basic, Indexed, Pow, S, Sum, betainc_regularized, ceiling, floor
 
 import symest.effort as effort
+from symest.algebra.expr.binders import free_names
 from symest.algebra.present.tidy import length
 from symest.errors import SymestError
 from symest.results.records import Result
 
 MAX_EFFORT, MAX_LENGTH = 6_000, 3
+MAX_LETTERS = 3
+
+
+def is_a_long_surd(value: Basic) -> bool:
+    """Whether it is the quadratic formula in many letters, where anyone would put the data in before solving."""
+    roots = (power.base for power in value.atoms(Pow) if power.exp == S.Half and power.base.is_Add)
+    return not value.has(Sum) and any(len(free_names(root) | root.atoms(Indexed)) > MAX_LETTERS for root in roots)
 
 
 def if_plainer(particular: Result, general: Result, directly: Callable[[], Result]) -> Result | None:
@@ -19,7 +27,13 @@ def if_plainer(particular: Result, general: Result, directly: Callable[[], Resul
     is_special = isinstance(general.value, Basic) and general.value.has(betainc_regularized)
     is_special = is_special and particular.value.is_Rational and length(particular.value) <= MAX_LENGTH
     if is_special or any(total.args[-1].has(floor, ceiling) or total.has(betainc_regularized) for total in totals):
-        with suppress(SymestError):
-            direct = effort.within(MAX_EFFORT, directly, lambda: None)
-            return direct if direct is not None and direct.value == particular.value else None
+        return if_the_same(particular, directly)
+    return None
+
+
+def if_the_same(particular: Result, directly: Callable[[], Result]) -> Result | None:
+    """The result found `directly`, if that soon gives the same value; else None."""
+    with suppress(SymestError):
+        direct = effort.within(MAX_EFFORT, directly, lambda: None)
+        return direct if direct is not None and direct.value == particular.value else None
     return None

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from sympy import Basic, Expr, Indexed, Piecewise, Pow, S, Sum, Symbol, Tuple
+from sympy import Add, Basic, Expr, Indexed, Piecewise, Pow, S, Sum, Symbol, Tuple
 
+from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.data_sums import settled
 from symest.algebra.expr.values import Listed, Values
-from symest.algebra.normal_form.normal import is_zero
+from symest.algebra.normal_form.normal import is_zero, normalise
 from symest.algebra.numeric.roots import Root
 from symest.algebra.present.tidy import presentable, tidy
 from symest.algebra.signs import sign_sets as s
@@ -29,7 +30,8 @@ from symest.model.context import Context, Fact
 from symest.model.quantities import MLE, components, is_random
 from symest.results.finite import has_an_infinite_case
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step, Tabulation, Text, equations
+from symest.results.steps import Equation, Remark, Step, Tabulation, Text, equations, say
+from symest.results.unevaluated import Factors, Terms
 
 
 @dataclass(frozen=True)
@@ -148,10 +150,31 @@ def _explain(question: Question, fit: MaximumFit, value: Basic) -> Iterator[Step
     if is_one_point and not isinstance(quantity.target, Tuple) and not quantity.target.as_base_exp()[0].is_Symbol:
         hats = {name: MLE(quantity.samples, name, known=tuple(quantity.args[2])) for name in record.unknowns}
         if not quantity.target.has(Sum, Piecewise):
-            lines = equations(question.written, (quantity.target.xreplace(hats), reason), (value, ""))
+            score = _score_in_terms_of(quantity.target, value, fit)
+            yield from score
+            how = "since the derivative is 0 at the maximum" if score else ""
+            lines = equations(question.written, (quantity.target.xreplace(hats), reason), (value, how))
             yield from (replace(line, role=role) for line in lines)
             return
     yield Equation(question.written, value, reason, role=role)
+
+
+def _score_in_terms_of(target: Expr, value: Expr, fit: MaximumFit) -> list[Step]:
+    """The score as a multiple of target − value, where that gives the value and the estimate itself is unwieldy."""
+    record, (name, *others) = fit.record, fit.record.unknowns
+    estimate = fit.best[0].values.get(name, S.Zero)
+    if others or record.support or not _has_a_root(estimate) or _has_a_root(value):
+        return []
+    score = differentiate(record.observed(record.log) if record.is_observed else record.log, name)
+    factor = tidy(normalise(score / (target - value), record.domain), record.domain)
+    if factor.has(Add, Sum):
+        return []
+    product = Factors(factor, Terms(target, -value))
+    return [Remark(say("The derivative of the log-likelihood can be written as {}.", product))]
+
+
+def _has_a_root(value: Expr) -> bool:
+    return value.has(Root) or any(power.exp == S.Half and power.base.is_Add for power in value.atoms(Pow))
 
 
 def _one_value(target: Basic, fit: MaximumFit) -> Basic:

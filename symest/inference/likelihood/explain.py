@@ -3,26 +3,33 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from sympy import Derivative, Expr, Function, Ge, Le, S, loggamma
+from sympy import And, Derivative, Expr, Function, Ge, Le, S, loggamma
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names, mentions
+from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.values import Listed
 from symest.algebra.numeric.enclosures import Tally
+from symest.algebra.numeric.numbers import as_typed, rounded
+from symest.algebra.numeric.roots import Root
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.inference.likelihood.maximise.maximisers import Maximisers
 from symest.inference.likelihood.maximise.one_parameter import approximately, in_digits
 from symest.inference.likelihood.maximise.problem import Maximisation, Stage
 from symest.inference.likelihood.maximise.unimodal import neighbour_ratio
+from symest.inference.likelihood.model.functions import with_powers_collected
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.likelihood.model.terms import by_denominators, spread
 from symest.model.specialise import specialise
+from symest.results.arithmetic import stated
 from symest.results.steps import Equation, Remark, Step, Tabulation, Text, listing, say
+from symest.sampling.optimise.pieces import few_points
 
 # With more candidates than this, only the best are argued in full.
 MAX_TOLD = 6
 MAX_COMPARED = 30
+MAX_LISTED = 12
 
 
 class MaximumExplanation:
@@ -101,14 +108,41 @@ class MaximumExplanation:
         return self.record.is_observed and not mentions(shown - spread(stage.objective), stage.unknowns)
 
     def argument(self, candidates: list[Maximisers], best: list[Maximisers]) -> Iterator[Step]:
+        if (points := self._allowed_points()) is not None:
+            yield from self._by_listing(points)
+            return
         yield from self.opening()
         for candidate in candidates if len(candidates) <= MAX_TOLD else best[:MAX_TOLD]:
             yield from self.stages(candidate.peak.stages)
-        if len(best) < len(candidates):
+        if len(candidates) == 1:
+            yield from _put_back(candidates[0])
+        elif len(best) < len(candidates) or not any(candidate.free for candidate in candidates):
             shown = candidates if len(candidates) <= MAX_COMPARED else best[:MAX_COMPARED]
             headings = (*self.record.unknowns, "log-likelihood, less a constant")
-            yield Remark(f"The global maximum is the best of {len(candidates)} candidates:")
+            yield Remark(f"It remains to compare these {len(candidates)} candidates:")
             yield Tabulation(headings, tuple(map(self._row, shown)))
+
+    def _allowed_points(self) -> list[Expr] | None:
+        """Every value of the one unknown, where they are few and the data give the likelihood at each; else None."""
+        record, (name, *others) = self.record, self.record.unknowns
+        if others or not record.is_observed or record.support:
+            return None
+        points = few_points(name, Domain(record.space))
+        if not points or len(points) > MAX_LISTED or free_names(self._likelihood_of_the_data) != {name}:
+            return None
+        return sorted(point for point in points if Domain().holds(substitute(And(*record.space), {name: point})))
+
+    @cached_property
+    def _likelihood_of_the_data(self) -> Expr:
+        return self.record.observed(with_powers_collected(self.record))
+
+    def _by_listing(self, points: list[Expr]) -> Iterator[Step]:
+        (name,), function, formula = self.record.unknowns, self.record.function("L"), self._likelihood_of_the_data
+        yield Equation(function, self.record.product, self.record.why_a_product, role="definition")
+        yield Equation(None, formula, "putting in the data", role="supposition")
+        yield Remark(say("Only {} values of {} are allowed, so we compare the likelihood at each:", len(points), name))
+        rows = tuple((as_typed(x), rounded(substitute(formula, {name: x}), 4)) for x in points)
+        yield Tabulation((name, function), rows)
 
     def _row(self, candidate: Maximisers) -> tuple[Expr | Text, ...]:
         values = (candidate.values.get(name) for name in self.record.unknowns)
@@ -118,7 +152,7 @@ class MaximumExplanation:
         )
         return (
             *("a range" if value is None else approximately(value) for value in values),
-            in_digits(Tally(height), 10) if numeric else height,
+            in_digits(Tally(height), 7) if numeric else height,
         )
 
     def equations(self, problem: Maximisation) -> Iterator[Step]:
@@ -127,6 +161,16 @@ class MaximumExplanation:
         yield from self.stages(
             (*problem.stages, Stage(lambda ell: _set_to_zero(ell, problem), problem.objective, problem.unknowns))
         )
+
+
+def _put_back(best: Maximisers) -> Iterator[Step]:
+    """The value of each parameter that was first given in terms of others, which were then found in numbers."""
+    for choice in reversed(best.peak.choices):
+        value = best.values.get(choice.name)
+        if value is not None and value.has(Root) and mentions(choice.value, best.values):
+            yield Remark(
+                say("Putting that back into the formula for {} gives {}.", choice.name, stated(choice.name, value))
+            )
 
 
 def _solved(condition: Boolean) -> Boolean:

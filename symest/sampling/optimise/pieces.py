@@ -42,7 +42,7 @@ def best_of_the_candidates(question: Question) -> Result | None:
     if any(free_names(condition) != {name} for condition in own):
         return None
     domain, side = Domain(own), -1 if isinstance(question.quantity, Argmin) else 1
-    listed = _few_points(name, domain)
+    listed = few_points(name, domain)
     found = list(_by_pieces(formula, name, domain) if listed is None else _at(listed, formula, name, domain))
     if not found:
         return None
@@ -76,7 +76,7 @@ def _only_point(found: list[_Candidate], least: Expr, name: Symbol) -> Expr:
     return points[0]
 
 
-def _few_points(name: Symbol, domain: Domain) -> list[Expr] | None:
+def few_points(name: Symbol, domain: Domain) -> list[Expr] | None:
     """A short list that holds every value of the name; None if there is none."""
     for condition in domain.conditions:
         if isinstance(condition, OnGrid) and condition.args[0] == name:

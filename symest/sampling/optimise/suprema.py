@@ -152,6 +152,11 @@ def _greatest(values: list[Expr], domain: Domain) -> Expr:
     return Max(*kept, evaluate=False) if kept else S.NegativeInfinity
 
 
+def _slope_of(formula: Expr, name: Symbol) -> Iterator[Step]:
+    if not formula.has(Max, Min, Abs):
+        yield Remark(say("Its derivative in {} is {}.", name, differentiate(formula, name).factor()))
+
+
 def _compared(name: Symbol, found: list[tuple[Expr, Expr]]) -> Iterator[Step]:
     yield Remark(say("It is continuous in {}, so only the ends of the range and the turning points matter.", name))
     yield Tabulation((name, "value or limit"), tuple(found))
@@ -174,7 +179,7 @@ def supremum(question: Question) -> Result:
             found.append(at_end)
     value = _greatest([value for _, value in found], others)
     closing = Equation(question.written, value, "the greatest of these")
-    return Result(value, explain=lambda: (*_compared(name, found), closing))
+    return Result(value, explain=lambda: (*_slope_of(subject, name), *_compared(name, found), closing))
 
 
 def least_of_a_maximum(question: Question) -> Result | None:

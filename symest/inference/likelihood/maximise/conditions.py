@@ -49,7 +49,7 @@ def _unproved(constraints: tuple[Constraint, ...], best: Maximisers, record: Lik
     """The constraints on the data and the known constants that the facts do not imply."""
     known = KnownSigns(Domain(best.peak.facts), {} if record.is_observed else record.totals)
     gaps = (
-        Constraint(readable_indices(settled(gap)), signs)
+        Constraint(readable_indices(settled(gap)).as_content_primitive()[1], signs)
         for gap, signs in constraints
         if not mentions(gap, record.names)
     )

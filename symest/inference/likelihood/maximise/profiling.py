@@ -19,10 +19,10 @@ from symest.algebra.univariate.ends import is_singular, value_at
 from symest.errors import TooLarge, Undecided
 from symest.inference.likelihood.maximise.problem import Choice, Maximisation, Stage
 from symest.inference.likelihood.maximise.region import Range, is_linear, range_of, tightest, whole_numbers
-from symest.inference.likelihood.maximise.unimodal import Unimodal, find_mode
+from symest.inference.likelihood.maximise.unimodal import Unimodal, find_mode, where_greatest
 from symest.inference.likelihood.model.terms import Names, Terms, expand_logs, gathered, joined, separate
 from symest.model.variables import Definition
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, listing, say
 
 # As deep as in a regression on two predictors.
 MAX_NESTED_SUMS = 3
@@ -334,14 +334,18 @@ def _cancelled(objective: Expr, names: list[Symbol]) -> Expr:
 
 
 def _tell(ell: Expr, name: Symbol, mode: Unimodal, span: Range, place: BestValue, known: KnownSigns) -> Iterator[Step]:
-    yield from mode.tell(ell)
     value, side, case = place
+    for step in mode.tell(ell):
+        # The stationary point is the maximum only if it is allowed.
+        is_overstated = value != mode.low and step == Remark(where_greatest(ell, name))
+        yield Remark(where_greatest(ell, name, is_allowed=False)) if is_overstated else step
     if case:
         yield Remark(say("Take the case" + " and".join([" {}"] * len(case)) + ".", *(part.condition for part in case)))
     if isinstance(value, Range):
         return
     if value == mode.low == mode.high and not value.is_infinite:
-        closed = (bound.value for bound in (*span.lows, *span.highs) if not bound.strict)
+        bounds = (*span.lows, *span.highs)
+        closed = (bound.value for bound in bounds if Bound(bound.value, True) not in bounds)
         if not span.lattice and any(known.signs(mode.above(end)) & s.ZERO for end in closed):
             yield Remark(
                 say(
@@ -360,11 +364,11 @@ def _tell(ell: Expr, name: Symbol, mode: Unimodal, span: Range, place: BestValue
     if side:
         reason = f"the {'least' if side > 0 else 'greatest'} allowed value"
     elif span.lattice and value.is_number:
+        pair = listing((span.lattice.rounded(mode.low, way, known.domain) for way in (-1, 1)), " and ")
         yield Remark(
-            "Only separate values are allowed. Since the likelihood falls away on each side of this point, the best "
-            "is one of the two next to it, and a value at which the likelihood is 0 is ruled out."
+            say("Only separate values are allowed, so the best is one of those next to it, {}.", pair), again=""
         )
-        reason = "the better of the two"
+        return
     else:
         reason = "this point if it is allowed, and otherwise the nearest end of the range"
     yield Equation(name, value, reason, role="supposition")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sympy import Add, Expr, S, Sum, Symbol
+from sympy import Add, Expr, S, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.signs import sign_sets as s
@@ -105,8 +105,10 @@ def _profiles(problem: Maximisation) -> Iterator[list[Maximisation]]:
     """The cases for each unknown that can be profiled out. Linear ones come first, as they leave the least."""
     later = []
     samples = () if problem.observed else [part for part in Add.make_args(problem.objective) if isinstance(part, Sum)]
-    # A parameter of one sample is simpler to give in terms of one that is shared than the other way round.
-    for name in sorted(problem.unknowns, key=lambda name: sum(mentions(sample, [name]) for sample in samples)):
+    # An end of the support goes to an extreme whatever the others are. A parameter of one sample is simpler to give in
+    # terms of one that is shared than the other way round.
+    ends = free_names(Tuple(*problem.support))
+    for name in sorted(problem.unknowns, key=lambda x: (x not in ends, sum(mentions(each, [x]) for each in samples))):
         cases = profile_out(problem, name)
         if cases is not None:
             values = [case.choices[-1].value for case in cases]

@@ -20,8 +20,9 @@ from symest.algebra.univariate.crossing import Crossing, find_crossing
 from symest.errors import Undecided
 from symest.inference.likelihood.maximise.region import Lattice, line_of
 from symest.inference.likelihood.model.terms import Terms, by_denominators, joined, separate
-from symest.results.steps import Equation, Remark, Step, Text, Words, equations, say
+from symest.results.steps import Equation, Remark, Step, Text, Words, equations, listing, say
 from symest.results.unevaluated import Over
+from symest.sampling.routes.route import added, times
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,11 @@ def _tell_trend(ell: Expr, term: Expr, name: Symbol, direction: int) -> Iterator
     yield Remark(say("Only the term {} holds {}, so {} {} as {} grows.", term, name, ell, moves, name))
 
 
-def where_greatest(ell: Expr, name: Symbol) -> Words:
+def where_greatest(ell: Expr, name: Symbol, is_allowed: bool = True) -> Words:
     """Why a stationary point is the maximum. A numbered function may be that of only a part of the region."""
     what = "this is the global maximum" if ell.name == "ell" else say("{} is greatest here", ell)
     what = say("this is the maximum in {}", name) if ell.args[1:] else what
+    what = what if is_allowed else say("{} rises up to this point and falls beyond it", ell)
     return say("The derivative is positive for smaller {} and negative for larger, so {}.", name, what)
 
 
@@ -114,7 +116,13 @@ def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known:
         signed, moves = ("positive", "increases") if crossing.sign > 0 else ("negative", "decreases")
         yield Remark(say("This is {} throughout, so {} {} with {}.", signed, ell, moves, name))
         return
-    yield Equation(name, presentable(crossing.root, known.domain), say("solving {} = 0", slope), role="supposition")
+    how: Text = say("solving {} = 0", slope)
+    if crossing.parabola and crossing.parabola[1] != 0:
+        a, b, c = crossing.parabola
+        quadratic = added(times(a, name**2), times(b, name), c)
+        yield Equation(quadratic, S.Zero, say("setting {} = 0", slope), role="supposition")
+        how = "the quadratic formula; the other root is out of range"
+    yield Equation(name, presentable(crossing.root, known.domain), how, role="supposition")
     yield Remark(where_greatest(ell, name))
 
 
@@ -137,6 +145,10 @@ def _median(factor: Expr, coefficient: Expr, name: Symbol, known: KnownSigns) ->
                 *(ell, name, factor, point, name),
             )
         )
+        if size.is_Integer and low.is_number:
+            middles = "the middle value is {}" if size % 2 else "the middle pair is {}"
+            values = listing([low + shift] if size % 2 else [low + shift, high + shift], " and ")
+            yield Remark(say(f"With the {{}} values in order, {middles}.", size, values))
 
     shift = Add(*(term for term in Add.make_args(point) if limits[0] not in free_names(term)))
     if size.is_Integer:
@@ -158,15 +170,15 @@ def neighbour_ratio(objective: Expr, name: Symbol, step: Expr) -> Expr | None:
             return None
         objective = write_out(objective)
     factors = []
-    for factor, times in separate(objective, frozenset([name]), Domain()).items():
+    for factor, count in separate(objective, frozenset([name]), Domain()).items():
         before = substitute(factor, {name: name - step})
         if factor is S.One or factor == name:
-            factors.append(exp((factor - before) * times))
-        elif isinstance(factor, log) and times.is_Integer:
-            factors.append((factor.args[0] / before.args[0]) ** times)
-        elif isinstance(factor, loggamma) and times.is_Integer and (rise := factor.args[0] - before.args[0]).is_Integer:
+            factors.append(exp((factor - before) * count))
+        elif isinstance(factor, log) and count.is_Integer:
+            factors.append((factor.args[0] / before.args[0]) ** count)
+        elif isinstance(factor, loggamma) and count.is_Integer and (rise := factor.args[0] - before.args[0]).is_Integer:
             start = (before if rise > 0 else factor).args[0]
-            factors += [(start + k) ** (times * sign(rise)) for k in range(abs(rise))]
+            factors += [(start + k) ** (count * sign(rise)) for k in range(abs(rise))]
         else:
             return None
     return Mul(*factors)

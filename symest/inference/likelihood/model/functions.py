@@ -134,7 +134,8 @@ def _score(question: Question, record: LikelihoodRecord) -> Result:
         raise Undecided("a whole-number parameter has no score")
     tied = _tied_parameters(record, target)
     formula = substitute(_formula(record), tied)
-    scores = [spread(differentiate(formula, part)) for part in parts]
+    forms = (formula, formula if record.is_observed else substitute(joined(record.terms), tied))
+    scores = [min((spread(differentiate(form, part)) for form in forms), key=length) for part in parts]
     value = Tuple(*scores) if isinstance(target, Tuple) else scores[0]
 
     def explain() -> Iterator[Step]:

@@ -276,17 +276,19 @@ class LikelihoodRecord:
             yield Equation(None, collected, "collecting terms")
 
     def _named_counts(self) -> list[tuple[Definition, Expr]]:
-        """For one sample from a short table of whole numbers: a name for the count of each, with its probability."""
+        """For one sample from a short table: a name for the count of each, with its probability."""
         sample, *others = self.contributions
         law = sample.law
         if others or not isinstance(law, Weighted) or not (sample.independent and sample.size and sample.counts()):
             return []
-        if len(law.values) > MAX_NAMED_COUNTS or not all(value.is_Integer and value >= 0 for value in law.values):
+        if len(law.values) > MAX_NAMED_COUNTS:
             return []
         taken = {name.name for name in names_within(Tuple(*self.samples))}
         stem = fresh_name("NCK", {name.partition("_")[0] for name in taken})
-        pairs = zip(law.values, sample.counts(), strict=True)
-        return [(Definition(f"{stem}_{value}", count), law.density(value)) for value, count in pairs]
+        are_subscripts = all(value.is_Integer and value >= 0 for value in law.values)
+        marks = law.values if are_subscripts else range(1, len(law.values) + 1)
+        rows = zip(marks, law.values, sample.counts(), strict=True)
+        return [(Definition(f"{stem}_{mark}", count), law.density(value)) for mark, value, count in rows]
 
     @cached_property
     def _expanded(self) -> tuple[Expr, list[tuple[Contribution, Boolean]]]:

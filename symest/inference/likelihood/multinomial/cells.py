@@ -325,7 +325,5 @@ def _on_grid(cells: Cells, systems: list[list[CellConstraint]], steps: int) -> l
     argument, peaks = cells.stage(argue), []
     for point in points:
         chances = [Rational(x, steps) for x in point]
-        table = _table(cells, chances, "the best point of the grid" if len(points) == 1 else "one of the best points")
-        peak = cells.peak(chances, [], True, Stage(lambda _, table=table: [table]))  # type: ignore[misc]
-        peaks.append(peak.but(stages=(argument, *peak.stages), deferred=lambda: S.Zero))
+        peaks.append(cells.peak(chances, [], True, argument).but(deferred=lambda: S.Zero))
     return peaks
