@@ -15,6 +15,7 @@ from sympy import (
     Min,
     Ne,
     Piecewise,
+    S,
     Symbol,
     Tuple,
     polygamma,
@@ -43,6 +44,7 @@ from symest.results.finite import where_finite
 from symest.results.records import Explanation, Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, listing, say
 from symest.results.unevaluated import Factors, Over, Raised
+from symest.sampling.routes.route import added
 
 MAX_INVERSE_SHOWN = 250
 
@@ -91,6 +93,17 @@ def efficient_limit(question: Question) -> Result | None:
     return replace(bound, value=value, explain=lambda: (*bound.explain(), *equations(question.written, *lines)))
 
 
+def quadratic_form(row: Matrix, matrix: Matrix) -> Expr:
+    """row × matrix × its transpose, as a sum with one term for each entry on or above the diagonal."""
+
+    def weights(j: int, k: int) -> list[Expr]:
+        return [S(2), row[j], row[k]] if j != k else [] if row[j] == 1 else [Raised(row[j], 2)]
+
+    pairs = combinations_with_replacement(range(len(row)), 2)
+    terms = ((j, k) for j, k in pairs if row[j] * row[k] * matrix[j, k] != 0)
+    return added(*(Factors(*weights(j, k), matrix[j, k]) for j, k in terms))
+
+
 def _is_scaled(arg: Basic, domain: Domain) -> bool:
     """Whether it is a one-to-one power of one name, as a rate is of a scale."""
     if not isinstance(arg, Expr):
@@ -122,7 +135,10 @@ class _Information:
             raise Undecided(f"the support moves with {min(moving, key=str)}; name it after a bar to take it as known")
         if moving:
             name = min(moving, key=str)
-            why = "The support moves with {}, so we cannot differentiate under the integral sign, and the bound fails."
+            why = (
+                "The proof of the bound differentiates the total probability in {} term by term, or under the "
+                "integral sign, which needs a support that does not move."
+            )
             raise DoesNotExist(
                 f"the support moves with {name}, so the family is not regular", lambda: [Remark(say(why, name))]
             )
@@ -138,10 +154,25 @@ class _Information:
         if all(target.is_Symbol for target in self.targets):
             return self._in_parameters(self.targets)
         plain, matrix = self._plain(names)
-        inverse = self._inverse([[differentiate(target, name) for name in names] for target in self.targets])
+        slopes = [[differentiate(target, name) for name in names] for target in self.targets]
+        inverse = self._inverse(slopes)
         value = self._tidied(inverse.T * matrix * inverse)
-        closing = Equation(self.question.written, value, "the chain rule, for the change of parameter")
-        return self._result(value, [plain], lambda: (*plain.explain(), closing))
+
+        def explain() -> Iterator[Step]:
+            yield from plain.explain()
+            written, new, old = self.question.written, listing(self.targets), listing(names)
+            if len(names) == 1:
+                why = say("by the chain rule, dividing by the squared derivative of {} in {}", new, old)
+                changed = Over(plain.value, Raised(self._tidied(Matrix(slopes)), 2))
+                yield from equations(written, (changed, why), (value, ""))
+                return
+            jacobian = Symbol("J")
+            why = say("the derivatives of {} with respect to {}", old, new)
+            yield Equation(jacobian, self._tidied(inverse), why, role="supposition")
+            product = Factors(Raised(jacobian, Symbol("T")), Symbol("I"), jacobian)
+            yield Equation(written, value, say("by the chain rule, it is {}", product))
+
+        return self._result(value, [plain], explain)
 
     def bound(self) -> Result:
         names, written = self.free.names, self.question.written
@@ -158,16 +189,21 @@ class _Information:
                 inverse = self._tidied(self._inverse(matrix.tolist()))
                 if length(inverse) <= MAX_INVERSE_SHOWN:
                     yield Equation(Raised(information, -1), inverse, "inverting the matrix", role="supposition")
+                if len(self.targets) == 1 and self.targets[0] in names:
+                    yield Equation(written, value, say("the diagonal entry of the inverse for {}", self.targets[0]))
+                    return
                 reason = say("the derivatives of {} with respect to {}", listing(self.targets), listing(names))
                 yield Equation(g, slopes, reason, role="supposition")
-                yield Equation(
-                    written, value, say("the bound is {}", Factors(g, Raised(information, -1), Raised(g, Symbol("T"))))
+                why = say("the bound is {}", Factors(g, Raised(information, -1), Raised(g, Symbol("T"))))
+                is_short = len(self.targets) == 1 and length(inverse) <= MAX_INVERSE_SHOWN
+                yield from equations(
+                    written, (quadratic_form(slopes, inverse) if is_short else value, why), (value, "")
                 )
             elif slopes == 1:
                 yield from equations(written, (Over(1, plain.value), "the reciprocal of the information"), (value, ""))
             else:
-                why = "the squared derivative of the target, over the information"
-                yield from equations(written, (Over(Raised(slopes, 2), plain.value), why), (value, ""))
+                how = "the squared derivative of the target, over the information"
+                yield from equations(written, (Over(Raised(slopes, 2), plain.value), how), (value, ""))
 
         return self._result(value, [plain], explain)
 

@@ -14,7 +14,6 @@ from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
 from symest.inference.bayes.kernels import ParameterLaw, Unnormalised
 from symest.inference.bayes.update import FactoredLaw, Update
-from symest.inference.intervals.pivots import letter
 from symest.model.families import ChiSquared, Density, Family, Gamma, Normal, Pareto, StudentT
 from symest.model.populations import MassTable
 from symest.model.priors import Dirichlet
@@ -114,7 +113,7 @@ def _means_of_shares(update: Update, target: Expr) -> Iterator[Step]:
 
 
 def _moments_used(update: Update, chain: FactoredLaw, target: Expr) -> Iterator[Step]:
-    """The formula for the moments of a gamma variable, where the target holds a power of one other than the first."""
+    """The formula for the moments of a gamma variable, where the target is not just that variable."""
     if any(isinstance(law, Dirichlet) for law in update.prior.laws.values()):
         yield from _means_of_shares(update, target)
     powers = dict(factor.as_base_exp() for factor in Mul.make_args(target))
@@ -131,16 +130,20 @@ def _moments_used(update: Update, chain: FactoredLaw, target: Expr) -> Iterator[
             yield Remark(
                 say("By the generating function of a gamma law, {} has the mean {}{}.", target, transform, where)
             )
-        if isinstance(own.law, Gamma) and (order := powers.get(own.span.x, S.Zero) * own.power) not in (0, 1):
-            k, w, shape, rate = (letter(each, update.question.written) for each in ("kj", "WV", "rq", "vu"))
-            moment = Over(gamma(shape + k), Factors(gamma(shape), rate**k))
-            words = (
-                "A gamma variable {} with shape {} and rate {} has {} = {} if {}, and otherwise it is infinite. "
-                "Here {} is {} and {} = {}."
-            )
-            yield Remark(
-                say(words, w, shape, rate, Expectation(w**k), moment, shape + k > 0, w, own.standardised, k, order)
-            )
+        order = powers.get(own.span.x, S.Zero) * own.power
+        if isinstance(own.law, Gamma) and order != 0 and (order != 1 or len(powers.keys() & names) > 1):
+            yield _moment_of_a_gamma(own, order)
+
+
+def _moment_of_a_gamma(own: ParameterLaw, order: Expr) -> Step:
+    """The posterior mean of this power of the gamma variable."""
+    (shape, rate), mean = own.law.args, Function("E")(own.standardised**order)
+    if order == 1:
+        return shown_line(mean, Over(shape, rate), "its shape over its rate")
+    where = say(", which is finite if {}", shape > -order) if (shape + order > 0) is not S.true else ""
+    top, bottom = (gamma(each, evaluate=False) for each in (shape + order, shape))
+    moment = Over(Factors(Raised(rate, -order), top), bottom) if order != -1 else Over(rate, shape - 1)
+    return shown_line(mean, moment, say("by the gamma integral for {}{}", own.standardised, where))
 
 
 def _mean_over_a_table(update: Update, weights: tuple[tuple[Expr, Expr], ...], name: Symbol, target: Expr) -> Result:

@@ -79,6 +79,8 @@ class Recognition:
 
     positives: tuple[Expr, ...]
     build: Callable[[Callable[[Expr], Expr]], ParameterLaw]  # it takes the function that tidies each parameter
+    # For each of the first `positives`, the end at which it matters and the power that the kernel is like there.
+    near_the_ends: tuple[tuple[Expr, Expr], ...] = ()
 
 
 def recognise(logarithm: Expr, span: Span, ring: Ring) -> Recognition | None:
@@ -117,14 +119,17 @@ def _candidates(
 
 
 def _beta(span: Span, a: Expr, b: Expr) -> Recognition:
-    return Recognition((a + 1, b + 1), lambda tidied: ParameterLaw(span, Beta.of(tidied(a + 1), tidied(b + 1))))
+    near = (S.Zero, span.x**a), (S.One, (1 - span.x) ** b)
+    return Recognition((a + 1, b + 1), lambda tidied: ParameterLaw(span, Beta.of(tidied(a + 1), tidied(b + 1))), near)
 
 
 def _power_of_gamma(k: int, span: Span, a: Expr, rate: Expr) -> Recognition:
     """x^a exp(-rate x^k)."""
     shape = (a + 1) / k
     return Recognition(
-        (shape, rate), lambda tidied: ParameterLaw(span, Gamma.of(tidied(shape), tidied(rate)), Rational(1, k))
+        (shape, rate),
+        lambda tidied: ParameterLaw(span, Gamma.of(tidied(shape), tidied(rate)), Rational(1, k)),
+        ((S.Zero if k > 0 else S.Infinity, span.x**a),),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial, wraps
 
-from sympy import Expr, S, Symbol, Tuple, log
+from sympy import Expr, S, Symbol, Tuple, log, sqrt
 
 from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.numeric.distributions import StandardQuantile
@@ -21,7 +21,7 @@ from symest.inference.parameters import own_samples, with_fixed_as_known
 from symest.model.families import Beta, Family, Gamma, Normal, Pareto, StudentT
 from symest.model.priors import Dirichlet
 from symest.model.quantities import Distribution, is_random
-from symest.results.arithmetic import INTERVAL, Arithmetic
+from symest.results.arithmetic import INTERVAL, Arithmetic, as_one_root, shown_line
 from symest.results.records import Method, Question, Result
 from symest.results.steps import Equation, Remark, Step, Text, say
 from symest.results.unevaluated import Factors, Over, Terms
@@ -87,6 +87,11 @@ def credible_interval(question: Question) -> Result:
         value = Tuple(*(end.value for end in ends))
 
         own = chain.laws[-1]
+        is_centred = (
+            target == own.span.x == own.standardised and quantity.side == "both" and isinstance(own.law, Normal)
+        )
+        if is_centred:
+            own = replace(own, law=Normal.of(S.Zero, S.One), shift=own.law.mean, scale=sqrt(own.law.variance))
         named = update.in_letters(own)
         shown = value
         if named != own and target == own.span.x and quantity.side == "both":
@@ -95,6 +100,9 @@ def credible_interval(question: Question) -> Result:
 
         def explain() -> Iterator[Step]:
             yield from ends[1 if quantity.side == "upper" else 0].explain()
+            if is_centred:
+                yield shown_line(named.shift, own.shift, "the posterior mean")
+                yield shown_line(named.scale, as_one_root(own.scale), "the posterior standard deviation")
             both = say("the posterior quantiles of order {} and {}", *map(as_typed, orders["both"]))
             one = say("the posterior probability beyond the bound is {}", as_typed(1 - level))
             yield Equation(
@@ -112,7 +120,10 @@ def credible_interval(question: Question) -> Result:
             yield from numbers.given(*quantiles)
             if numbers.knows(*value):
                 if shown is not value:
-                    yield from (*numbers.define(named.shift, own.shift), *numbers.define(named.scale, own.scale))
+                    yield from (
+                        *numbers.define(named.shift, own.shift),
+                        *numbers.define(named.scale, as_one_root(own.scale)),
+                    )
                 yield from numbers.lines(INTERVAL, shown)[:-1]
 
         return replace(Result.resting_on([Result(value, needed), *ends], value, explain), arithmetic=(in_numbers,))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice, permutations
+from itertools import islice, permutations, zip_longest
 
 from sympy import Add, Basic, Expr, Gt, Integral, Max, Mul, Piecewise, S, Symbol, Tuple, log
 from sympy.logic.boolalg import Boolean
@@ -15,6 +15,7 @@ from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.elimination import combination
 from symest.algebra.normal_form.ring import Ring
+from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.quadrature import certified
 from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
@@ -192,14 +193,17 @@ class Update:
             given = [other for other in later if mentions(law.law, [other])]
             lead = say("Given {}, as", listing(given)) if given else "As"
             words = self.in_letters(law).in_words()
-            told = Remark(say("{} a function of {} that is a known kernel: {}.", lead, name, words), say("{}.", words))
+            told = Remark(
+                say("{} a function of {} that is a standard kernel: {}.", lead, name, words),
+                say("{}.", words),
+            )
             chain = replace(chain, laws=(*chain.laws, law), steps=(*chain.steps, told))
             logarithm = law.log_total(logarithm) if later else logarithm
         return chain
 
     def in_letters(self, own: ParameterLaw) -> ParameterLaw:
-        """A t law with a letter for its centre and one for its scale. Any other law as it is."""
-        if not isinstance(own.law, StudentT):
+        """A shifted t or normal law with a letter for its centre and one for its scale. Any other law as it is."""
+        if not isinstance(own.law, StudentT) and (own.shift == 0 or not isinstance(own.law, Normal)):
             return own
         centre, scale = (letter(letters, self.question.written, *self.names) for letters in ("mca", "srb"))
         return replace(own, shift=centre, scale=scale)
@@ -209,7 +213,9 @@ class Update:
             (freedom,), named = own.law.args, self.in_letters(own)
             yield shown_line(named.shift, own.shift, "the centre")
             yield shown_line(
-                named.scale**2, own.scale**2, say("the rest, over the coefficient of the square and over {}", freedom)
+                named.scale**2,
+                own.scale**2,
+                say("the term free of {}, over {} times the coefficient of the square", own.span.x, freedom),
             )
             ratio = Over(Raised(Terms(own.span.x, -named.shift), 2), Factors(freedom, named.scale**2))
             yield Remark(say("So the posterior is proportional to {}.", Raised(Terms(1, ratio), -(freedom + 1) / 2)))
@@ -218,11 +224,11 @@ class Update:
         """The chain with the conditions for this kernel to have a finite integral. A proper prior needs none."""
         if self.prior.is_proper and self.weight == 1:
             return chain
-        for part in recognition.positives:
+        for part, near in zip_longest(recognition.positives, recognition.near_the_ends):
             if self.inside.is_positive(part) or self.domain.given(*chain.generic).is_positive(part):
                 continue
             if self.inside.is_nonpositive(self.on_data(part)):
-                raise self._improper(chain)
+                raise self._improper(chain, near and (near[0], tidy(self.on_data(near[1]), self.domain)))
             if mentions(part, later):
                 part = self._least(part, later)
                 if self.inside.is_nonpositive(self.on_data(part)):
@@ -251,10 +257,12 @@ class Update:
                 raise NotCovered("the kernel may have no finite integral")
         return ring.expr(ring.form(part))
 
-    def _improper(self, chain: FactoredLaw) -> Exception:
+    def _improper(self, chain: FactoredLaw, near: tuple[Expr, Expr] | None = None) -> Exception:
+        """`near` is an end of the range, and the power that the kernel is like there."""
         if self.weight != 1:
             return Undecided("the weight in the loss has no finite posterior mean")
-        steps = (*chain.steps, Remark("Its integral is infinite, so no constant makes it a density."))
+        why = "" if near is None else say("Here it behaves like {} towards the end {} of the range. ", near[1], near[0])
+        steps = (*chain.steps, Remark(say("{}Its integral is infinite, so no constant makes it a density.", why)))
         return DoesNotExist("the posterior is improper", lambda: steps)
 
     def _normalised(self, chain: FactoredLaw, kernel: Expr, span: Span) -> FactoredLaw:
@@ -267,8 +275,11 @@ class Update:
         if value.has(*INFINITIES) and not value.is_number:
             raise Undecided("the posterior could not be normalised")
         law = ParameterLaw(span, Density.on(kernel / value, *span))
+        how = ", so we integrate numerically" if value.has(Enclosed) else ""
         told = Remark(
-            say("That is the kernel of no standard family. Its integral, {}, is the normalising constant.", value)
+            say(
+                "That is the kernel of no standard family{}. Its integral, {}, is the normalising constant.", how, value
+            )
         )
         return FactoredLaw(
             (*chain.laws, law), (*chain.conditions, *conditions), chain.generic, (*chain.steps, told), kernel

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
-from sympy import Add, Basic, Dummy, Expr, Function, Le, S, Symbol, Tuple, sqrt
+from sympy import Add, Basic, Dummy, Expr, Function, Le, Matrix, S, Symbol, Tuple, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
@@ -16,6 +16,7 @@ from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, NotUnique, Undecided
+from symest.inference.information import quadratic_form
 from symest.inference.intervals.pivots import Tails, letter, with_ends_in_numbers
 from symest.inference.intervals.targets import range_of
 from symest.inference.likelihood.estimate import maximum_likelihood
@@ -23,9 +24,9 @@ from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.linear.design import hat
 from symest.inference.parameters import FreeParameters
 from symest.model.quantities import CRLB, MLE, components
-from symest.results.arithmetic import Arithmetic, as_one_root, figure
+from symest.results.arithmetic import Arithmetic, as_one_root, figure, shown_line
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, listing, say
 from symest.results.unevaluated import Factors, Terms
 
 MAX_SHOWN = 60
@@ -74,6 +75,36 @@ class LargeSample:
         pairs = combinations_with_replacement(range(len(names)), 2)
         terms = (tidy((1 if j == k else 2) * slopes[j] * slopes[k] * found.value[j, k], domain) for j, k in pairs)
         return replace(found, value=Add(*terms))
+
+    def normal_limit(self, target: Expr, variance: Expr) -> Iterator[Step]:
+        """The steps to the large-sample `variance` of a target's MLE: those of the estimates, and the delta method."""
+        names = [name for name in self.free.names if name in free_names(target)]
+        found = self.variance(Tuple(*names) if names[1:] else names[0]).value
+        matrix, hats = Matrix(found if names[1:] else [found]), {name: hat(name) for name in names}
+        if not names[1:]:
+            told = "In large samples {} is nearly normal, with mean {} and variance {}, the inverse of the information."
+            yield Remark(say(told, hat(names[0]), names[0], found), again="")
+        elif matrix.is_diagonal():
+            told = (
+                "In large samples {} are nearly normal and independent, with variances {} from the inverse of the "
+                "information."
+            )
+            yield Remark(say(told, listing(hats.values(), " and "), listing(matrix.diagonal(), " and ")), again="")
+        else:
+            told = "In large samples {} are nearly normal. Their covariance matrix is the inverse information, {}."
+            yield Remark(say(told, listing(hats.values(), " and "), found), again="")
+        slopes = Matrix([tidy(differentiate(target, name), self.record.domain) for name in names])
+        fitted = Function("Var")(substitute(target, hats))
+        if names[1:] and {*slopes} <= {1, -1} and matrix.is_diagonal():
+            yield shown_line(fitted, variance, "the variances add", "approx")
+        elif not target.is_Symbol:
+            why = (
+                "the delta method: each variance times a squared derivative"
+                if matrix.is_diagonal()
+                else "the delta method"
+            )
+            yield shown_line(fitted, quadratic_form(slopes, matrix), why, "approx")
+            yield shown_line(None, variance)
 
     @cached_property
     def log_likelihood(self) -> Expr:
@@ -128,16 +159,7 @@ def wald_interval(model: LargeSample, target: Expr, tails: Tails, about: Basic) 
     def explain() -> Iterator[Step]:
         for parameter, value in estimates.value.items():
             yield Equation(hats[parameter], as_one_root(value), "the maximum likelihood estimate", role="definition")
-        reason = "the inverse of the expected information" + ("" if target.is_Symbol else ", by the delta method")
-        yield Remark(
-            say(
-                "In large samples {} is nearly normal, with mean {} and variance {}: {}.",
-                fitted,
-                target,
-                variance.value,
-                reason,
-            )
-        )
+        yield from model.normal_limit(target, variance.value)
         yield Equation(
             name,
             as_one_root(sqrt(substitute(variance.value, hats))),

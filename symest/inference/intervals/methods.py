@@ -8,7 +8,7 @@ from functools import partial
 from sympy import Add, Basic, Expr, Function, Max, Min, Piecewise, S, Symbol, Tuple, exp, log
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.numeric.searches import ValueAt
 from symest.algebra.signs.domain import Domain
@@ -24,7 +24,7 @@ from symest.model import families as f
 from symest.model.dependence import connected
 from symest.model.quantities import Distribution, Estimation, Probability, is_random
 from symest.model.quantities.intervals import CI, Prediction
-from symest.results.arithmetic import Arithmetic
+from symest.results.arithmetic import INTERVAL, Arithmetic, figure, shown_line
 from symest.results.records import Question, Result
 from symest.results.steps import Remark, Step, say
 from symest.sampling.quantiles.laws import check_chance
@@ -177,7 +177,10 @@ def _carried_over(inversion: Inversion, image: MonotoneImage, model: Model, tail
     in_letters = inversion.ends_in_letters(own, domain) if isinstance(inversion, Pivot) else None
     is_elementary = all(isinstance(call, exp | log) for call in image.function.atoms(Function))
     if is_cut or not is_elementary or value.has(ValueAt, Piecewise):
-        return with_ends_in_numbers(result, in_letters or found.value, of=inversion.estimand)
+        result = with_ends_in_numbers(result, in_letters or found.value, of=inversion.estimand)
+        if is_cut or 0 in own or image.function == ESTIMAND:
+            return result
+        return replace(result, arithmetic=(*result.arithmetic, partial(_carried_in_numbers, found.value, image)))
     return with_ends_in_numbers(result, _carried_in_letters(in_letters, own, image, value) if in_letters else value)
 
 
@@ -186,6 +189,14 @@ def _carried_in_letters(ends: Tuple, tails: Tails, image: MonotoneImage, value: 
     triples = zip(ends, tails, value[:: image.direction], strict=True)
     images = [edge if tail == 0 else image.function.xreplace({ESTIMAND: end}) for end, tail, edge in triples]
     return Tuple(*images[:: image.direction])
+
+
+def _carried_in_numbers(ends: Tuple, image: MonotoneImage, numbers: Arithmetic) -> Iterator[Step]:
+    """The target at each end of the interval for the estimand, where those are numbers at which it is finite."""
+    if numbers.knows(*ends, *(substitute(image.function, {ESTIMAND: end}) for end in ends)):
+        points = [figure(numbers.value(end)) for end in ends][:: image.direction]
+        function = numbers.value(image.function)
+        yield shown_line(INTERVAL, Tuple(*(function.xreplace({ESTIMAND: x}) for x in points)), "", "approx")
 
 
 def _image(inversion: Inversion, image: MonotoneImage, ends: Tuple, tails: Tails) -> Tuple:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from sympy import Add, Basic, Expr, Indexed, Pow, S, Sum, Symbol, Tuple, log, sqrt
+from sympy import Add, Basic, Expr, ImmutableMatrix, Indexed, Pow, S, Sum, Symbol, Tuple, log, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute, sum_over
@@ -13,7 +13,7 @@ from symest.algebra.expr.data_sums import settled
 from symest.algebra.normal_form.elimination import echelon, keeping_rank
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
-from symest.algebra.present.tidy import textbook
+from symest.algebra.present.tidy import length, textbook
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
 from symest.inference.intervals.fitting import residual_in_numbers
@@ -29,6 +29,7 @@ from symest.results.records import Explanation, Result
 from symest.results.steps import Equation, Remark, Step, listing, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
+MAX_INVERTED = 4
 STANDARD_NORMAL = f.Normal.of(0, 1)
 
 
@@ -173,18 +174,23 @@ class NormalLinearModel:
         in_full = _times_the_root(S.One if known else deviation, spread, self.domain)
         if shares := self._shares_of_the_means(combination, spread - factor):
             in_full = _times_the_root_of_shares(S.One if known else deviation, shares) or in_full
+        if hats and spread != factor and not known:
+            in_full = Factors(
+                deviation, Raised(Terms(spread - factor, *sorted(Add.make_args(factor), key=length)), S.Half)
+            )
         shown_error = letter(["SE"], about) if hats else in_full
 
         def explain() -> Iterator[Step]:
             yield from self._fit_steps(hats)
-            gap = Terms(*ordered_terms(centre), *ordered_terms(-subject))
+            less = [Factors(-1, Terms(*ordered_terms(subject)))] if subject.is_Add else ordered_terms(-subject)
+            gap = Terms(*ordered_terms(centre), *less)
             reason = say("{} is normal, with mean 0 and variance {}", gap, self.scale * spread)
             if not known:
                 yield from self._variance_steps(deviation, hats)
                 scaled = Over(self.degrees * deviation**2, self.scale)
                 reason = say("{}, and is independent of {} ~ {}", reason, scaled, f.ChiSquared.of(self.degrees))
             if hats:
-                source = "" if self._slopes < 2 else ", from the inverse of the matrix of the normal equations"
+                source = "" if self._slopes < 2 else ", with the inverse of the matrix of the normal equations"
                 yield Equation(shown_error, in_full, f"the standard error{source}", role="definition")
             yield from law_line(name, gap if shown_error == 1 else Over(gap, shown_error), law, reason)
 
@@ -236,10 +242,18 @@ class NormalLinearModel:
                 yield from residual_in_numbers(self, numbers, residual := Symbol("RSS"), hat)
                 if self.scale != 1:
                     yield from numbers.define(deviation**2, Over(residual, self.degrees))
+                yield from self._inverse_in_numbers(numbers) if Symbol("SE") in ingredients else ()
 
         enough = () if self.scale == 1 or self.domain.is_positive(self.degrees) else (self.size >= self.rank + 1,)
         conditions, parts = (*self.conditions, *enough), tuple(ingredients.items())
         return Result(None, conditions, explain, ingredients=parts, arithmetic=(several_regressors,))
+
+    def _inverse_in_numbers(self, numbers: Arithmetic) -> Iterator[Step]:
+        if self.rank == len(self.coefficients) <= MAX_INVERTED:
+            rows = [[numbers.value(self._ring.expr(entry)) for entry in self._inverse[k]] for k in range(self.rank)]
+            told = "The covariance matrix of {} is {} times the inverse of the matrix of those equations, which is"
+            yield Remark(say(told, listing(map(hat, self.coefficients)), self.scale))
+            yield shown_line(Symbol("C"), ImmutableMatrix(rows))
 
     def _degrees_left(self) -> Expr:
         if self.domain.is_nonpositive(self.degrees):
@@ -304,7 +318,7 @@ class NormalLinearModel:
             for (a, b), total in zip(((x, x), (x, y), (y, y)), totals, strict=True):
                 name = letter([f"S_{a.base.name}{b.base.name}"], *totals).name
                 if name.count("_") == 1:
-                    yield Equation(Definition(name, total), total, "notation", role="definition")
+                    yield Equation(Definition(name, total), total, role="definition")
 
     def normal_equations(self) -> list[tuple[list[Expr], Expr]]:
         """For each equation, what multiplies each estimate, and the right side."""

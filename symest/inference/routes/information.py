@@ -29,12 +29,13 @@ from symest.algebra.present.tidy import length
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.likelihood.model.terms import joined
 from symest.model.context import Context
+from symest.model.families import Density, Mass
 from symest.model.quantities import Expectation, Fisher, Probability, components, is_random
 from symest.model.variables import unfold, variables_in
 from symest.results.steps import Equation, Remark, Text, equations, listing, say
 from symest.results.unevaluated import Factors, Raised, plain
 from symest.sampling.routes import Goal, Working
-from symest.sampling.routes.route import times
+from symest.sampling.routes.route import added, times
 from symest.sampling.worked_integrals import to_its_value
 
 MAX_LENGTH = 90
@@ -60,8 +61,10 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
     if not goal.agrees(-substitute(second, means), value):
         return None
     ell = record.function()
-    # The mean of a total or of a sum of squares is quoted. Any other is worked out.
-    worked = [step for each in statistics if not _is_a_moment(each) for step in _mean_of(each, goal)]
+    # The mean of a total or of a sum of squares from a named family is quoted. Any other is worked out.
+    is_named = not any(isinstance(share.law, Density | Mass) for share in record.contributions)
+    quoted = [each for each in statistics if is_named and _is_a_moment(each)]
+    worked = [step for each in statistics if each not in quoted for step in _mean_of(each, goal)]
     known = listing((say("{} = {}", Expectation(statistic), mean) for statistic, mean in means.items()), " and ")
     mean = Expectation(-second) if statistics else -second
     return [
@@ -80,7 +83,8 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
         *equations(
             goal.question.written,
             (mean, "" if statistics else "which is not random"),
-            (value, say("since {}", known) if statistics else ""),
+            *([(_with_means(-second, means), say("since {}", known))] if statistics else []),
+            (value, ""),
         ),
     ]
 
@@ -143,6 +147,12 @@ def by_the_second_derivatives(goal: Goal) -> Working | None:
         lines.append((value[j, k], say("since {}", known) if means else "which is not random"))
         steps += [replace(line, role="supposition") for line in equations(Symbol(f"I_{j + 1}{k + 1}"), *lines)]
     return [*steps, Equation(goal.question.written, value)]
+
+
+def _with_means(formula: Expr, means: dict[Expr, Expr]) -> Expr:
+    """The formula with its mean for each statistic, term by term, and the terms not yet collected."""
+    terms = sorted(formula.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
+    return added(*(substitute(term, means) for term in terms))
 
 
 def _mean_of(statistic: Expr, goal: Goal) -> Working:

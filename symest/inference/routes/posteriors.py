@@ -53,7 +53,17 @@ def by_kernels(goal: Goal) -> Working | None:
                 say("collecting the powers of {}", name),
             )
         )
-        lines.append((exp(-Over(Raised(Terms(name, -law.mean), 2), Factors(2, law.variance))), "completing the square"))
+        lines.append(
+            (
+                exp(
+                    -Over(
+                        Raised(Terms(name, Factors(-1, law.mean) if law.mean.is_Add else -law.mean), 2),
+                        Factors(2, law.variance),
+                    )
+                ),
+                "completing the square",
+            )
+        )
     else:
         where = say(", for {}", law.contains(name)) if record.support else ""
         lines.append((_kernel(Mul.make_args(law.density(name)), name), say("collecting the powers{}", where)))

@@ -83,16 +83,17 @@ def analysis_of_variance(question: Question) -> Result:
 
 def _method(has_constant: bool, is_adjusted: bool) -> list[Step]:
     about = "their mean" if has_constant else "0, since the model has no constant"
-    adjusted = ", once the other terms that do not hold it are in the model" if is_adjusted else ""
+    adjusted = " after the other terms that do not contain it" if is_adjusted else ""
     sums = (
-        f"The total sum of squares {{}} is that of the observations about {about}, and the residual one {{}} is what "
-        f"least squares leaves of it. The sum of squares of a term is what it takes from the residual{adjusted}."
+        f"The total sum of squares {{}} is that of the observations about {about}. The residual sum of squares {{}} is "
+        f"that about the fitted values. The sum of squares of a term is the fall in {{}} when it is fitted{adjusted}."
     )
     ratios = (
         "A mean square is a sum of squares over its degrees of freedom. If a term has no effect, the ratio of its "
-        "mean square to that of the residual has an F distribution, by Cochran's theorem. The p-value is its tail."
+        "mean square to that of the residual has an F distribution, by Cochran's theorem. The p-value is "
+        "its upper tail."
     )
-    return [Remark(say(sums, TOTAL, RESIDUAL)), Remark(ratios)]
+    return [Remark(say(sums, TOTAL, RESIDUAL, RESIDUAL)), Remark(ratios)]
 
 
 def _levels(model: NormalLinearModel, names: tuple[Symbol, ...]) -> list[list[NormalSample]]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from sympy import Basic, Expr, S, Symbol, Tuple, log, pi, sqrt
-from sympy.core.symbol import Str
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute
@@ -57,7 +56,10 @@ def least_squares_fit(question: Question) -> Result:
     def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
         if total is not None and numbers.knows(total):
             yield from residual_in_numbers(model, numbers, squares := Symbol("RSS"), hat)
-            yield from numbers.lines(Str("variance estimate"), Over(squares, numbers.value(model.size)))
+            yield from numbers.lines(
+                substitute(model.scale, {x: hat(x) for x in free_names(model.scale)}),
+                Over(squares, numbers.value(model.size)),
+            )
 
     enough = () if total is None or model.domain.is_positive(model.degrees) else (model.size >= model.rank + 1,)
     generic = () if total is None else (total > 0,)

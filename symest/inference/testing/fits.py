@@ -18,6 +18,7 @@ from symest.inference.likelihood.estimate import maximum_likelihood
 from symest.inference.linear.design import hat
 from symest.inference.testing.hypotheses import Hypotheses
 from symest.inference.testing.independence import independent_fit
+from symest.model.families import Multinomial
 from symest.model.quantities import MLE, components
 from symest.results.arithmetic import as_one_root, shown_line
 from symest.results.records import Result
@@ -46,7 +47,10 @@ class Fits:
 
     @cached_property
     def unrestricted(self) -> Result:
-        return _shown(self.pieces.estimates(), hat, "the maximum likelihood estimate")
+        laws = [part.law for part in self.model.record.contributions]
+        is_saturated = all(isinstance(law, Multinomial) and all(p.is_Symbol for p in law.probabilities) for law in laws)
+        how = ": the observed proportion" if is_saturated and self.model.record.is_observed else ""
+        return _shown(self.pieces.estimates(), hat, f"the maximum likelihood estimate{how}")
 
     @cached_property
     def restricted(self) -> Result:

@@ -217,6 +217,10 @@ def _pearson(fits: Fits, name: Symbol, signed: bool) -> Result:
         yield from numbers.named_parts(only=estimates)
         values = [tuple(map(numbers.value, (seen, mean, (seen - mean) ** 2 / mean))) for seen, mean in shown]
         columns = (tuple(map(figure, column)) for column in zip(*values, strict=True))
+        if all(isinstance(part.law, f.Multinomial) for part in parts):
+            size = numbers.value(parts[0].total_count())
+            told = "Each {} is the size of its sample times the cell's probability under {}, so the first is {}."
+            yield Remark(say(told, e, NULL, Factors(size, values[0][1] / size)), again="")
         yield Tabulation((o, e, Over(Raised(Terms(o, -e), 2), e)), tuple(columns), headings_across=False)
         terms = Terms(*(numbers.exactly(row[2]) for row in values))
         yield from numbers.lines(name**2 if signed else name, terms)

@@ -80,7 +80,7 @@ def _of_a_mean(model: NormalLinearModel, hypotheses: Hypotheses, gap: Expr, esti
 
 
 def _supposing(basis: Result, edge: Text, conditions: tuple[Basic, ...]) -> Result:
-    told = Remark(say("The test statistic and its distribution are found for {}.", edge))
+    told = Remark(say("To find the distribution of the test statistic under {}, take {}.", NULL, edge))
     return replace(basis, conditions=(*conditions, *basis.conditions), explain=lambda: (told, *basis.explain()))
 
 

@@ -61,6 +61,7 @@ from symest.model.quantities import (
 from symest.model.variables import Variable, draws_in, stated_law, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, say
+from symest.results.unevaluated import Factors, Over, Raised
 from symest.sampling.limits.growth import must_grow
 
 NOT_SMOOTH = "the statistic may not be a smooth function of the sample means"
@@ -213,8 +214,12 @@ def _of_a_median(question: Question, function: Expr, parts: dict[Symbol, Expr], 
 
     def explain() -> Iterator[Step]:
         yield Remark(say("The population median is {}, where the density is {}.", centre, law.density(centre)))
-        why = "a sample median is asymptotically normal with variance 1/(4 f²), for the density f at the median"
-        yield Equation(question.written, value, why)
+        f = Symbol("f")
+        told = "A sample median is asymptotically normal with variance {}, where {} is the density at the median."
+        yield Remark(say(told, Over(1, Factors(4, n, f**2)), f))
+        top, how = (1, "") if slopes.value[0] == 1 else (Raised(slopes.value[0], 2), ", by the delta method")
+        scaled = Over(top, Factors(4, Raised(law.density(centre), 2)))
+        yield from equations(question.written, (scaled, say("multiplying by {}{}", n, how)), (value, ""))
 
     return Result(value, slopes.conditions, explain)
 
