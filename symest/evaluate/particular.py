@@ -50,7 +50,7 @@ from symest.evaluate.dispatcher import Setting, evaluate, work_out
 from symest.evaluate.finishing import cancelled_quantities, in_closed_form, surely_defined
 from symest.evaluate.plugging import Substitution
 from symest.evaluate.routes.assumed import with_assumed_sums
-from symest.evaluate.routes.at_the_values import if_plainer
+from symest.evaluate.routes.at_the_values import if_plainer, if_the_same, is_a_long_surd
 from symest.evaluate.summaries import Summaries
 from symest.model.consistency import consistent
 from symest.model.context import Context
@@ -72,12 +72,24 @@ from symest.model.quantities import (
 from symest.model.quantities.quantiles import Least
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
-from symest.results.arithmetic import Arithmetic, is_in_parts, stated
+from symest.results.arithmetic import Arithmetic, fitted_parts, is_in_parts, shown_line, stated
 from symest.results.check import CheckName
 from symest.results.records import Result
-from symest.results.steps import Equation, OfOtherData, Remark, Step, Text, ValuesGiven, equations, listing, say, valued
+from symest.results.steps import (
+    Equation,
+    OfOtherData,
+    Remark,
+    Step,
+    Text,
+    ValuesGiven,
+    equations,
+    listing,
+    say,
+    valued,
+)
 from symest.results.table import Table
 from symest.results.testing import Compound
+from symest.results.unevaluated import InDecimals
 
 # About two seconds. Past it, a question with given values is answered without its general formula.
 MAX_EFFORT_OF_FORMULA = 60_000
@@ -134,7 +146,12 @@ def _at_given_values(instance: "ParticularCase") -> Evaluation:
 def _through(general: Result | None, instance: "ParticularCase") -> Evaluation:
     """The evaluation by the general formula where that covers the instance, and otherwise a direct one."""
     particular = general and instance.from_general(general)
-    if general and particular and not instance.data and (plainer := if_plainer(particular, general, instance.directly)):
+    plainer = None
+    if general and particular and not instance.data:
+        plainer = if_plainer(particular, general, instance.directly)
+    elif general and particular and isinstance(instance.expr, MLE) and is_a_long_surd(general.value):
+        plainer = if_the_same(particular, instance.directly)
+    if plainer:
         return Evaluation(general, plainer, direct=True, values=instance.values)
     return Evaluation(general, particular or instance.directly(), direct=particular is None, values=instance.values)
 
@@ -335,6 +352,9 @@ class ParticularCase:
             yield from (arithmetic := self._arithmetic(result, steps))
             if isinstance(value, Compound) or value == result.value or (result.arithmetic and not self.applies):
                 return
+            if self.observed and (in_parts := self._through_its_parts(value, is_said=bool(arithmetic))):
+                yield from in_parts
+                return
             numbers, is_worked = None, bool(arithmetic or result.ingredients)
             if not is_worked and isinstance(result.value, Expr | Tuple) and not has_matrices(result.value):
                 working = Substitution(result.value, self._put)
@@ -342,6 +362,9 @@ class ParticularCase:
                 numbers = working.formula()
             reason = self._putting_in(result.value)
             lines = [(value, reason)] if numbers is None else [(numbers, reason), (value, "")]
+            if numbers is not None and numbers.has(InDecimals):
+                yield from (shown_line(self.expr, numbers, reason, "approx"), shown_line(None, value, "", "approx"))
+                return
             yield from (
                 replace(line, role="supposition" if self.applies else "claim") for line in equations(self.expr, *lines)
             )
@@ -355,6 +378,20 @@ class ParticularCase:
         if not (self.observed and isinstance(last, Equation) and last.left == self.expr and is_in_parts(self.expr)):
             return steps
         return steps[:-1] if last.right == result.value or last.reason == "substituting" else steps
+
+    def _through_its_parts(self, value: Basic, is_said: bool) -> list[Step]:
+        """A formula in estimates or p-values, from the value of each. Unless that `is_said`, it is worked out first."""
+        whole, numbers, steps = unfold(self.expr, self.kept), Arithmetic(self._put, (), ()), list[Step]()
+        if not (parts := fitted_parts(whole)) or not value.is_number:
+            return []
+        formulas = {part: work_out(part, Setting(Context(self.facts)), self.kept).value for part in parts}
+        if not numbers.knows(*formulas.values()):
+            return []
+        for part, formula in () if is_said else formulas.items():
+            steps += [*numbers.sums_in(formula), *numbers.lines(part, formula)]
+        shown = whole.xreplace({part: numbers.exactly(formula) for part, formula in formulas.items()})
+        first = numbers.lines(self.expr, shown, reason="putting in the data")[0]
+        return [*steps, first, shown_line(None, value, "", first.relation)]
 
     def _estimates(self) -> Iterator[Step]:
         """The values of the estimators in the expression."""

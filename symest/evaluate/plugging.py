@@ -8,14 +8,19 @@ from sympy import (
     Expr,
     Indexed,
     Integer,
+    Max,
+    Min,
     Mul,
+    Piecewise,
     Product,
     Rational,
+    S,
     Sum,
     Tuple,
     erf,
     erfc,
     exp,
+    floor,
     fraction,
     log,
     lowergamma,
@@ -28,7 +33,8 @@ from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.products import as_grouped_by_hand, regrouped, without_a_leading_minus
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
-from symest.results.arithmetic import as_one_root
+from symest.model.quantities import components
+from symest.results.arithmetic import Arithmetic, as_one_root
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 MAX_TERMS = 8
@@ -71,14 +77,22 @@ class Substitution:
 
     def formula(self) -> Basic | None:
         """The formula with numbers for its parts, and no arithmetic done; None where that is too long to help."""
-        if self._expr.has(erf, erfc, lowergamma, uppergamma) or any(
-            not value.is_Rational for _, value in self.totals()
-        ):
-            # Φ and the totals were shown in other forms, so these would not be recognised.
+        if self._expr.has(erf, erfc, lowergamma, uppergamma):
+            # Φ was shown in another form, so this would not be recognised.
             return None
+        if any(not value.is_Rational for _, value in self.totals()):
+            return self._in_decimals()
         shown = self._shown(self._written_out)
         is_long = any(abs(number.p) * number.q > _LONGEST for number in shown.atoms(Rational))
         return None if is_long or length(shown) > MAX_LENGTH else shown
+
+    def _in_decimals(self) -> Basic | None:
+        """The formula with the decimals that were given for its totals; None unless they give its value."""
+        numbers = Arithmetic(self._put, (), (), in_fractions=True)
+        if not numbers.knows(*components(self._expr)):
+            return None
+        first, *rest = numbers.lines(None, self._expr)
+        return first.right if rest else None
 
     def _shown(self, in_sums: bool) -> Basic:
         if isinstance(self._expr, Tuple):
@@ -126,6 +140,13 @@ def _plugged(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
     value = put(expr)
     if value == expr or not expr.args:
         return value
+    if isinstance(expr, Piecewise):
+        holding = next((formula for formula, case in expr.args if put(case) is not S.false), None)
+        return value if holding is None or put(holding) != value else _plugged(holding, put, in_sums)
+    if isinstance(expr, Max | Min) and (best := next((arg for arg in expr.args if put(arg) == value), None)):
+        return _plugged(best, put, in_sums) if best.has(floor) else value
+    if isinstance(expr, floor):
+        return floor(_plugged(expr.args[0], put, in_sums), evaluate=False)
     if expr.is_Mul and isinstance(root := as_one_root(expr), Raised):
         return Raised(_plugged(root.args[0], put, in_sums), root.args[1])
     expr = regrouped(expr) if expr.is_Mul else expr
@@ -143,7 +164,8 @@ def _plugged(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
 def _plugged_sum(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
     """The terms with numbers put in, over their denominator if they all have one."""
     common, *others = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args}
-    if common != 1 and not others:
+    has_means = not in_sums and any(_is_mean_in(factor, term) for term in expr.args for factor in term.args)
+    if common != 1 and not others and not has_means:
         return Over(_plugged(Add(*(term * common for term in expr.args)), put, in_sums), common)
     terms = sorted(expr.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
     return Terms(*(_plugged(term, put, in_sums) for term in terms))

@@ -4,7 +4,26 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from decimal import Decimal
 from math import isclose
 
-from sympy import Add, Basic, Dummy, Expr, Indexed, Integer, Mul, Pow, Rational, S, Sum, Tuple, exp, fraction, log, sign
+from sympy import (
+    Add,
+    Basic,
+    Dummy,
+    Expr,
+    Indexed,
+    Integer,
+    Max,
+    Min,
+    Mul,
+    Pow,
+    Rational,
+    S,
+    Sum,
+    Tuple,
+    exp,
+    fraction,
+    log,
+    sign,
+)
 from sympy.core.function import AppliedUndef
 from sympy.core.symbol import Str
 
@@ -14,7 +33,7 @@ from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.numeric.numbers import MAX_PLACES, decimal_of
 from symest.algebra.present.products import with_logarithms_joined
 from symest.algebra.present.tidy import length
-from symest.model.quantities import MLE, OLS, WLS, Bayes, is_random
+from symest.model.quantities import MLE, OLS, WLS, Bayes, has_quantity, is_random
 from symest.model.quantities.testing import PValue
 from symest.model.variables import unfold
 from symest.results.steps import Equation, Relation, Remark, Step, Text, ValuesGiven, Words, say
@@ -181,8 +200,8 @@ class Arithmetic:
                 return leaf(node)
             if isinstance(node, Unevaluated | Tuple):
                 return node.func(*map(within, node.args))
-            if isinstance(node, exp | log | sign):
-                return node.func(within(node.args[0]), evaluate=False)
+            if isinstance(node, exp | log | sign | Max | Min):
+                return node.func(*map(within, node.args), evaluate=False)
             if node.is_Add and (joined := with_logarithms_joined(node)) != node:
                 return within(joined)
             if node.is_Add and self._is_a_count(node):
@@ -303,7 +322,14 @@ def is_in_parts(expr: Basic) -> bool:
     has_fitted_terms = any(total.has(OLS, WLS) for total in expr.atoms(Sum))
     has_a_table = isinstance(expr, Bayes) and any(law.discrete for law in expr.priors.values())
     is_of_an_array = isinstance(expr, MLE) and any(sample.shape[1:] for sample in expr.samples)
-    return has_fitted_terms or has_a_table or is_of_an_array or (expr.has(PValue) and not isinstance(expr, PValue))
+    return has_fitted_terms or has_a_table or is_of_an_array or bool(fitted_parts(expr))
+
+
+def fitted_parts(expr: Basic) -> list[Basic]:
+    """The p-values and least-squares estimates that a plain formula is made of; none if it has other quantities."""
+    parts = sorted(expr.atoms(PValue, OLS, WLS), key=str) if expr.is_Add or expr.is_Mul or isinstance(expr, Min) else []
+    rest = expr.xreplace({part: Dummy() for part in parts})
+    return [] if is_random(rest) or has_quantity(rest) else parts
 
 
 def _root_of(name: Basic) -> Basic:

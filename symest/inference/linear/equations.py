@@ -23,6 +23,7 @@ from symest.model.variables import POSITION, label_of
 
 MAX_SYMBOLIC_SLOPES = 6
 MAX_IRRATIONAL_TERMS = 4
+MAX_BY_HAND = 100
 
 
 class NormalEquations:
@@ -42,6 +43,9 @@ class NormalEquations:
         # A sum of the logarithms or roots of data is as long as the data. It is added up only to see a collinearity.
         columns = (column for response in responses for column in response.regressors.values())
         self._keeps_long_sums = any(map(_has_long_sums, columns)) and len(self.slopes) <= MAX_SYMBOLIC_SLOPES
+        # A straight line is worked in S_xx and the mean of x, even where those are known.
+        self._is_a_line = self.intercept is not None and len(self.slopes) == 1 and self.weights == [1]
+        self._keeps_long_sums |= self._is_a_line and _is_a_short_list(self.column(responses[0], self.slopes[0]))
         self._find_gram()
         if self._keeps_long_sums and (self.redundant or not _is_plainly_nonzero(self.ring.expr(self.determinant))):
             self._keeps_long_sums = False
@@ -146,7 +150,13 @@ class NormalEquations:
         return self.ring.form(write_out(total) if known and not self._stays_a_sum(total) else total)
 
     def _stays_a_sum(self, column: Expr) -> bool:
-        return _is_open(column) or (self._keeps_long_sums and _has_long_sums(column))
+        is_long = _has_long_sums(column) or (self._is_a_line and _is_a_short_list(column))
+        return _is_open(column) or (self._keeps_long_sums and is_long)
+
+
+def _is_a_short_list(column: Expr) -> bool:
+    label = label_of(column)
+    return isinstance(label, Listed) and column.indices == (POSITION,) and len(label.values) <= MAX_BY_HAND
 
 
 def _has_long_sums(column: Expr) -> bool:

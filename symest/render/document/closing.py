@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
-from sympy import Basic, Tuple
+from sympy import Basic, S, Tuple
 from sympy.core.function import AppliedUndef
 
 from symest.algebra.expr.binders import mentions
@@ -16,6 +16,7 @@ from symest.render.formula.layout.estimators import NAMED, of_parameter
 from symest.render.formula.naming import formulas_in
 from symest.render.formula.phrases import phrase_of
 from symest.results.arithmetic import INTERVAL
+from symest.results.records import Claim
 from symest.results.solution import Answer
 from symest.results.steps import Equation, Step, has_role
 
@@ -25,7 +26,10 @@ def apart_from_the_values(answer: Answer) -> tuple[list[Step], Equation | None]:
 
     The answer gives that line and the value, so that neither is printed twice.
     """
-    steps = list(_without_idle_recalls([step for step in answer.steps if not has_role(step, "check")], answer))
+    # A claim in words, such as that a statistic is unbiased, has no sides to speak of.
+    is_in_words = isinstance(answer.subject, Claim) and answer.subject.right is S.true
+    apart = ("check", "difference") if is_in_words else ("check",)
+    steps = list(_without_idle_recalls([step for step in answer.steps if not has_role(step, *apart)], answer))
     steps = _without_idle_notation(steps, answer)
     checks = [step for step in answer.steps if has_role(step, "check")]
     for count in (1, 2) if isinstance(answer.at, Basic) and len(steps) > 1 else ():
@@ -122,6 +126,11 @@ def by_parameter(answer: Answer) -> list[Answer]:
 
 def _gives_values(block: Block) -> bool:
     return isinstance(block, Paragraph) and block.text[:1] == ("Here ",)
+
+
+def decimal_part(box: Box) -> Box:
+    """The 0.333333 of 1/3 ≈ 0.333333."""
+    return box.parts[-1] if isinstance(box, Row) and exact_part(box) != box else box
 
 
 def exact_part(box: Box) -> Box:

@@ -21,7 +21,7 @@ from symest.model.quantities import is_random
 from symest.model.tails import TailChance
 from symest.model.variables import names_within, unfold, variables_in
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Heading, Paragraph, Statements
-from symest.render.document.closing import apart_from_the_values, by_parameter, exact_part, said_once
+from symest.render.document.closing import apart_from_the_values, by_parameter, decimal_part, exact_part, said_once
 from symest.render.document.readers_forms import ReadersForms
 from symest.render.document.results import (
     all_of,
@@ -52,6 +52,7 @@ from symest.results.solution import Answer, Solution
 from symest.results.steps import Equation, Remark, Text, has_role
 from symest.results.table import Table
 from symest.results.testing import Compound
+from symest.results.unevaluated import InDecimals
 
 # Where there are values to put in, a longer general formula is left to the steps, which give it in parts.
 MAX_RESTATED = 60
@@ -182,7 +183,7 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
     results: list[Block] = []
     parts = [answer] if brief else by_parameter(answer)
     for position, part in reversed(list(enumerate(parts))):
-        own = replace(arithmetic, right=arithmetic.right[position]) if arithmetic and parts[1:] else arithmetic
+        own = _component(arithmetic, position) if arithmetic and parts[1:] else arithmetic
         working, shown = said_once(working, _with_arithmetic(_results(part, request, brief), own))
         results[:0] = shown
     yield from working
@@ -201,6 +202,12 @@ def answer_blocks(answer: Answer, request: Any, brief: bool) -> Iterator[Block]:
         yield Paragraph(sentence(answer.message))
     if not brief and (said := conclusion(answer.subject, answer.final)):
         yield Paragraph(said, role="conclusion")
+
+
+def _component(line: Equation, position: int) -> Equation:
+    """The line for one of the values that it lists. That is exact unless it holds a rounded number."""
+    right = line.right[position]
+    return replace(line, right=right, relation=line.relation if right.has(InDecimals) else "=")
 
 
 def _opening(solution: Solution, brief: bool) -> Iterator[Block]:
@@ -248,7 +255,12 @@ def _with_arithmetic(results: list[Block], arithmetic: Equation | None) -> list[
     if lay_out(arithmetic.right) in (last.right, exact_part(last.right)):
         return results
     numbers = EquationLine(last.left, SIGNS[arithmetic.relation], lay_out(arithmetic.right), last.reason, "supposition")
-    return [*results[:-1], EquationChain((*general, numbers, replace(last, left=None, reason=())))]
+    if numbers.sign == "≈" and arithmetic.right.has(InDecimals):
+        # Rounded numbers lead to the decimal, and not to the exact value.
+        last = replace(last, sign="≈", right=decimal_part(last.right))
+    lines = () if isinstance(arithmetic.right, InDecimals) else (numbers,)
+    ending = replace(last, left=None, reason=()) if lines else last
+    return [*results[:-1], EquationChain((*general, *lines, ending))]
 
 
 def _still_open(answer: Answer, request: Any) -> tuple[Basic, ...]:

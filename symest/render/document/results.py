@@ -7,8 +7,10 @@ from typing import Any
 
 from sympy import Basic, Ge, Ne, Rational, Symbol, Tuple, log
 
+from symest.algebra.expr.binders import rebuild
 from symest.algebra.numeric.enclosures import Enclosed
-from symest.algebra.numeric.numbers import decimal_of
+from symest.algebra.numeric.numbers import decimal_of, rounded
+from symest.model.families import Family
 from symest.model.law import Law
 from symest.model.populations import JointTable, MassTable
 from symest.model.quantities import Distribution, Limit, Posterior
@@ -22,6 +24,7 @@ from symest.render.formula.layout.conditions import conjuncts, related
 from symest.render.formula.layout.core import decimal_box
 from symest.render.formula.layout.estimators import in_plain_words
 from symest.render.formula.phrases import Phrase, phrase_of
+from symest.results.arithmetic import figure, relation_to
 from symest.results.records import Counterexample
 from symest.results.steps import Words, listing, say
 from symest.results.table import Table
@@ -29,6 +32,9 @@ from symest.results.testing import Compound
 
 MAX_ROWS = 120
 _LONGEST_LOGARITHM = 1000
+_LONGEST_PLAIN_DENOMINATOR = 12
+_LONGEST_IN_A_TABLE = 10**5
+MAX_SPELT = 4
 _LONGEST = 10**60  # a table gives a probability with a longer denominator as a decimal
 
 
@@ -37,6 +43,13 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
         return distribution_table(value, subject, reason)
     if isinstance(value, Compound):
         return tabled(value, reason)
+    if isinstance(value, MassTable) and isinstance(subject, Posterior) and len(value.values) <= MAX_ROWS:
+        is_exact = not all(chance.is_number for chance in value.weights) or all(
+            chance.is_Rational and chance.q < _LONGEST_IN_A_TABLE for chance in value.weights
+        )
+        chances = value.weights if is_exact else (rounded(chance, 5) for chance in value.weights)
+        rows = ((subject.target, "posterior probability"), *zip(value.values, chances, strict=True))
+        return Listing(tuple(tuple(map(phrase_of, row)) for row in rows), True, reason)
     if isinstance(value, Law):
         return EquationChain((_law_of(subject, value, reason),))
     parts = list(value) if isinstance(value, Tuple) else [value]
@@ -76,7 +89,14 @@ def _law_of(subject: Any, law: Law, reason: Phrase) -> EquationLine:
     if isinstance(subject, Limit) and isinstance(subject.subject, Distribution):
         how = reason or phrase_of(say("in distribution, as {} grows", subject.variable))
         return EquationLine(_distributed(subject.subject), "→", lay_out(law), how, "supposition")
+    if isinstance(law, Family) and all(arg.is_Rational for arg in law.args) and any(map(_needs_a_decimal, law.args)):
+        about = lay_out(rebuild(law, (figure(arg) for arg in law.args)))
+        reason = phrase_of(reason, "; " if reason else "", "that is about ", about)
     return EquationLine(_distributed(subject), "∼", lay_out(law), reason, "supposition")
+
+
+def _needs_a_decimal(number: Rational) -> bool:
+    return number.q > _LONGEST_PLAIN_DENOMINATOR and relation_to(number) != "="
 
 
 def statistic_of(subject: Any) -> Basic | None:
@@ -165,11 +185,14 @@ def counterexample_in_words(
 def _setting(name: Basic, value: Basic) -> Words:
     if isinstance(value, JointTable) and len(name) == 1:
         value = MassTable([row[0] for row in value.values], list(value.weights))
-    return say(
-        "{} ~ {}" if isinstance(value, Law) else "{} = {}",
-        name[0] if isinstance(name, Tuple) and len(name) == 1 else name,
-        value,
-    )
+    name = name[0] if isinstance(name, Tuple) and len(name) == 1 else name
+    if not isinstance(value, MassTable | JointTable) or len(value.values) > MAX_SPELT:
+        return say("{} ~ {}" if isinstance(value, Law) else "{} = {}", name, value)
+    if len(value.values) == 1:
+        return say("{} always {}", name, value.values[0])
+    if len(set(value.weights)) == 1:
+        return say("{} equally likely to be {}", name, listing(value.values, " or "))
+    return say("{} equal to {} with the probabilities {}", name, listing(value.values, " or "), listing(value.weights))
 
 
 def all_of(conditions: Iterable[Any]) -> Box:

@@ -17,12 +17,12 @@ from symest.render.formula.boxes import Box, Digits, Fraction, Prose, without_mi
 from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import SIGNS, related
 from symest.render.formula.layout.estimators import NAMED, has_a_plain_name, in_plain_words, of_parameter
-from symest.render.formula.phrases import Phrase, phrase_of, sentence
+from symest.render.formula.phrases import phrase_of, sentence
 from symest.render.formula.text import text_of, written
 from symest.results.steps import Equation, Remark, Step, Tabulation
 
 # The numerator times the denominator, of a fraction that stands alone and of one within an irrational number.
-_LONGEST_FRACTION = 10**18
+_LONGEST_FRACTION = 10**14
 _LONGEST_COEFFICIENT = 10**10
 _LONGEST_FORMULA = 26
 _LONGEST_POINT = 200  # the denominator of a point at which a table is read
@@ -38,7 +38,7 @@ def worked(steps: Iterable[Step]) -> Iterator[Block]:
     run: Any
     for kind, run in groupby(steps, type):
         if kind is Equation:
-            lines = _without_restatements(list(_lines(run, last)))
+            lines = list(_with_likewise(_without_restatements(list(_lines(run, last)))))
             last = lines[-1].right if lines else last
             yield from _recalling(_run_on(lines))
         else:
@@ -57,8 +57,8 @@ def _remark(remark: Remark) -> Paragraph:
 
 
 def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[EquationLine]:
-    """The lines of a chain, without one that reads as the one before, and with no reason given twice running."""
-    unwritten, reason, is_named = True, None, False
+    """The lines of a chain, without one that reads as the one before."""
+    unwritten, is_named = True, False
     for equation in _without_long_arithmetic([part for whole in equations for part in _by_parameter(whole)]):
         if equation.left is not None:
             words = in_plain_words(equation.left)
@@ -77,8 +77,8 @@ def _lines(equations: Iterable[Equation], last: Box | None) -> Iterator[Equation
         elif length(equation.right) > _LONGEST_LINE:
             line = replace(line, right=Prose("a formula that is too long to print here"), role="supposition")
         if line.right != last or line.sign != "=":
-            yield replace(line, reason=("likewise",)) if _is_long(line.reason) and line.reason == reason else line
-            last, unwritten, reason = line.right, False, line.reason
+            yield line
+            last, unwritten = line.right, False
 
 
 def _without_restatements(lines: list[EquationLine]) -> list[EquationLine]:
@@ -91,9 +91,13 @@ def _without_restatements(lines: list[EquationLine]) -> list[EquationLine]:
     return kept
 
 
-def _is_long(reason: Phrase) -> bool:
-    """Whether "likewise" would save anything."""
-    return len(text_of(reason)) > _LONGEST_REPEATED_REASON
+def _with_likewise(lines: list[EquationLine]) -> Iterator[EquationLine]:
+    """The lines, with no long reason given twice running."""
+    yield from lines[:1]
+    for before, line in pairwise(lines):
+        is_repeated = line.reason == before.reason
+        is_long = len(text_of(line.reason)) > _LONGEST_REPEATED_REASON
+        yield replace(line, reason=("likewise",)) if is_repeated and is_long else line
 
 
 def _by_parameter(equation: Equation) -> list[Equation]:

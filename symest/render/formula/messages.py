@@ -22,7 +22,7 @@ def typeset(message: Any, names: frozenset[str]) -> Phrase:
     if not isinstance(message, str):
         return phrase_of(message)
     text = _EXTREME.sub(lambda found: f"{found[1].lower()}({found[2]})", message).replace(" - ", " − ")
-    text = re.sub(r"\blog\(", "ln(", text)
+    text = re.sub(r"(?<== )-", "−", re.sub(r"\blog\(", "ln(", text))
     parts: list[str | Box] = []
     position = 0
     for found in _PIECE.finditer(text):
