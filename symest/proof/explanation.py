@@ -384,7 +384,7 @@ def explain_refutation(attempt: ProofSearch) -> Iterator[Step]:
             yield from steps
     difference = what_differs(claim, Context(attempt.facts))
     if difference is not None and claim.right != 0 and not _only_restates(difference, claim):
-        yield Remark(say("In general, {}.", difference))
+        yield Remark(say("In general, {}.", difference), role="difference")
 
 
 def _only_restates(difference: Text, claim: Claim) -> bool:
@@ -392,7 +392,7 @@ def _only_restates(difference: Text, claim: Claim) -> bool:
     if not isinstance(difference, Words) or has_matrices(Tuple(claim.left, claim.right)):
         return False
     gap, written = difference.parts[-1], claim.left - claim.right
-    return isinstance(gap, Basic) and not has_quantity(written) and length(gap) >= length(written)
+    return isinstance(gap, Basic) and length(gap) >= length(written) and (gap.has(Sum) or not has_quantity(written))
 
 
 def _working(written: Basic, worked: WorkedSide, domain: Domain) -> Iterator[Step]:

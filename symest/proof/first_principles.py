@@ -2,10 +2,11 @@
 
 from itertools import combinations, product
 
-from sympy import Add, Expr, Mul
+from sympy import Add, Expr, Mul, Sum
 
-from symest.algebra.expr.binders import rewrite
+from symest.algebra.expr.binders import bind, fresh_index, outermost, rewrite, substitute
 from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.present.indices import with_first_indices
 from symest.model.quantities import MSE, Bias, Covariance, Expectation, Variance, has_quantity, is_random
 from symest.model.variables import label_of
 from symest.results.records import Claim
@@ -24,9 +25,9 @@ def from_the_definitions(claim: Claim) -> list[Step]:
             continue
         if getattr(moment, "given", None) is not None or has_matrices(moment) or not has_quantity(other):
             continue
-        for route in (_bias_and_variance,) if isinstance(moment, MSE) else (_shortcut, _by_deviations):
+        for route in (_bias_and_variance,) if isinstance(moment, MSE) else (_shortcut, _by_deviations, _of_two_sums):
             lines = route(moment)
-            if lines and _spelled(lines[-1][0]) == _spelled(other):
+            if lines and with_first_indices(_spelled(lines[-1][0])) == with_first_indices(_spelled(other)):
                 return list(equations(moment, *lines[:-1], (other, lines[-1][1])))
     return []
 
@@ -101,6 +102,23 @@ def _linear_terms(statistic: Expr) -> list[tuple[Expr, Expr]]:
             return []
         terms.append((term / variable, variable))
     return terms if len(terms) <= MAX_TERMS else []
+
+
+def _of_two_sums(moment: Expr) -> list[Line]:
+    sides = (moment.args[0], moment.args[-1])
+    if not all(isinstance(side, Sum) and label_of(side.args[0]) is not None for side in sides):
+        return []
+    (x, first), (y, (index, *ends)) = map(outermost, sides)
+    second = (fresh_index(first[0], *sides), *ends)
+    y = substitute(y, {index: second[0]})
+    totals = Factors(bind(Sum, _deviation(x), first), bind(Sum, _deviation(y), second))
+    crossed = Expectation(Factors(_deviation(x), _deviation(y)))
+    return [
+        _definition(moment),
+        (Expectation(totals), LINEAR),
+        (bind(Sum, bind(Sum, crossed, second), first), "multiplying out, and using linearity again"),
+        (bind(Sum, bind(Sum, Covariance(x, y), second), first), "the definition of covariance"),
+    ]
 
 
 def _by_deviations(moment: Expr) -> list[Line]:

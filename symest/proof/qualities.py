@@ -171,6 +171,14 @@ def _growing_size(estimator: Expr) -> Expr:
     return sizes.pop()
 
 
+def _without_a_limit(claim: Claim, target: Expr, absent: DoesNotExist) -> Verdict:
+    """The refutation of consistency. Whether there is a random limit has no bearing on it."""
+    from symest.sampling.limits.convergence import NO_RANDOM_LIMIT
+
+    reason = say("it does not tend to {} in probability", target)
+    return Verdict(claim, "refuted", reason, explain=lambda: (s for s in absent.explain() if s != NO_RANDOM_LIMIT))
+
+
 def _consistent(
     claim: Claim, estimator: Expr, target: Expr, context: Context, values: Mapping, decide: Decide, check: bool
 ) -> Verdict:
@@ -192,7 +200,7 @@ def _consistent(
     try:
         limit = evaluate_checked(Limit(estimator, n), facts, values, check=check)
     except DoesNotExist as absent:
-        return Verdict(claim, "refuted", absent.message, explain=absent.explain)
+        return _without_a_limit(claim, target, absent)
     found = limit.final
     if found.value in INFINITIES and not found.conditions:
         return Verdict(claim, "refuted", say("it tends to {}", found.value), explain=found.explain, check=limit.check)

@@ -40,6 +40,11 @@ from symest.sampling.limits.stochastic import StochasticExpansion, as_formula
 
 LENGTHS = (3, 6)
 
+NO_RANDOM_LIMIT = Remark(
+    "Nor does it tend in probability to a random variable, since such a limit cannot depend on the order of the draws "
+    "(the Hewitt-Savage law)."
+)
+
 
 def limit_in_probability(question: Question) -> Result | None:
     """The value that a statistic converges to in probability. It is random if it rests on draws that stay the same."""
@@ -162,13 +167,9 @@ def _is_spread(limit: Expr, growth: Growth) -> bool:
 def _only_in_law(growth: Growth) -> DoesNotExist:
     told = (step for step in dict.fromkeys(growth.case.trail) if isinstance(step, Equation | Remark))
     steps = [step for step in told if not (isinstance(step, Remark) and isinstance(step.text, LimitingVariable))]
-    why = (
-        "That law is not concentrated at one point, so the statistic tends to no constant. Nor does it tend in "
-        "probability to a random variable, since such a limit cannot depend on the order of the draws "
-        "(the Hewitt-Savage law)."
-    )
+    spread = Remark("That law is not concentrated at one point, so the statistic tends to no constant.")
     message = "it converges only in law, and has no limit in probability"
-    return DoesNotExist(message, lambda: (*steps, Remark(why)))
+    return DoesNotExist(message, lambda: (*steps, spread, NO_RANDOM_LIMIT))
 
 
 def _in_mean(statistic: Expr, growth: Growth) -> Expr:
