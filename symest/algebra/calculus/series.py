@@ -30,6 +30,7 @@ from symest.algebra.calculus.branching import Alternating, Case, NoClosedForm, N
 from symest.algebra.calculus.hypergeometric import closed_sum
 from symest.algebra.calculus.regions import first_switch, holds, plain_pieces, switch_of
 from symest.algebra.calculus.splitting import Total, by_cases
+from symest.algebra.calculus.term_ratios import by_term_ratios
 from symest.algebra.expr.binders import free_names, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
@@ -242,6 +243,8 @@ def _plain_sum(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr
         return _written_out(term, k, low, count)
     if _is_empty((low, high), case):
         return S.Zero
+    if low.is_Integer and high.is_Integer and (exact := by_term_ratios(term, k, int(low), int(high))) is not None:
+        return exact
     case.spend()
     if low is S.NegativeInfinity:
         mirrored, last = substitute(term, {k: -k}), S.Zero if high is S.Infinity else high

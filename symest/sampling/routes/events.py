@@ -6,6 +6,7 @@ from sympy import (
     Abs,
     Add,
     And,
+    Basic,
     Eq,
     Expr,
     Ge,
@@ -16,6 +17,7 @@ from sympy import (
     Not,
     Piecewise,
     S,
+    Sum,
     Symbol,
     ceiling,
     floor,
@@ -28,7 +30,8 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import substitute, sum_over
+from symest.algebra.calculus.term_ratios import by_term_ratios
+from symest.algebra.expr.binders import rewrite, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.expr.writing import write_out
@@ -49,7 +52,7 @@ from symest.sampling.routes.route import Goal, Working, bracketed, cases, main_c
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 from symest.sampling.worked_kernels import MAX_TERMS, Lines
 
-MAX_ADDED = 30
+MAX_ADDED, MAX_BITS_PROVED = 30, 20_000
 
 
 @dataclass(frozen=True)
@@ -133,11 +136,19 @@ def of_one_statistic(goal: Goal) -> Working | None:
         return _in_the_main_case(goal, steps, rescaled, where)
     if (lines := _chance(shown, law, goal, domain, steps)) is None:
         return None
-    reached, lines = plain(lines[-1][0]), [*lines[:-1], (value, lines[-1][1])]
+    # An answer that is itself a long sum only restates the line before.
+    reached, lines = (
+        plain(lines[-1][0]),
+        [*lines[:-1], *([] if value.has(Sum) and lines[1:] else [(value, lines[-1][1])])],
+    )
+    if reached == value and value.is_Rational and value.q.bit_length() > MAX_BITS_PROVED:
+        # The sum has just been added up exactly, and the prover would take seconds over so long a fraction.
+        return [*steps, *(replace(line, role="supposition") for line in equations(written, *lines))]
     if not reached.has(d.StandardCDF):
+        value = rewrite(value, _added_up) if reached.is_number else value
         return _in_the_main_case(goal, steps, lines, where) if goal.agrees(reached, value, domain) else None
     chain = equations(written, *lines)
-    if law.discrete:  # the exact sum would take long to confirm again, so its lines are confirmed by their digits alone
+    if law.discrete:  # the answer is itself a certified number, so there is no exact sum to compare it with
         chain = [replace(line, role="supposition") for line in chain]
     return [*steps, *chain] if _has_the_same_digits(reached, value) else None
 
@@ -155,6 +166,24 @@ def _range_by_range(interval: Interval, law: f.Family, goal: Goal) -> Working | 
         chain = equations(goal.question.written, *lines[:-1], (formula, lines[-1][1]))
         steps += [Remark(say("For {},", where)), *(replace(line, role="supposition") for line in chain)]
     return [*steps, *closing_of_a_chance(goal.question.written, goal.result.value)]
+
+
+def without_an_idle_bound(goal: Goal) -> Working | None:
+    """The chance of two bounds on one statistic, where one of them implies the other."""
+    quantity, event = goal.question.quantity, goal.question.written.args[0]
+    if not isinstance(quantity, Probability) or quantity.given is not None or not isinstance(event, And):
+        return None
+    if (interval := interval_of(event, goal.domain)) is None:
+        return None
+    tightest = interval.about(interval.statistic, interval.low, interval.high)
+    if interval.low == interval.high and not any(interval.strict):
+        tightest = Eq(interval.statistic, interval.low, evaluate=False)
+    if len(And.make_args(tightest)) >= len(event.args):
+        return None
+    found = goal.question.ask(single := Probability(tightest))
+    if not goal.agrees(found.value, goal.result.value):
+        return None
+    return [found, *equations(goal.question.written, (single, "this event implies the rest"), (goal.result.value, ""))]
 
 
 def within_two_bounds(goal: Goal) -> Working | None:
@@ -275,7 +304,7 @@ def chance_under(law: f.Family, event: Boolean, goal: Goal) -> Lines | None:
 def _chance(interval: Interval, law: f.Family, goal: Goal, domain: Domain, steps: Working) -> Lines | None:
     """The lines for the chance of the interval. A definition that they need is added to `steps`."""
     if law.discrete:
-        return _by_masses(interval, law, goal.letter("kxjm", law), domain)
+        return _by_masses(interval, law, goal.letter("kxjm", law), domain, goal.result.value.has(d.StandardCDF))
     if isinstance(law, f.LogNormal) and all(
         e.is_infinite or domain.is_positive(e) for e in (interval.low, interval.high)
     ):
@@ -295,7 +324,7 @@ def _chance(interval: Interval, law: f.Family, goal: Goal, domain: Domain, steps
     return worked_integral(law.density(x), x, low, high, "integrating the density", domain) if is_proper else None
 
 
-def _by_masses(interval: Interval, law: f.Family, x: Symbol, domain: Domain) -> Lines | None:
+def _by_masses(interval: Interval, law: f.Family, x: Symbol, domain: Domain, is_certified: bool) -> Lines | None:
     """The sum of the masses in the interval, or 1 less the sum of those below it if they are fewer."""
     low, high = interval.low, interval.high
     low = low if low.is_infinite else domain.refine(floor(low) + 1 if interval.strict[0] else ceiling(low))
@@ -306,8 +335,8 @@ def _by_masses(interval: Interval, law: f.Family, x: Symbol, domain: Domain) -> 
     below, within = low - least, high - low
     is_direct = high != most or isinstance(law, f.Geometric)
     if is_direct or not below.is_Integer or below == 0 or (within.is_Integer and within <= below):
-        return _sum_of_masses(law, x, low, high, domain)
-    rest = _sum_of_masses(law, x, least, low - 1, domain)
+        return _sum_of_masses(law, x, low, high, domain, is_certified)
+    rest = _sum_of_masses(law, x, least, low - 1, domain, is_certified)
     complement = Terms(1, -Probability(Le(interval.statistic, low - 1, evaluate=False)))
     return [(complement, "the complement"), *((Terms(1, -line), reason) for line, reason in rest)]
 
@@ -321,13 +350,22 @@ def _within_the_support(low: Expr, high: Expr, law: f.Family, domain: Domain) ->
     )
 
 
-def _sum_of_masses(law: f.Family, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines:
+def _sum_of_masses(law: f.Family, x: Symbol, low: Expr, high: Expr, domain: Domain, is_certified: bool) -> Lines:
     reason = say("the mass function of {}", law) if not isinstance(law, LawByFormula) else "the mass function"
     if (high - low).is_Integer and high - low >= MAX_TERMS:
         total = sum_over(tidy(law.density(x), domain.given(Whole(x), x >= low, x <= high)), x, low, high)
-        value = write_out(total) if high - low <= MAX_ADDED else _long_sum(law, low, high)
+        value = write_out(total) if high - low <= MAX_ADDED else total if is_certified else _added_up(total)
+        value = _long_sum(law, low, high) if value == total else value
         return [(total, reason), (value, "adding up the terms")]
     return worked_sum(law.density(x), x, low, high, reason, domain)
+
+
+def _added_up(node: Basic) -> Basic:
+    """The exact value of a long sum of masses; any other node as it is."""
+    if not isinstance(node, Sum) or len(node.args) != 2 or not all(end.is_Integer for end in node.args[1][1:]):
+        return node
+    term, (k, low, high) = node.args
+    return node if (total := by_term_ratios(term, k, int(low), int(high))) is None else total
 
 
 def _long_sum(law: f.Family, low: Expr, high: Expr) -> Expr:
