@@ -167,8 +167,17 @@ def _plugged_sum(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Ex
     has_means = not in_sums and any(_is_mean_in(factor, term) for term in expr.args for factor in term.args)
     if common != 1 and not others and not has_means:
         return Over(_plugged(Add(*(term * common for term in expr.args)), put, in_sums), common)
-    terms = sorted(expr.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
-    return Terms(*(_plugged(term, put, in_sums) for term in terms))
+    return Terms(*(_plugged(term, put, in_sums) for term in _as_printed(expr)))
+
+
+def _as_printed(expr: Expr) -> list[Expr]:
+    """The terms or the factors in the order in which the formula shows them, so that a reader can match the two."""
+    from symest.render.formula.layout.order import ordered_factors, ordered_terms  # only the steps need the layout
+
+    if expr.is_Add:
+        return ordered_terms(expr.args)
+    powers = {factor.args if factor.is_Pow else (factor, S.One): factor for factor in expr.args}
+    return [powers[pair] for pair in ordered_factors(powers)]
 
 
 def _few_terms(total: Sum, put: Callable[[Basic], Basic], most: int = MAX_TERMS) -> list[Expr]:
@@ -192,5 +201,5 @@ def _plugged_product(expr: Expr, value: Expr, put: Callable[[Basic], Basic], in_
     if bottom != 1:
         return Over(*(_plugged(part, put, in_sums) for part in (top, bottom)))
     if expr.is_Mul:
-        return Factors(*(_plugged(factor, put, in_sums) for factor in expr.as_ordered_factors()))
+        return Factors(*(_plugged(factor, put, in_sums) for factor in _as_printed(expr)))
     return Raised(*(_plugged(arg, put, in_sums) for arg in expr.args))

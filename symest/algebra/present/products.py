@@ -4,6 +4,7 @@ from sympy import (
     Add,
     Basic,
     Expr,
+    Lt,
     Mul,
     Pow,
     Sum,
@@ -15,12 +16,12 @@ from sympy import (
     log,
     powsimp,
 )
+from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import rewrite
 from symest.algebra.signs.domain import Domain
 
-MAX_MULTIPLE, MAX_JOINED = 10, 3
-MAX_JOINED = 10**6
+MAX_MULTIPLE, MAX_JOINED = 10, 10**6
 
 
 def regrouped(product: Expr) -> Expr:
@@ -44,6 +45,32 @@ def with_logarithms_joined(total: Expr) -> Expr:
         if logarithms[1:] and (product := Mul(*(each.args[0] for each in logarithms))) < MAX_JOINED:
             total = Add(total, *(-weight * each for each in logarithms), weight * log(product))
     return total
+
+
+def with_a_plain_exponent(power: exp) -> Expr:
+    """exp(μt + σ²t²/2) for exp(t(μ + σ²t/2)): a factor goes into a bracket of two terms, one of them a fraction.
+
+    >>> with_a_plain_exponent(exp(p * (n + p / 2)))
+    exp(n*p + p**2/2)
+    """
+    factors = Mul.make_args(power.args[0])
+    brackets = [factor for factor in factors if factor.is_Add]
+    if len(factors) != 2 or len(brackets) != 1 or len(brackets[0].args) != 2 or power.args[0].has(exp, log, Sum):
+        return power
+    (weight,) = set(factors) - set(brackets)
+    is_uneven = len({term.as_numer_denom()[1] == 1 for term in brackets[0].args}) == 2
+    return exp(Add(*(weight * term for term in brackets[0].args))) if weight.is_Atom and is_uneven else power
+
+
+def with_one_exponential(bound: Relational) -> Basic:
+    """(1 − p)exp(t) < 1 for exp(t) < p exp(t) + 1."""
+    powers = bound.atoms(exp)
+    if len(powers) != 1 or not (bound.lhs.has(exp) and bound.rhs.has(exp)):
+        return bound
+    (power,) = powers
+    level, rest = (bound.lts - bound.gts).as_independent(power, as_Add=True)
+    weight = expand(rest / power)
+    return bound if weight.has(exp) else Lt(Mul(weight, power), -level, evaluate=False)
 
 
 def with_differences_of_squares(product: Expr) -> Expr:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from sympy import Expr, Rational, Symbol
 
-MAX_PLACES = 8
+MAX_PLACES = 10
+# So many decimals below 1 are a table of chances, among which 1/4 would look odd.
+MANY_CHANCES = 4
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class Conventions:
             return decimal_places(number.q)
         if self.decimals and (number.q % 5 == 0 or size > 1) and 10**MAX_PLACES % number.q == 0:
             return decimal_places(number.q)
-        return None
+        is_among_chances = number.q in (2, 4) and sum(1 for typed in self.decimals if typed < 1) >= MANY_CHANCES
+        return decimal_places(number.q) if is_among_chances else None
 
 
 def decimal_places(denominator: int) -> int | None:

@@ -8,6 +8,7 @@ from sympy import Add, Basic, Expr, Max, Min, Mul, Pow, Rational, S, Sum
 
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
+from symest.model.quantities import is_random
 from symest.render.formula.boxes import (
     TIMES,
     Box,
@@ -38,6 +39,8 @@ from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 # Before a bracket these letters would be read as functions.
 _FUNCTION_LETTERS = "EPILfgFℓγΓπψφΦB"
+# A book writes √3/3, but 2/√13.
+MAX_RATIONALISED = 3
 
 
 @box_of.register
@@ -181,6 +184,11 @@ class _Ready:
     """A factor that is laid out already."""
 
     box: Box
+    is_a_mean: bool = False
+
+
+def _is_a_weight(base: Expr) -> bool:
+    return base.is_Add and not base.has(Sum, Reduction) and not is_random(base)
 
 
 def _above_and_below(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple[list[Box], list[Box]]:
@@ -189,6 +197,9 @@ def _above_and_below(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> 
     factors = ordered_factors(factor for factor in factors if factor not in ready)
     # A mean or a root goes before the brackets and functions.
     letters = sum(1 for base, power in factors if base.is_Atom and power.is_Number)
+    if any(factor.is_a_mean for factor, _ in ready):  # but after its weight, as in (1 − a)Ȳ
+        weights = (place + 1 for place, (base, power) in enumerate(factors) if power.is_Number and _is_a_weight(base))
+        letters = max(letters, *weights, 0)
     factors[letters:letters] = ready
     top = [_power(base, power) for base, power in factors if not has_minus(power)]
     bottom = [_power(base, -power) for base, power in factors if has_minus(power)]
@@ -246,7 +257,7 @@ def _with_means(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple
         coefficient *= number**power
         for place in places:
             factors[place] = (factors[place][0], factors[place][1] + power)
-        factors[position] = (_Ready(mean[0]), power)
+        factors[position] = (_Ready(mean[0], is_random(base)), power)
     return coefficient, [factor for factor in factors if factor[1] != 0]
 
 
@@ -268,6 +279,10 @@ def _plain_factors(radicand: Expr) -> tuple[Expr, ...]:
 def _under_one_root(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> tuple[Rational, list[tuple[Any, Expr]]]:
     """SymPy splits 1/√(2π) into √2/(2√π)."""
     roots = [(base, power) for base, power in factors if power in (S.Half, -S.Half) and not isinstance(base, _Ready)]
+    if len(roots) == 1 and current().is_worked and roots[0][1] > 0 and roots[0][0] == coefficient.q > MAX_RATIONALISED:
+        return coefficient * coefficient.q, [
+            (base, -power if (base, power) in roots else power) for base, power in factors
+        ]
     if len(roots) < 2:
         return coefficient, factors
     radicand = Mul(*(base ** (2 * power) for base, power in roots if base.is_Integer))

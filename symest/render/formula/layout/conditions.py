@@ -66,11 +66,11 @@ def conjuncts(conditions: Iterable[Basic]) -> list[Box]:
     for whole in [condition for condition in waiting if isinstance(condition, Whole)]:
         boxes += _counted(whole, waiting)
     while waiting:
-        condition = waiting.pop(0)
-        partner = next((other for other in waiting if _chain(condition, other)), None)
-        if partner is not None:
-            waiting.remove(partner)
-        boxes.append(_chain(condition, partner) or _operand(condition))
+        chain = [waiting.pop(0)]
+        while links := [other for other in waiting if _leads_to(chain[-1], other) or _leads_to(other, chain[0])]:
+            waiting.remove(links[0])
+            chain.insert(len(chain) if _leads_to(chain[-1], links[0]) else 0, links[0])
+        boxes.append(_chained(chain) if chain[1:] else _operand(chain[0]))
     return boxes
 
 
@@ -94,14 +94,16 @@ def _members(first: Basic, last: Basic | None) -> list[Box]:
     return start if last is None else [*start, box_of(last)]
 
 
-def _chain(one: Basic, other: Basic) -> Box | None:
-    if not all(isinstance(part, Relational) and part.rel_op not in ("==", "!=") for part in (one, other)):
-        return None
-    for low, high in ((one, other), (other, one)):
-        if low.gts == high.lts and not low.gts.is_number:
-            below, above = (Sign("≤" if "=" in part.rel_op else "<") for part in (low, high))
-            return Row((box_of(low.lts), below, box_of(low.gts), above, box_of(high.gts)), Level.RELATION)
-    return None
+def _leads_to(low: Basic, high: Basic) -> bool:
+    """Whether they are inequalities, and the greater side of the first is the lesser side of the second."""
+    if not all(isinstance(part, Relational) and part.rel_op not in ("==", "!=") for part in (low, high)):
+        return False
+    return low.gts == high.lts and not low.gts.is_number
+
+
+def _chained(chain: list[Basic]) -> Box:
+    links = (box for part in chain for box in (Sign("≤" if "=" in part.rel_op else "<"), box_of(part.gts)))
+    return Row((box_of(chain[0].lts), *links), Level.RELATION)
 
 
 @box_of.register

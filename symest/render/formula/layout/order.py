@@ -27,6 +27,8 @@ from symest.model.quantities import Covariance, Quantity, Variance, is_random
 from symest.model.variables import Definition, Variable, label_of
 from symest.render.formula.layout.core import GREEK
 
+_SIZE = Symbol("n")
+
 
 def has_minus(term: Expr) -> bool:
     first = term.args[0] if term.is_Mul else term
@@ -36,13 +38,35 @@ def has_minus(term: Expr) -> bool:
 def ordered_terms(terms: Iterable[Expr]) -> list[Expr]:
     """By falling degree, but never starting with a minus sign where that can be helped."""
     ordered = sorted(terms, key=_term_key)
+    if ordered[1:] and None not in (orders := list(map(_order_in_size, ordered))) and len({*orders} - {0}) > 1:
+        return [term for _, term in sorted(zip(orders, ordered, strict=True), key=lambda pair: pair[0])]
     first = next((position for position, term in enumerate(ordered) if not has_minus(term)), 0)
     return [ordered[first], *ordered[:first], *ordered[first + 1 :]]
 
 
+def _order_in_size(term: Expr) -> Any:
+    """k, for a term of an expansion that is free of n but for a factor 1/nᵏ; else None."""
+    powers = [factor.as_base_exp() for factor in Mul.make_args(term) if _SIZE in free_names(factor)]
+    if not powers:
+        return 0
+    (base, power), *others = powers
+    return -power if base == _SIZE and not others and power.is_Rational and power < 0 else None
+
+
 def ordered_factors(factors: Iterable[tuple[Any, Expr]]) -> list[tuple[Any, Expr]]:
     """Pairs of a base and its exponent."""
-    return sorted(factors, key=lambda factor: (_place(*factor), is_random(factor[0]), _name_key(factor[0])))
+    factors = list(factors)
+    own = {base for base, power in factors if power.is_Number and label_of(base) is not None and is_random(base)}
+
+    def key(factor: tuple[Any, Expr]) -> tuple[Any, ...]:
+        # Brackets that differ by a number go outwards from their letter: n(n − 1)(n − 2), and X(X − 1).
+        base, power = factor
+        shift, core = base.as_coeff_Add() if base.is_Add else (0, base)
+        leader = core if core in own and power.is_Number else base
+        name = _name_key(core) if core in own or (base.is_Add and _is_count(core)) else _name_key(base)
+        return _place(leader, power), is_random(base), name, abs(shift), shift
+
+    return sorted(factors, key=key)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -37,8 +37,10 @@ from symest.algebra.present.products import (
     as_grouped_by_hand,
     is_power_of_a_number,
     regrouped,
+    with_a_plain_exponent,
     with_factorials,
     with_logarithms_joined,
+    with_one_exponential,
     without_a_leading_minus,
 )
 from symest.algebra.present.tidy import length
@@ -89,6 +91,10 @@ def as_worked(formula: Basic) -> Basic:
             return as_grouped_by_hand(_with_chi_squared_tails(_with_the_sign_inside(node)))
         if isinstance(node, Add) and not node.is_Matrix:
             return with_logarithms_joined(node)
+        if isinstance(node, exp):
+            return with_a_plain_exponent(node)
+        if isinstance(node, Lt | Gt) and node.has(exp) and not is_random(node):
+            return with_one_exponential(node)
         if isinstance(node, Factors):
             return Factors(*map(without_a_leading_minus, node.args))
         if isinstance(node, Eq) and node.rhs == 0 and (pair := _two_names(node.lhs)):
