@@ -5,23 +5,39 @@ from functools import cached_property
 from itertools import starmap
 from typing import Any
 
-from sympy import And, Basic, Expr, S, Sum, Symbol, Tuple
+from sympy import Add, And, Basic, Expr, S, Sum, Symbol, Tuple, default_sort_key, powsimp
 
+from symest.algebra.expr.binders import mentions, outermost, substitute
+from symest.algebra.expr.reductions import Distinct
 from symest.algebra.expr.values import Listed, Rows, Values
 from symest.algebra.present.indices import with_first_indices
 from symest.errors import Undecided
 from symest.model.context import Context
-from symest.model.families import ChiSquared, Cumulants, FisherF, JointDensity, JointMoments, Moments, Normal, StudentT
+from symest.model.families import (
+    Bernoulli,
+    ChiSquared,
+    Cumulants,
+    FisherF,
+    JointDensity,
+    JointMoments,
+    Mixture,
+    Moments,
+    Normal,
+    StudentT,
+    Truncated,
+)
 from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law, MultivariateLaw
-from symest.model.populations import Population, UnlistedPopulation, Weighted
+from symest.model.populations import Population, PopulationOfTerms, Run, UnlistedPopulation, Weighted
 from symest.model.priors import Flat, Jeffreys, Proportional
-from symest.model.variables import POSITION, Variable, names_within
+from symest.model.sequences import solved_recursion
+from symest.model.variables import POSITION, Definition, Variable, names_within, unfold
 from symest.model.vectors import VectorMoments, VectorNormal
 from symest.results.problem import Problem, Request
-from symest.results.steps import Equation, Remark, Step, Words, listing, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, Words, listing, say
+from symest.results.unevaluated import Terms
 
-MAX_SHOWN = 20
+MAX_SHOWN, MAX_ACROSS = 20, 8
 # Books agree on what the parameters of these mean, or else they have no formula.
 _NEEDS_NO_DENSITY = (Normal, StudentT, ChiSquared, FisherF, Population, Weighted, MultivariateLaw)
 
@@ -53,12 +69,29 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     steps += _independence(problem)
     if constants := {name.name: name.values for name in sorted(names, key=str) if isinstance(name, Listed)}:
         steps.append(_columns("The constants are", constants))
-    steps += [
-        Equation(name.at(), name.body if name.shape else with_first_indices(name.body), role="definition")
-        for name in problem.definitions
-    ]
+    for name in problem.definitions:
+        steps += _recursion(name, {label.name for label in (*problem.variables, *problem.definitions)})
+        steps.append(Equation(name.at(), name.body if name.shape else with_first_indices(name.body), role="definition"))
+    if counts := sorted(unfold(named).atoms(Distinct), key=str):
+        steps.append(Remark(say("Here {} is the number of different values drawn.", counts[0])))
     steps += [Remark(_prior_in_words(*prior.args)) for prior in problem.priors]
     return (*steps, *_assumed(problem.context), *_skipped(problem))
+
+
+def _recursion(name: Definition, labels: set[str]) -> Iterator[Step]:
+    """The recursion whose solution is the general term of a sequence, if the problem gives its starting value."""
+    if len(name.shape) != 1 or f"{name.name}_0" not in labels:
+        return
+    totals = [term for term in Add.make_args(name.body) if isinstance(term, Sum) and term.args[-1][1:] == (1, POSITION)]
+    for total in totals[:1]:
+        term, (earlier, _, _) = outermost(total)
+        added = substitute(term, {earlier: POSITION})
+        ratio = powsimp(substitute(term, {POSITION: earlier + 1}) / substitute(term, {POSITION: earlier}))
+        start = substitute(name.body - total, {POSITION: S.Zero})
+        solved = solved_recursion(added, POSITION, ratio, start)
+        if not mentions(ratio, [earlier]) and with_first_indices(solved) == with_first_indices(name.body):
+            step = Terms(ratio * name.at(POSITION - 1), added)
+            yield Remark(say("The recursion {} = {}, applied again and again, gives", name.at(), step))
 
 
 def _prior_in_words(name: Basic, law: Basic) -> Words:
@@ -112,32 +145,76 @@ def _introduced(variable: Variable, law: Law, names: set[Symbol]) -> Iterator[St
         kind = "a normal" if isinstance(law, VectorNormal) else "a"
         yield Remark(say("{} is {} random vector with mean {} and covariance matrix {}.", draws, kind, *law.args))
         return
-    sentence = _drawn(variable, law, {name.name for name in names})
+    table = _table_of(variable, law)
+    sentence = _drawn(variable, law, {name.name for name in names}, table is not None)
     if parents := sorted(variable.parents, key=str):
         sentence = say("Given {}, {}", listing(parents, " and "), sentence)
     strata = ", independently in each stratum" if variable.shape[1:] and not variable.replace_draws else ""
     yield Remark(say("{}{}.", sentence, strata))
+    yield from [table] if table else []
 
 
-def _drawn(variable: Variable, law: Law, taken: set[str]) -> Words:
+def _table_of(variable: Variable, law: Law) -> Tabulation | None:
+    """A few values with their probabilities or their counts. Two components get a row and a column each."""
+    if not isinstance(law, Weighted) or len(law.values) > MAX_SHOWN or _members(law) or variable.shape[1:]:
+        return None
+    rows, kind = dict(zip(law.values, law.weights, strict=True)), "members" if law.population_size() else "probability"
+    names = [Symbol(component.name) for component in variable.components]
+    if len(rows) < len(law.values):
+        return None
+    if len(names) == 2 and kind == "probability":
+        down, across = (sorted({value[k] for value in rows}, key=default_sort_key) for k in (0, 1))
+        if 2 * len(rows) >= len(down) * len(across) and len(across) <= MAX_ACROSS:
+            cells = ((say("{} = {}", names[0], x), *(rows.get(Tuple(x, y), S.Zero) for y in across)) for x in down)
+            return Tabulation(("", *(say("{} = {}", names[1], y) for y in across)), tuple(cells))
+    headings = (Tuple(*names) if names[1:] else "value", kind)
+    if len(rows) <= MAX_ACROSS:
+        return Tabulation(headings, (tuple(rows), tuple(rows.values())), headings_across=False)
+    return Tabulation(headings, tuple(rows.items()))
+
+
+def _members(law: Law) -> Words | None:
+    """The members of a population that is small, or that has a first and a last."""
+    if isinstance(law, Run):
+        first, last, step = law.args
+        return say("{}, {}, …, {}", first, first + step, last)
+    if isinstance(law, PopulationOfTerms):
+        return say("{}, …, {}", law.member(S.One), law.member(law.population_size()))
+    size = law.population_size()
+    if not isinstance(law, Weighted) or size is None or not size.is_Integer or size > MAX_SHOWN:
+        return None
+    return listing(value for value, count in zip(law.values, law.weights, strict=True) for _ in range(count))
+
+
+def _drawn(variable: Variable, law: Law, taken: set[str], has_a_table: bool) -> Words:
     """The draws and their law. A family is named and then given its density; any other law is only its density."""
     draws = _draws(variable)
-    density = None if isinstance(law, _NEEDS_NO_DENSITY) else _density(variable, law, taken)
+    is_plain = isinstance(law, _NEEDS_NO_DENSITY) or (isinstance(law, Bernoulli) and not law.args[0].is_Symbol)
+    density = None if is_plain else _density(variable, law, taken)
+    described = say("the {} in this table", "population" if law.population_size() else "law")
+    described = described if has_a_table else _described(law)
     if density and isinstance(law, LawByFormula):
         return say("{} {} {}", draws, "are independent, each with the" if variable.shape else "has the", density)
     if len(variable.shape) == 1 and variable.varies and variable.replace_draws:
-        sentence = say("{} are independent, and {} is drawn from {}", draws, variable.at(POSITION), _described(law))
+        sentence = say("{} are independent, and {} is drawn from {}", draws, variable.at(POSITION), described)
     elif variable.shape:
         how = "are independent draws" if variable.replace_draws else "are drawn without replacement"
-        sentence = say("{} {} from {}", draws, how, _described(law))
-    elif isinstance(law, Moments | Population | Weighted | MultivariateLaw):
-        sentence = say("{} is one draw from {}", draws, _described(law))
+        sentence = say("{} {} from {}", draws, how, described)
+    elif isinstance(law, Moments | Population | Weighted | MultivariateLaw | Mixture | Truncated):
+        sentence = say("{} is one draw from {}", draws, described)
     else:
         sentence = say("{} has the distribution {}", draws, law)
     return say("{}, with {}", sentence, density) if density else sentence
 
 
 def _described(law: Law) -> Words:
+    if members := _members(law):
+        return say("the population with the members {}", members)
+    if isinstance(law, Mixture):
+        parts = (say("{} with probability {}", part, weight) for weight, part in law.components)
+        return say("the mixture that is {}", listing(parts, " and "))
+    if isinstance(law, Truncated):
+        return say("{} cut down to the values from {} to {}", *law.args)
     if isinstance(law, JointDensity):
         where = "" if (region := law.contains(law.letters)) is S.true else say(" where {}", region)
         return say("the law with the joint density {}{}", law.density(law.letters), where)
