@@ -78,11 +78,13 @@ def _with_its_value(
     context = without_settled_facts(setting.specialised())
     found = evaluate_checked(setting.put(expr), context, values, tuple(map(setting.put, as_written)), check)
 
+    found_once = Remark(fixed.reason, again=say("As above, {} = {}.", fixed.name, fixed.value))
+
     def told(result: Result | None) -> Result | None:
         if result is None:
             return None
         conditions = (*fixed.conditions, *result.conditions)
-        return replace(result, conditions=conditions, explain=lambda: (Remark(fixed.reason), *result.explain()))
+        return replace(result, conditions=conditions, explain=lambda: (found_once, *result.explain()))
 
     return replace(found, general=told(found.general), particular=told(found.particular))
 

@@ -7,16 +7,17 @@ from typing import NamedTuple
 from sympy import Add, Basic, Eq, Expr, Integral, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names
+from symest.algebra.expr.binders import bind, free_names
 from symest.algebra.expr.conditions import EVERY_AXIS
 from symest.algebra.present.tidy import tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.model.context import Context, implied_conditions
 from symest.model.families import JointDensity, Multinomial
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Estimation, OverSymbol, is_random
 from symest.model.variables import has_constants, unfold, variables_in, with_ancestors
-from symest.results.steps import Words, say
+from symest.results.steps import Words, listing, say
 
 
 class FixedConstant(NamedTuple):
@@ -46,10 +47,25 @@ def fixed_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr])
 
         with suppress(Undecided):
             for name, value in eliminated([Eq(total, 1, evaluate=False)], names, S.Zero, domain).items():
-                value = tidy(value, domain)
-                reason = say("The total probability is {}, which must be 1. So {} = {}.", total, name, value)
+                value, worked = tidy(value, domain), _worked_total(name, total, expr, context)
+                reason = say("The total probability is {}, which must be 1. So {} = {}.", worked, name, value)
                 return FixedConstant(name, value, reason)
     return None
+
+
+def _worked_total(name: Symbol, total: Expr, expr: Basic, context: Context) -> Words:
+    """The integral or the sum that gives the total, with its working, where one stated law has the name."""
+    from symest.sampling.worked_integrals import to_its_value  # few problems have such a constant
+
+    mentioned = Tuple(expr, *(fact.statement for fact in context.facts))
+    laws = {
+        v.law for v in with_ancestors(variables_in(mentioned)) if isinstance(v.law, LawByFormula) and v.law.has(name)
+    }
+    if len(laws) != 1 or (getattr(law := laws.pop(), "step", 1) != 1):
+        return say("{}", total)
+    whole = bind(Sum if law.discrete else Integral, law.density(x := law.letter()), (x, *law.support()))
+    lines = [line for line, _ in to_its_value(whole, total, (), Domain())]
+    return listing(dict.fromkeys([whole, *lines]), " = ")
 
 
 def counted_totals(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> dict[Symbol, Expr]:

@@ -51,6 +51,7 @@ from symest.evaluate.finishing import cancelled_quantities, in_closed_form, sure
 from symest.evaluate.plugging import Substitution
 from symest.evaluate.routes.assumed import with_assumed_sums
 from symest.evaluate.routes.at_the_values import if_plainer, if_the_same, is_a_long_surd
+from symest.evaluate.routes.lags import collected_by_lag
 from symest.evaluate.summaries import Summaries
 from symest.model.consistency import consistent
 from symest.model.context import Context
@@ -261,7 +262,7 @@ class ParticularCase:
 
     def _worked_out(self, setting: Setting) -> Result:
         result = in_closed_form(work_out(self.expr, setting, self.kept), self.expr, setting)
-        result = with_assumed_sums(result, self.expr, setting)
+        result = collected_by_lag(with_assumed_sums(result, self.expr, setting), self.expr)
         defined = (
             *surely_defined(self.expr, self.as_written, setting),
             *cancelled_quantities(self.as_written, setting),

@@ -3,6 +3,7 @@
 from sympy import Basic, Piecewise, Product, S
 
 from symest.model.quantities import CDF, Probability
+from symest.model.quantities.generating import MGF
 from symest.results.records import Question
 from symest.results.steps import Text, Words
 
@@ -26,6 +27,8 @@ def other_cases(question: Question, value: Basic) -> Text:
             words = f"otherwise the event is {' or '.join(kinds)}"
         elif ends == {1} and question.quantity.has(Product):
             words = "otherwise the product is empty, and is 1"
+        elif ends == {1} and isinstance(question.quantity, MGF):
+            words = "at 0 it is the mean of the constant 1"
         elif ends == {0}:
             words = "otherwise it is 0"
     return OtherCases((words,))

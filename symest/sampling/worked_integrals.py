@@ -331,7 +331,10 @@ def at_a_value(term: Expr, x: Symbol, value: Expr) -> Expr:
 def _antiderivative(integrand: Expr, x: Symbol, domain: Domain, by_parts: bool) -> Expr | None:
     """An antiderivative of a few powers or exponentials, or `by_parts` of their products with logarithms; else None."""
     of_term = _by_parts if by_parts else _of_term
-    for is_whole in (True, False):
+    # (t/θ)ⁿ and y + 1 are integrated as tⁿ/θⁿ and term by term.
+    varying = integrand.as_independent(x, as_Add=False)[1]
+    is_split = varying.is_Add or (varying.is_Pow and varying.base.is_Mul)
+    for is_whole in (False, True) if is_split and not _has_a_long_expansion(integrand, x) else (True, False):
         if not is_whole and _has_a_long_expansion(integrand, x):
             break
         terms = [integrand] if is_whole else _by_powers(integrand, x, domain)

@@ -35,6 +35,7 @@ from symest.algebra.signs.domain import Domain
 from symest.model.families import Normal
 from symest.results.steps import Text, say
 from symest.results.unevaluated import Bracketed, Factors, Over, Raised, StandardNormalCDF, Terms
+from symest.sampling.worked_sums import by_sums_of_powers, by_the_hockey_stick
 
 MAX_TERMS = 5
 Lines = list[tuple[Expr, Text]]
@@ -44,11 +45,13 @@ def standard_forms(total: Sum | Integral, domain: Domain) -> Iterator[Lines]:
     """The ways from an integral or a sum to a closed form. The caller must compare that with the known value."""
     body, (x, low, high) = total.args
     ways: tuple[Callable[[Expr, Symbol, Expr, Expr, Domain], Lines | None], ...]
-    if isinstance(total, Sum):
+    if isinstance(total, Sum) and low.is_infinite:
+        ways = ()
+    elif isinstance(total, Sum):
         ways = (
             (_exponential_series, _geometric_series, _telescoping_series, _logarithmic_series)
-            if high is S.Infinity and not low.is_infinite
-            else ()
+            if high is S.Infinity
+            else (by_sums_of_powers, by_the_hockey_stick)
         )
     elif low.is_infinite and high.is_infinite:
         ways = (_normal_integral, _fourier_integral)

@@ -5,7 +5,9 @@ import re
 import pytest
 
 from symest.evaluate.routes import textbook
+from symest.model.context import Context
 from symest.problems.batch import solve
+from symest.proof import confirm
 
 SAMPLE = "X_1, ..., X_n ~ "
 GROUPS = "A_1, ..., A_a ~ N(0, t^2); u_{ij} ~ N(0, s^2) for i = 1, ..., a, j = 1, ..., m; Y_{ij} = mu + A_i + u_{ij}; "
@@ -14,11 +16,18 @@ WITHOUT = SAMPLE + "Population(size=N, mean=mu, variance=v) without replacement;
 NEVER = ["withheld", "which draws coincide", "the statistic is"]
 LAKE = "Y_0 ~ N(0, 1/(1 - r^2)); e_1, ..., e_n ~ N(0, 1); Y_t = r Y_{t-1} + e_t for t = 1, ..., n; assume -1 < r < 1; "
 CASES = [
+    (LAKE + "find Var(Y_1)", ["The recursion Yᵢ = rYᵢ₋₁ + eᵢ"], []),
+    ("random X_1, ..., X_n; assume Cov(X_i, X_j) = g^abs(i - j); find Var(sum(X))", ["by lag", "(n − k)gᵏ"], []),
+    ("X ~ Uniform(a, b); find MGF(X, t)", ["For t ≠ 0", "antiderivative"], ["gamma"]),
+    ("X ~ Geometric(p); find MGF(X, t)", ["For (1 − p) exp(t) < 1", "Otherwise it diverges"], []),
+    ("D ~ Bernoulli(0.01); T ~ Bernoulli(0.05 + 0.9 D); find P(D = 1 | T = 1)", ["0.01·0.95/0.059 "], []),
+    ("X ~ Mass(0: 0.2, 1: 0.5, 4: 0.3); find P(X > 0)", ["in this table", "0.5 + 0.3"], ["Mass("]),
+    (SAMPLE + "Population(1, ..., m) without replacement; find E(max(X))", ["n C(m + 1, n + 1)/C(m, n)"], []),
     (LAKE + "find Corr(Y_1, Y_n)", ["= rⁿ⁻¹"], ["≠ 0"]),
     (LAKE + "find Var(Y_n/r)", ["r ≠ 0"], []),
     ("X ~ Binomial(9, p); observe X = 7; find min(1, 3 PValue(p = 1/2, p > 1/2))", ["3·p-value"], ["3 p-value"]),
     ("X, Y ~ N(0, 1); find MGF(X Y, t)", ["if t² < 1", "∞ otherwise"], ["≤ 1", "provided", "completing"]),
-    (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n)), n)", ["under the limiting law"], ["Slutsky"]),
+    (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n)), n)", ["standardising", "Φ(t/s)"], ["Slutsky"]),
     (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n) + 1), n)", ["Slutsky"], []),
     ("X, Y ~ Uniform(0, 1); find P(X > Y)", ["it holds in 1 of the 2 orderings"], ["since 1"]),
     (SAMPLE + "Uniform(a, b); assume a = 0; find UMVUE(b)", ["(t − a)ⁿ"], ["(−1)ⁿ"]),
@@ -101,3 +110,10 @@ def test_a_variance_and_the_mean_of_a_square_do_not_rest_on_each_other(problem):
     text = " ".join(solve(problem, check=False).render().split())
     assert "E(T²) = " in text
     assert "E(T²) = Var(" not in text
+
+
+@pytest.mark.parametrize("law", ["Binomial(1000, 0.37)", "Poisson(350)"])
+def test_a_long_tail_sum_is_proved_line_by_line(law):
+    steps = solve(f"X ~ {law}; find P(300 < X < 400)", check=False).answers[0].steps
+    verdicts = [verdict.status for _, verdict in confirm(steps, Context())]
+    assert verdicts == ["proved"] * len(steps)

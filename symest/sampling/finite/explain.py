@@ -1,11 +1,12 @@
 """The worked steps: every sample when there are few, a counting argument otherwise, and then sums over the table."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import lcm
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Float, Integer, Pow, S, Symbol, expand
+from sympy import Basic, Eq, Expr, Float, Integer, Pow, S, Symbol, Tuple, expand
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import free_names, substitute
@@ -14,9 +15,9 @@ from symest.algebra.numeric.numbers import decimal_of
 from symest.algebra.present.tidy import length, tidy
 from symest.errors import SymestError
 from symest.model.quantities import MSE, PDF, Covariance, Distribution, Expectation, Probability, Variance, is_random
-from symest.model.variables import POSITION, unfold, variables_in
+from symest.model.variables import POSITION, draws_in, unfold, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step, Tabulation, Text, Words, equations, say
+from symest.results.steps import Equation, Step, Tabulation, Text, Words, equations, listing, say
 from symest.results.table import Table
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.finite.counting import argument
@@ -24,7 +25,7 @@ from symest.sampling.finite.joint import Joint, joint
 from symest.sampling.finite.sizes import are_few, is_unordered
 from symest.sampling.finite.survey import survey
 
-MAX_ROWS, MAX_ACROSS, MAX_TERMS = 30, 10, 12
+MAX_ROWS, MAX_ACROSS, MAX_TERMS = 30, 10, 16
 LONG = 10**12  # a denominator that is too long to show in a table
 SHORT = 16  # the most ink in a probability that is shown in a sum
 _GAP = "…"
@@ -132,8 +133,18 @@ def _counted(question: Question, rows: Joint, shown: Sequence[Basic], given: Any
         return "the law of one draw"
     alike = len({probability for _, probability in samples}) == 1
     kind = f"the {len(samples)} {'equally likely' if alike else 'possible'} samples"
-    yield _listing_of(samples, (*draws, *shown), alike, say("{}{}", kind, within))
+    how = "" if alike or given is not None or not draws[1:] else _how_likely(unfolded)
+    yield _listing_of(samples, (*draws, *shown), alike, say("{}{}{}", kind, within, how))
     return f"counting {kind}" if alike else "adding the probabilities of the samples"
+
+
+def _how_likely(statistics: tuple[Basic, ...]) -> str:
+    """How the probability of a listed sample is found, where that can be said in a few words."""
+    groups = list(survey(statistics))
+    if all(variable.iid for tied in groups for variable in tied.variables) and not any(map(is_unordered, groups)):
+        return "; the probabilities of the draws multiply"
+    is_one_choice = len(groups) == 1 and not any(variable.replace_draws for variable in groups[0].variables)
+    return "; each probability is the share of all choices of members that give those values" if is_one_choice else ""
 
 
 def _listing_of(samples: list[tuple[Any, Expr]], columns: Sequence[Basic], alike: bool, caption: Text) -> Tabulation:
@@ -142,7 +153,8 @@ def _listing_of(samples: list[tuple[Any, Expr]], columns: Sequence[Basic], alike
     rows = [tuple(_cell(heading, values[columns.index(heading)]) for heading in headings) for values, _ in samples]
     if alike:
         return Tabulation(headings, tuple(rows), caption)
-    chances = _over_one_denominator([chance for _, chance in samples])
+    chances = [chance for _, chance in samples]
+    chances = _over_one_denominator(chances) if len({*columns} & set(draws_in(Tuple(*columns)))) != 1 else chances
     cells = tuple((*row, chance) for row, chance in zip(rows, chances, strict=True))
     return Tabulation((*headings, "probability"), cells, caption)
 
@@ -234,9 +246,12 @@ def _covariance(question: Question, rows: Joint, value: Expr) -> Iterator[Step]:
     means = [Expectation(part, given=named.given) for part in (left * right, left, right)]
     values = rows.mean(0, 1), rows.mean(0), rows.mean(1)
     pairs = [(point, part.mean_over(rows)) for point, part in islice(rows.split(0, 1), MAX_TERMS + 1)]
-    chances = _over_one_denominator([chance for _, chance in pairs])
     for mean, (found, places) in dict(zip(means, zip(values, ((0, 1), (0,), (1,)), strict=True), strict=True)).items():
-        terms = (Factors(*(point[k] for k in places), p) for (point, _), p in zip(pairs, chances, strict=True))
+        own: dict[tuple[Expr, ...], Expr] = defaultdict(int)
+        for point, chance in pairs:
+            own[tuple(point[k] for k in places)] += chance
+        chances = _over_one_denominator(list(own.values()))
+        terms = (Factors(*point, chance) for point, chance in zip(own, chances, strict=True))
         if len(pairs) <= MAX_TERMS and all(length(chance) <= SHORT for chance in chances):
             yield from equations(mean, (Terms(*terms), "each value times its probability"), (found, ""))
         else:
@@ -266,6 +281,9 @@ def _probability(question: Question, rows: Joint, value: Expr) -> Iterator[Step]
     if given is None and (steps := _of_two_tables(question, event, sides, value)):
         yield from steps
         return
+    if given is None and (steps := _by_favourable_samples(question, event, sides, value)):
+        yield from steps
+        return
     reason = yield from _counted(question, rows, [*sides, event], given)
     if rows.whole:
         yield Equation(question.written, value, reason)
@@ -280,6 +298,23 @@ def _probability(question: Question, rows: Joint, value: Expr) -> Iterator[Step]
         (Over(rows.total(0), rows.chance), reason),
         (value, ""),
     )
+
+
+def _by_favourable_samples(question: Question, event: Basic, sides: list[Expr], value: Expr) -> list[Step]:
+    """The chance of a comparison of a few draws, from the few equally likely samples in it; else no steps."""
+    if not sides[1:] or not all(side.is_Indexed or side.is_Symbol for side in sides) or not are_few(unfold(event)):
+        return []
+    draws = sorted(sides, key=str)
+    listed = joint((*map(unfold, draws), unfold(event)), question.context.facts)
+    samples = [(values, part.mean_over(listed)) for values, part in listed.split(*range(len(draws) + 1))]
+    chosen = [Tuple(*values[:-1]) for values, _ in samples if values[-1] == 1]
+    chance = Over(len(chosen), len(samples))
+    if len({p for _, p in samples}) != 1 or not 0 < len(chosen) <= MAX_ACROSS or plain(chance) != value:
+        return []
+    words = "of the {} equally likely values of {}, it holds for {}"
+    return [
+        *equations(question.written, (chance, say(words, len(samples), Tuple(*draws), listing(chosen))), (value, ""))
+    ]
 
 
 def _is_long(table: Any) -> bool:

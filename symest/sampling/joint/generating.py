@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Add, exp
+from sympy import Add, Piecewise, exp
 
 from symest.model.quantities import Expectation, components
 from symest.results.records import Question, Result
@@ -22,7 +22,11 @@ def generating_function(question: Question) -> Result:
         steps, mean = list(found.explain()), as_mean(question.written)
         starts = [place for place, step in enumerate(steps) if getattr(step, "left", step) is not None]
         first = steps[starts[-1]] if starts else None
-        if isinstance(first, Equation) and first.left == mean and first.role == "claim":
+        is_of_the_mean = isinstance(first, Equation) and first.left == mean
+        if is_of_the_mean and first is steps[-1] and steps[1:] and isinstance(found.value, Piecewise):
+            # That line only collects the cases, as the answer does.
+            yield from (Equation(question.written, mean, "by definition"), *steps[:-1])
+        elif isinstance(first, Equation) and is_of_the_mean and first.role == "claim":
             # The last chain is about this very mean, so the definition can open it.
             opening = Equation(question.written, mean, "by definition")
             yield from (*steps[: starts[-1]], opening, replace(first, left=None), *steps[starts[-1] + 1 :])

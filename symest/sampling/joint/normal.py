@@ -157,12 +157,16 @@ class Regression:
                 continue
             general = _regression(point, Expectation(y), Expectation(x), Variance(y), Variance(x), Covariance(x, y))
             event = Tuple(x) if value == known else Eq(x, value, evaluate=False)
-            yield Remark(say("Given {}, {} is normal, with this mean and variance:", given, y))
-            rule = "the regression formula for jointly normal variables"
-            chains = (
-                *equations(Expectation(y, event), (general[0], rule), (mean, "substituting")),
-                *equations(Variance(y, event), (general[1], "likewise"), (variance, "substituting"), (left, "")),
+            is_a_mean = isinstance(asked := self.question.quantity, Expectation) and asked.statistic == form
+            yield Remark(
+                say("Given {}, {} is normal, with this mean{}:", given, y, "" if is_a_mean else " and variance")
             )
+            rule = "the regression formula for jointly normal variables"
+            chains = equations(Expectation(y, event), (general[0], rule), (mean, "substituting"))
+            if not is_a_mean:
+                chains += equations(
+                    Variance(y, event), (general[1], "likewise"), (variance, "substituting"), (left, "")
+                )
             yield from (replace(line, role="supposition") for line in chains)
 
     def law_of(self, forms: tuple[Expr, ...]) -> Law:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from sympy import Add, Dummy, Expr, Mul, Sum, Symbol
+from sympy import Add, Dummy, Expr, Mul, Sum, Symbol, binomial
 
 from symest.algebra.expr.binders import mentions, outermost, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
@@ -13,9 +13,15 @@ from symest.algebra.present.tidy import tidy
 from symest.model.quantities import Covariance, Expectation, Variance
 from symest.model.variables import Variable, draws_in, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Step, equations
+from symest.results.steps import Remark, Step, equations, say
 from symest.results.unevaluated import Factors, Terms
 from symest.sampling.laws.atoms import random_atoms
+
+_COUNTED = (
+    "The variance of a sum is that of each term, plus twice the covariance of each two terms. There are {} terms, one "
+    "for each pair of draws. Two terms that share no draw are independent. Two that share one involve three draws, "
+    "and each of the {} sets of three draws gives the three covariances above."
+)
 
 
 def over_pairs(question: Question) -> Result | None:
@@ -42,7 +48,7 @@ def over_pairs(question: Question) -> Result | None:
         overlapping = combinations([term(1, 2), term(1, 3), term(2, 3)], 2)
         terms = [(scale**2 * pairs, Variance(term(1, 2)))]
         terms += [(2 * scale**2 * triples, Covariance(*two)) for two in overlapping]
-        shift, reason = 0, "two terms are independent unless they share a draw, and then they lie within three draws"
+        shift, reason = 0, "the variance of a sum"
     results = [question.ask(moment) for _, moment in terms]
     if any(result.value.has(*INFINITIES) for result in results):
         return None
@@ -55,7 +61,16 @@ def over_pairs(question: Question) -> Result | None:
     def explain() -> Iterator[Step]:
         for result in results:
             yield from result.explain()
-        yield from equations(question.written, (total(terms), reason), (total(filled), ""), (value, ""))
+        if isinstance(quantity, Expectation):
+            yield from equations(question.written, (total(terms), reason), (total(filled), ""), (value, ""))
+            return
+        counts = scale**2 * binomial(n, 2, evaluate=False), 2 * scale**2 * binomial(n, 3, evaluate=False)
+        yield Remark(say(_COUNTED, binomial(n, 2, evaluate=False), binomial(n, 3, evaluate=False)))
+        general, numbers = (
+            Terms(Factors(own[0], rows[0][1]), Factors(own[1], Terms(*(moment for _, moment in rows[1:]))))
+            for own, rows in ((counts, terms), ((terms[0][0], terms[1][0]), filled))
+        )
+        yield from equations(question.written, (general, reason), (numbers, "substituting"), (value, ""))
 
     return Result.resting_on(results, value, explain)
 

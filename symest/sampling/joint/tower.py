@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, Mul, Sum, Tuple
 
+from symest.algebra.expr.binders import free_names, mentions, substitute
+from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
@@ -73,7 +75,7 @@ def _steps(question: Question, parents: list[Variable], value: Expr) -> Iterator
     values = Terms(*(question.ask(part).value for part in parts))
     if is_random(values) or not is_zero(plain(values) - value, question.domain):
         raise SymestError("the two routes give different forms")
-    lines = (Terms(*parts), "substituting"), (values, _moments_of(parents, parts, question)), (value, "")
+    lines = (Terms(*parts), "substituting"), *_by_the_parent(parents, parts, values, question), (value, "")
     yield from equations(question.written, (general, f"the law of total {law}"), *lines)
 
 
@@ -94,16 +96,31 @@ def _of_independent_terms(statistics: tuple[Expr, ...], reason: Words) -> tuple[
     )
 
 
-def _moments_of(parents: list[Variable], needed: list[Quantity], question: Question) -> Words:
-    """The mean and the variance of a parent, where they are all that is needed; else the name of its law."""
-    names = listing(parents, " and ")
+def _by_the_parent(
+    parents: list[Variable], parts: list[Quantity], values: Expr, question: Question
+) -> list[tuple[Expr, Text]]:
+    """The lines to the `values` of the parts, through the mean and the variance of a parent where those give them."""
+    by_its_law: list[tuple[Expr, Text]] = [(values, say("from the law of {}", listing(parents, " and ")))]
     if parents[1:] or parents[0].varies or parents[0].shape[1:]:
-        return say("from the law of {}", names)
+        return by_its_law
     draw = parents[0].draw(*(1,) * len(parents[0].shape))
-    degrees = {degree_in_draws(Mul(*part.args) ** (2 if isinstance(part, Variance) else 1)) for part in needed}
-    if not degrees <= {0, 1, 2}:
-        return say("from the law of {}", names)
-    kinds = (Expectation, Variance) if 2 in degrees else (Expectation,)
-    return say(
-        "since {}", listing((say("{} = {}", kind(draw), question.ask(kind(draw)).value) for kind in kinds), " and ")
-    )
+    known = {kind(draw): question.ask(kind(draw)).value for kind in (Expectation, Variance)}
+    shown: list[Expr] = []
+    for part in parts:
+        value, degrees = question.ask(part).value, set(map(degree_in_draws, part.args))
+        own = Expectation(draw) if isinstance(part, Expectation) else Variance(draw)
+        # A weighted total of the parents has a multiple of the moment of one of them.
+        weight = tidy(value / known[own], question.domain) if degrees == {1} and known[own] != 0 else None
+        if isinstance(part, Expectation) and degrees == {1} and not part.has(Sum):
+            shown.append(substitute(part.statistic, {draw: own}))
+        elif weight is not None and not (isinstance(part, Expectation) and mentions(weight, free_names(known[own]))):
+            shown.append(weight * own)
+        elif isinstance(part, Expectation) or degrees == {0}:
+            shown.append(value)
+        else:
+            return by_its_law
+    formula = Terms(*shown)
+    used = [say("{} = {}", *pair) for pair in known.items() if formula.has(pair[0])]
+    if not used or is_random(formula) or Tuple(*known.values()).has(*INFINITIES):
+        return by_its_law
+    return [(formula, "taking constants out"), (values, say("since {}", listing(used, " and ")))]

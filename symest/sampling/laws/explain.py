@@ -69,10 +69,10 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
         bounds, needed = (strongest(own, question.domain) for own in ([total.where], total.conditions))
         strict = (c.strict if isinstance(c, Ge | Le) and Ne(*c.args, evaluate=False) in needed else c for c in bounds)
         yield Remark(say("Suppose that {}.", readable_indices(And(*strict))))
-    steps = list(told(_with_subject(trail, question), case, direct))
+    steps = _with_the_tower_rule(list(told(_with_subject(trail, question), case, direct)), trail, question, value, case)
     yield from steps
     start = next((step.left for step in reversed(steps) if isinstance(step, Equation) and step.left is not None), None)
-    if start == question.quantity and isinstance(steps[-1], Equation) and steps[-1].right == value:
+    if start in (question.quantity, question.written) and isinstance(steps[-1], Equation) and steps[-1].right == value:
         return
     if isinstance(value, Law):
         if not (steps and _ends_with(trail, value, case)):
@@ -83,6 +83,21 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
         yield from equations(question.written, *_as_a_product(trail, value, case), (value, ""))
     elif steps:
         yield Equation(question.written, value, other_cases(question, value))
+
+
+def _with_the_tower_rule(steps: list[Step], trail: Trail, question: Question, value: Basic, case: Case) -> list[Step]:
+    """The steps, with the last chain led from the quantity, where it averages a mean that was given one part."""
+    means = [entry for entry in dict.fromkeys(trail) if isinstance(entry, WorkedMean)]
+    starts = [place for place, step in enumerate(steps) if isinstance(step, Equation) and step.left is not None]
+    is_a_mean = isinstance(question.quantity, Expectation | Probability) and question.quantity.given is None
+    if not (is_a_mean and len(means) == 1 and starts and any(isinstance(entry, InnerMean) for entry in trail)):
+        return steps
+    first, (mean,) = steps[starts[-1]], means
+    assert isinstance(first, Equation) and first.left is not None
+    if mean.value is None or mean.weighted or not is_zero(mean.value - case.domain.refine(value), case.domain):
+        return steps
+    tower = Equation(question.written, first.left, "averaging that, by the tower rule", role=first.role)
+    return [*steps[: starts[-1]], tower, replace(first, left=None), *steps[starts[-1] + 1 :]]
 
 
 def _as_a_product(trail: Trail, value: Basic, case: Case) -> Lines:
@@ -368,7 +383,7 @@ def _worked(entry: WorkedMean, capitals: dict[Basic, Basic], case: Case) -> Iter
         yield Remark(say("Consider {}{}.", shown, say(": {}", why) if why else ", which diverges"))
         return
     value = tidy(entry.value, case.domain)
-    lines += to_its_value(written, value, entry.rules, case.domain) if is_total else [(value, "from its law")]
+    lines += to_its_value(written, value, entry.rules, case.domain) if is_total else [(value, "from its mass function")]
     yield from [Remark("Under that law,")] if entry.weighted else []
     yield from (replace(line, role="supposition") for line in equations(left, *lines))
 

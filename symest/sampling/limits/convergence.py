@@ -202,7 +202,7 @@ def _in_law(subject: Basic, growth: Growth) -> Basic:
         laws = listing((say("{} ∼ {}", variable, variable.law) for variable in new), " and ")
         growth.tell(Remark(say("The deviations are jointly normal in the limit, so this is {}, for {}.", found, laws)))
     elif not isinstance(subject, Expr) and deviations.varies(limit):
-        growth.tell(Remark("Its probability tends to that under the limiting law, which is used from here on."))
+        growth.tell(Remark("So the limit is the probability of this event under the limiting law."))
     return found
 
 

@@ -281,10 +281,10 @@ class StochasticExpansion(Expansion):
             return
         variance = self.growth.moment(Variance(self.deviations.normal[name]))
         theorem = "the central limit theorem" if isinstance(part, Mean) else "the normal limit of a sample quantile"
-        words = "By {}, {} = {}, where {} tends in law to {}."
+        words = "Write {} = {}. By {}, {} tends in law to {}."
         formula = in_order_of_size(series, self.n)
         limit = S.Zero if variance == 0 else Normal.of(0, variance)
-        self.growth.tell(Remark(say(words, theorem, part.statistic, formula, name, limit)))
+        self.growth.tell(Remark(say(words, part.statistic, formula, theorem, name, limit)))
 
 
 def _why_it_converges(part: Part) -> Basic | str:

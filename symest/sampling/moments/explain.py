@@ -12,9 +12,11 @@ from symest.algebra.expr.binders import free_names, readable_indices, substitute
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.indices import Index
-from symest.algebra.present.tidy import length, textbook
+from symest.algebra.present.tidy import length, textbook, tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
 from symest.model.families import Cumulants, Family, Moments
+from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Cumulant, Expectation, Variance
 from symest.model.variables import (
     POSITION,
@@ -167,6 +169,8 @@ class MomentWorking:
                 if (counted := self._by_subscripts(monomial)) is not None:
                     lines = [counted, (lines[0][0], "")]
                     yield from self._of_one_draw(counted[0], shown)
+                elif (square := _from_the_variance(product.statistic)) is not None:
+                    lines = [(square, lines[0][1]), (lines[0][0], "")]
                 yield from equations(product, *lines)
         linear = self._by_terms(form, Expectation, vanishing)
         reason = self._reason(monomials[0]) if linear == mean else "from the lines above"
@@ -257,6 +261,17 @@ class MomentWorking:
         general, least = for_large_sizes(self.ring, form, sizes_of(self.question.quantity))
         covered = all(map(self.question.domain.given(*self.conditions).holds, least))
         return substitute(textbook(self.ring, general if covered else form), self._names)
+
+
+def _from_the_variance(power: Expr) -> Expr | None:
+    """The variance plus the square of the mean, for the square of a draw from a named family; else None."""
+    variable = label_of(power.base) if power.is_Pow and power.exp == 2 else None
+    if not isinstance(variable, Variable) or not variable.is_plain or variable.law is None:
+        return None
+    law = stated_law(power.base)
+    if not isinstance(law, Family) or isinstance(law, Moments | LawByFormula) or law.joint or law.mean == 0:
+        return None
+    return Terms(tidy(law.variance, Domain()), Raised(law.mean, 2))
 
 
 def _over_different_subscripts(weights: list[Expr], limits: tuple[Expr, int, Expr]) -> list[Expr] | None:

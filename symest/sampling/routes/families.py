@@ -18,7 +18,7 @@ from symest.sampling.worked_kernels import Lines
 MAX_VALUES = 8
 
 
-def _function_and_mean(goal: Goal) -> tuple[Expr, Lines] | None:
+def function_and_mean(goal: Goal) -> tuple[Expr, Lines] | None:
     """The function whose mean is asked for, with the line that says so for a generating function."""
     quantity = goal.question.quantity
     if isinstance(quantity, MGF) and isinstance(quantity.args[0], Expr):
@@ -51,7 +51,7 @@ def variance_of_a_listed_draw(goal: Goal) -> Working | None:
 
 def mean_of_a_listed_draw(goal: Goal) -> Working | None:
     """The mean of a function of one draw whose few values the model lists."""
-    if (asked := _function_and_mean(goal)) is None or (found := _listed(asked[0])) is None:
+    if (asked := function_and_mean(goal)) is None or (found := _listed(asked[0])) is None:
         return None
     (function, opening), (draw, outcomes), written, value = asked, found, goal.question.written, goal.result.value
     base, power = function.as_base_exp() if function.is_Pow and function.exp.is_Integer else (function, 1)
@@ -121,7 +121,7 @@ def _falling_moment(law: f.Family, order: int, x: Symbol) -> Lines:
 
 def mean_by_a_like_law(goal: Goal) -> Working | None:
     """The mean of a negative binomial or hypergeometric draw, where x times a mass is a multiple of a like one."""
-    if not goal.is_asked or (found := _function_and_mean(goal)) is None or not (only := only_draw(found[0])):
+    if not goal.is_asked or (found := function_and_mean(goal)) is None or not (only := only_draw(found[0])):
         return None
     (draw, law), x, value = only, goal.letter("xkj", only[1]), goal.result.value
     if found[0] != draw or not isinstance(law, f.NegativeBinomial | f.Hypergeometric):
@@ -142,7 +142,7 @@ def mean_by_a_like_law(goal: Goal) -> Working | None:
 
 def of_a_reciprocal(goal: Goal) -> Working | None:
     """The mean of 1/(X + 1) for a binomial or Poisson draw, whose terms are the masses of a like law."""
-    if (found := _function_and_mean(goal)) is None or not (only := only_draw(found[0])):
+    if (found := function_and_mean(goal)) is None or not (only := only_draw(found[0])):
         return None
     draw, law = only
     if found[0] != 1 / (draw + 1) or not isinstance(law, f.Poisson | f.Binomial):
@@ -162,7 +162,7 @@ def of_a_reciprocal(goal: Goal) -> Working | None:
 
 def of_a_count_without_its_zero(goal: Goal) -> Working | None:
     """The mean of a function of a count over its positive values, where the function is 0 at 0."""
-    if (found := _function_and_mean(goal)) is None or not (only := only_draw(found[0])):
+    if (found := function_and_mean(goal)) is None or not (only := only_draw(found[0])):
         return None
     (draw, law), events = only, found[0].atoms(Indicator)
     if not law.discrete or law.support()[0] != 0 or len(events) != 1:
@@ -176,7 +176,7 @@ def of_a_count_without_its_zero(goal: Goal) -> Working | None:
 
 def of_a_capped_count(goal: Goal) -> Working | None:
     """The mean of a function of a count that is constant from an early value on: a few terms, and the rest as one."""
-    if (found := _function_and_mean(goal)) is None or found[1] or not (only := only_draw(found[0])):
+    if (found := function_and_mean(goal)) is None or found[1] or not (only := only_draw(found[0])):
         return None
     (draw, law), x = only, goal.letter("xkj", only[1])
     low, function = law.support()[0], substitute(found[0], {draw: x})
@@ -202,7 +202,7 @@ def of_a_capped_count(goal: Goal) -> Working | None:
 
 def of_an_exponential(goal: Goal) -> Working | None:
     """The mean of exp(tX) for a binomial draw by the binomial theorem, or a normal one by completing the square."""
-    if (found := _function_and_mean(goal)) is None or not isinstance(found[0], exp):
+    if (found := function_and_mean(goal)) is None or not isinstance(found[0], exp):
         return None
     if not (only := only_draw(found[0])):
         return None

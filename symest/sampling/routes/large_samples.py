@@ -50,10 +50,11 @@ from symest.model.quantities import (
 from symest.model.quantities.quantiles import Quantile
 from symest.model.variables import draws_in, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, Words, equations, say
-from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
+from symest.results.unevaluated import Factors, Over, Raised, StandardNormalCDF, Terms, plain
 from symest.sampling.routes.arrays import with_responses
+from symest.sampling.routes.events import interval_of
 from symest.sampling.routes.moments import of_one_draw
-from symest.sampling.routes.route import Goal, Working, main_case, only_draw
+from symest.sampling.routes.route import Goal, Working, added, main_case, only_draw
 
 
 def delta_method(goal: Goal) -> Working | None:
@@ -93,6 +94,59 @@ def delta_method(goal: Goal) -> Working | None:
         Equation(Derivative(g, u), derivative, "differentiating"),
         *equations(written, (Factors(Raised(slope, 2), spread), how), (value, "")),
     ]
+
+
+def by_the_central_limit_theorem(goal: Goal) -> Working | None:
+    """The limiting chance of a bound on a total, by standardising it, or on a function of it, by the delta method."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Limit) or not isinstance(subject := unfold(quantity.subject), Probability | CDF):
+        return None
+    event = Le(*subject.args, evaluate=False) if isinstance(subject, CDF) else subject.statistic
+    if getattr(subject, "given", None) is not None or (interval := interval_of(event, goal.domain)) is None:
+        return None
+    totals, samples, n = interval.statistic.atoms(Sum), list(variables_in(event)), quantity.variable
+    if len(totals) != 1 or len(samples) != 1 or not samples[0].iid or has_quantity(event):
+        return None
+    (total,), (value, where) = totals, main_case(goal.result.value)
+    body, (index, *ends) = outermost(total)
+    term, domain = substitute(body, {index: S.One}), goal.domain.given(where)
+    if ends != [1, n] or (not only_draw(term) and not term.is_Indexed) or free_names(term) & free_names(n):
+        return None
+    if (line := linear(interval.statistic, total)) is None:
+        found = _normal_limit_of(interval.statistic, n, goal)
+        if found is None or free_names(Tuple(interval.low, interval.high)) & free_names(n):
+            return None
+        (steps, spread), centre, standard = found, S.Zero, Over(interval.statistic, found[1])
+    elif domain.is_positive(line[1]) and not is_random(Tuple(*line)):
+        mean, variance = (goal.question.ask(kind(term)) for kind in (Expectation, Variance))
+        deviation = tidy(sqrt(variance.value), domain)
+        centre, spread = line[0] + line[1] * n * mean.value, line[1] * deviation * sqrt(n)
+        standard = Over(added(total, -n * mean.value), deviation * sqrt(n))
+        theorem = "The terms are independent and alike, so by the central limit theorem {} tends in law to {}."
+        steps = [mean, variance, Remark(say(theorem, standard, Normal.of(0, 1)))]
+    else:
+        return None
+    bounds = [
+        end if end.is_infinite else tidy((end - centre) / spread, domain) for end in (interval.low, interval.high)
+    ]
+    if free_names(Tuple(*bounds)) & free_names(n):
+        return None
+    below = [S(int(bool(end > 0))) if end.is_infinite else StandardNormalCDF(end) for end in bounds]
+    if not goal.agrees(limit := added(below[1], -below[0]), value, domain):
+        return None
+    same = Equation(
+        written.subject, Probability(interval.about(standard, *bounds)), "standardising", role="supposition"
+    )
+    lines = [same, *equations(written, (limit, "from the limiting law"), (value, ""))]
+    return [*steps, *lines] if where is S.true else [*steps, *goal.only_where(where, lines)]
+
+
+def _normal_limit_of(statistic: Expr, n: Expr, goal: Goal) -> tuple[Working, Expr] | None:
+    """The delta method's steps to the centred normal limit of a statistic, and its standard deviation; else None."""
+    law = goal.question.ask(limit := Limit(Distribution(statistic), n))
+    inner = Goal(replace(goal.question, quantity=limit, written=limit, named=None), law, False)
+    steps = normal_limit_by_the_delta_method(inner)
+    return None if steps is None else (steps, tidy(sqrt(law.value.variance), goal.domain))
 
 
 def _where_finite(term: Expr, spread: Expr, goal: Goal) -> Working | None:

@@ -1,8 +1,8 @@
 """Moments by the textbook's routes: the integral for one draw, and the usual identity for a sum of squares."""
 
-from sympy import Add, Eq, Expr, Mul, S, Sum, Symbol
+from sympy import Add, Eq, Expr, Integral, Mul, Ne, Piecewise, S, Sum, Symbol
 
-from symest.algebra.expr.binders import outermost, readable_indices, substitute, sum_over
+from symest.algebra.expr.binders import bind, outermost, readable_indices, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.polynomials.coefficients import coefficients
@@ -10,10 +10,12 @@ from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Conditionable, Covariance, Distribution, Expectation, Variance
+from symest.model.quantities.generating import MGF
 from symest.model.variables import POSITION, Variable, stated_law, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
-from symest.sampling.routes.route import Goal, Working, only_draw, scaled, times
+from symest.sampling.routes.families import function_and_mean
+from symest.sampling.routes.route import Goal, Working, main_case, only_draw, scaled, times
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 from symest.sampling.worked_kernels import MAX_TERMS, Lines
 
@@ -52,6 +54,10 @@ def of_one_draw(goal: Goal) -> Working | None:
         reason = (
             say("the variance of {}, plus the square of its mean", law) if is_square else say("the {} of {}", name, law)
         )
+        if is_square and law.mean != 0:
+            return [
+                *equations(written, (Terms(tidy(law.variance, goal.domain), Raised(law.mean, 2)), reason), (value, ""))
+            ]
         return [Equation(written, value, reason)] if function == x or is_square else None
     first = _mean(function, x, law, goal)
     if isinstance(quantity, Expectation):
@@ -78,7 +84,41 @@ def _mean(function: Expr, x: Symbol, law: f.Family, goal: Goal) -> Lines:
     work = worked_sum if law.discrete else worked_integral
     how = "the definition of expectation"
     *lines, (value, reason) = work(function * law.density(x), x, *law.support(), how, goal.domain)
-    return [*lines, (tidy(value, goal.domain), reason)]
+    return [*_with_the_function_apart(function, law.density(x), lines), (tidy(value, goal.domain), reason)]
+
+
+def _with_the_function_apart(function: Expr, density: Expr, lines: Lines) -> Lines:
+    """The lines, after one that shows the function times the density if their product has merged them."""
+    (total, reason), *rest = lines
+    if not isinstance(total, Integral) or not density.has(total.args[1][0]):
+        return lines
+    if set(Mul.make_args(function)) <= set(Mul.make_args(total.args[0])):
+        return lines
+    return [(bind(Integral, Factors(function, density), total.args[1]), reason), (total, ""), *rest]
+
+
+def where_it_is_finite(goal: Goal) -> Working | None:
+    """A generating function, or another mean of one draw, that has one formula but for special values or ∞."""
+    quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
+    if not isinstance(value, Piecewise) or len(value.args) != 2 or (asked := function_and_mean(goal)) is None:
+        return None
+    (function, opening), (formula, where) = asked, main_case(value)
+    others = {each for each, _ in value.args} - {formula}
+    is_at_zero = isinstance(quantity, MGF) and others == {1} and where == Ne(quantity.args[1], 0)
+    if not (is_at_zero or others == {S.Infinity}) or function.has(Indicator) or not (found := only_draw(function)):
+        return None
+    (draw, law), domain = found, goal.domain.given(where)
+    if isinstance(law, f.Mass) and law.step != 1:
+        return None
+    x = goal.letter("xyuk", law)
+    function, work = substitute(function, {draw: x}), worked_sum if law.discrete else worked_integral
+    *lines, (reached, reason) = work(
+        function * law.density(x), x, *law.support(), "the definition of expectation", domain
+    )
+    if reached.has(*INFINITIES) or not goal.agrees(reached, formula, domain):
+        return None
+    chain = equations(written, *opening, *_with_the_function_apart(function, law.density(x), lines), (formula, reason))
+    return goal.only_where(where, chain)
 
 
 def _ending_at(goal: Goal, written: Expr, lines: Lines, value: Expr) -> Working | None:

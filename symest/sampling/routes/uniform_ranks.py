@@ -99,7 +99,10 @@ def of_one_uniform_rank(goal: Goal) -> Working | None:
     )
     if not goal.agrees(numbers, goal.result.value):
         return None
-    lines = (rule, "undoing the shift and the scaling"), (numbers, "from that law"), (goal.result.value, "")
+    undone = " and ".join(
+        word for word, is_made in (("the shift", sample.start != 0), ("the scaling", sample.width != 1)) if is_made
+    )
+    lines = (rule, f"undoing {undone}"), (numbers, "from that law"), (goal.result.value, "")
     return [*sample.opening(variable.draw()), *_unconfirmed_but_the_last(goal, lines)]
 
 
@@ -126,10 +129,16 @@ def of_two_uniform_ranks(goal: Goal) -> Working | None:
     density = _joint_density(j, k, n, u, v)
     integral = bind(Integral, Factors(density, u * v), (u, S.Zero, v), (v, S.Zero, S.One))
     story = "Counting the draws below, between and above, {} and {} have the joint density {} for {}."
-    beta = say("two beta integrals, after putting {} = {}", u, goal.letter("wzr") * v)
+    w, (ways, *_) = goal.letter("wzr"), density.args
+    exponents = (w, j, k - j - 1), (v, k + 1, n - k)
+    apart = (bind(Integral, x**a * (1 - x) ** b, (x, S.Zero, S.One)) for x, a, b in exponents)
+    betas = (Over(Factors(*map(_factorial, (a, b))), _factorial(a + b + 1)) for _, a, b in exponents)
     shortcut = times(sample.width**2, Terms(product, -Factors(sample.mean(j), sample.mean(k))))
     lines = (
-        (times(sample.width**2, Covariance(*pair)), "undoing the scaling"),
+        (
+            times(sample.width**2, Covariance(*pair)),
+            "undoing the scaling" if sample.width != 1 else "a shift drops out",
+        ),
         (shortcut, "the shortcut formula"),
         (goal.result.value, ""),
     )
@@ -137,9 +146,15 @@ def of_two_uniform_ranks(goal: Goal) -> Working | None:
         *sample.opening(variable.draw()),
         Remark(say(story, *pair, density, (u > 0) & (u < v) & (v < 1))),
         Equation(Expectation(pair[0] * pair[1]), integral, "the definition of expectation", role="supposition"),
-        Equation(None, product, beta, role="supposition"),
+        Equation(None, Factors(ways, *apart), say("putting {} = {}", u, w * v), role="supposition"),
+        Equation(None, Factors(ways, *betas), "two beta integrals", role="supposition"),
+        Equation(None, product, role="supposition"),
         *_unconfirmed_but_the_last(goal, lines),
     ]
+
+
+def _factorial(count: Expr) -> Expr:
+    return factorial(count, evaluate=False)
 
 
 def _joint_density(j: Expr, k: Expr, n: Expr, u: Symbol, v: Symbol) -> Expr:
