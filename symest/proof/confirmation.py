@@ -1,14 +1,19 @@
 """Deciding the steps of a worked solution before they are shown."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import reduce
 
-from sympy import Basic, Indexed, IndexedBase
+from sympy import Basic, Derivative, Indexed, IndexedBase
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import rewrite, substitute
+from symest.algebra.calculus.derivatives import differentiate
+from symest.algebra.expr.binders import mentions, nodes_of, rewrite, substitute
+from symest.errors import Undecided
 from symest.model.context import Context
-from symest.model.variables import Definition, label_of
+from symest.model.quantities import has_quantity, is_random
+from symest.model.variables import Definition, label_of, names_within, unfold
 from symest.proof.verdicts import RELATIONS, decide_step
 from symest.results.records import Claim, Verdict
 from symest.results.steps import Equation, Step
@@ -31,8 +36,26 @@ def confirm(
         if step.role == "definition" and _key(left) is not None:
             defined[_key(left)] = left, _spelled_out(right, defined)
         elif step.role == "claim":
-            claim = Claim(_spelled_out(left, defined), _spelled_out(right, defined), step.relation)
-            yield step, decide_step(claim, context, conditions)
+            left, right = (_at_fixed_responses(_spelled_out(side, defined)) for side in (left, right))
+            yield step, decide_step(Claim(left, right, step.relation), context, conditions)
+
+
+def _at_fixed_responses(expr: Basic) -> Basic:
+    """`expr` with each derivative of a function of responses taken, as in a likelihood, with the responses fixed.
+
+    The prover would write Y_i = a + b x_i + u_i through its errors, and hold those fixed.
+    """
+
+    def taken(node: Basic) -> Basic:
+        if not isinstance(node, Derivative) or has_quantity(node):
+            return node
+        names = (name for name in names_within(node) if isinstance(name, Definition) and is_random(name))
+        responses = frozenset(name.name for name in names if mentions(name.body, node.variables))
+        return reduce(differentiate, node.variables, unfold(node.expr, responses)) if responses else node
+
+    with suppress(Undecided):
+        return rewrite(expr, taken) if nodes_of(expr, Derivative) else expr
+    return expr
 
 
 def _key(name: Basic) -> Basic | None:
