@@ -53,7 +53,9 @@ def distribution(case: ClaimedValue) -> Finding:
 
     if not isinstance(claimed, Table | Law):
         raise Uncheckable("it is no distribution")
-    return case.at_instances(test, case.instances(statistic, Tuple() if numbers else _symbolic_entries(claimed)))
+    # An instance with no sample of its own is tested once, unless it has constants to choose.
+    about = () if statistic == quantity.statistic else (statistic,)
+    return case.at_instances(test, case.instances(*about, Tuple() if numbers else _symbolic_entries(claimed)))
 
 
 def _is_numeric(table: Table) -> bool:

@@ -166,7 +166,9 @@ def _one_value(function: Any, row: tuple[float, ...]) -> float:
     if any(map(math.isnan, row)):
         return math.nan
     if hasattr(function, "ball"):
-        return float(ball(function(*map(sympy.Rational, row), evaluate=False)))
+        call = function(*map(sympy.Rational, row), evaluate=False)
+        found = ball(call, 56)
+        return float(found if found.rel_accuracy_bits() > 50 else ball(call))
     # A small whole number stays one, since it may be the order of the function.
     args = (sympy.Integer(int(x)) if x.is_integer() and abs(x) < 30 else sympy.Float(x, 20) for x in row)
     value = function(*args).evalf(20)

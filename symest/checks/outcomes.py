@@ -19,7 +19,7 @@ from symest.checks.joint import sampled_components
 from symest.checks.laws import ListedLaw, Nodes, NumericLaw, RunLaw, StandIn, law_at
 from symest.checks.matrices import as_matrix, transposed
 from symest.checks.points import QUICK, Hazard, Point
-from symest.checks.statistics import degree_of, draws_used, is_discrete, is_smooth
+from symest.checks.statistics import degree_of, draws_used, is_discrete, is_smooth, is_symmetric
 from symest.model.families import JointDensity, JointMoments, Multinomial
 from symest.model.populations import JointTable, PopulationOfTerms
 from symest.model.variables import Variable
@@ -135,14 +135,11 @@ def outcomes_for(statistics: Basic, point: Point, power: int | None = 1) -> Outc
     used = draws_used(statistics, point)
     degree = None if power is None else degree_of(statistics)
     degree = None if power is None or degree is None else degree * power
-    traits = (
-        degree,
-        power is not None and is_smooth(statistics),
-    )
+    traits = degree, power is not None and is_smooth(statistics), degree is not None and is_symmetric(statistics)
     key = (tuple(used.items()), traits, point.key)
     known = point.computation.outcomes
     if key not in known:
-        found = _without_chance(used, point, degree, traits[1])
+        found = _without_chance(used, point, *traits)
         known[key] = found or _simulated(used, point, degree)
     return known[key]
 
@@ -157,7 +154,7 @@ def _listed_factors(used: Mapping[Variable, tuple[int, ...] | None], point: Poin
 
 
 def _without_chance(
-    used: Mapping[Variable, tuple[int, ...] | None], point: Point, degree: int | None, smooth: bool
+    used: Mapping[Variable, tuple[int, ...] | None], point: Point, degree: int | None, smooth: bool, symmetric: bool
 ) -> Outcomes | None:
     """All the outcomes, or the nodes of a rule; None where there would be too many."""
     try:
@@ -169,8 +166,11 @@ def _without_chance(
     if not dimensions and _count(factors) <= limit:
         exact = all(factor.nodes.cut is None and not _is_vector(factor.variable) for factor in factors)
         return _product(factors, "enumeration" if exact else "quadrature", point)
-    if degree is not None and (fewer := _gauss_rules(factors, degree)) and _count(fewer) <= limit:
-        return _product(fewer, "quadrature", point)
+    if degree is not None and (fewer := _gauss_rules(factors, degree)):
+        if symmetric and _count(fewer) > limit:
+            fewer = _in_any_order(fewer, limit)
+        if _count(fewer) <= limit:
+            return _product(fewer, "quadrature", point)
     if dimensions == 1 or (dimensions == 2 and smooth):
         return _quadrature(factors, point, smooth)
     return None
@@ -240,10 +240,15 @@ def _all_counts(law: Multinomial, point: Point, limit: int) -> Nodes:
     trials, cells = round(number(law.trials, point)), len(law.probabilities)
     if math.comb(trials + cells - 1, cells - 1) > limit:
         raise Uncheckable("there are too many tables")
-    bars = np.array(list(combinations(range(trials + cells - 1), cells - 1)))
-    counts = np.diff(bars, prepend=-1, append=trials + cells - 1).T - 1.0
+    counts = _compositions(trials, cells).T.astype(float)
     weights = np.exp(log_multinomial(counts, law, point))
     return Nodes(counts[:, weights > 0], weights[weights > 0])
+
+
+def _compositions(total: int, parts: int) -> Array:
+    """Each way to share `total` among so many parts, one to a line."""
+    bars = np.array(list(combinations(range(total + parts - 1), parts - 1)), np.int64)
+    return np.diff(bars, prepend=-1, append=total + parts - 1) - 1
 
 
 def log_multinomial(counts: Array, law: Multinomial, point: Point) -> Array:
@@ -271,6 +276,21 @@ def _gauss_rules(factors: list[_Factor], degree: int) -> list[_Factor] | None:
             shortened[id(nodes)] = Nodes(values, weights, np.zeros(count, bool))
         fewer.append(_Factor(factor.variable, factor.places, shortened.get(id(nodes), nodes)))
     return fewer
+
+
+def _in_any_order(factors: list[_Factor], limit: int) -> list[_Factor]:
+    """The draws of one sample as one factor, with a node for each multiset, if there are at most `limit` of those."""
+    first, size = factors[0], len(factors)
+    kinds = len(first.nodes.weights)
+    is_alike = all(factor.variable is first.variable and factor.nodes is first.nodes for factor in factors)
+    if not is_alike or first.nodes.values.ndim != 1 or math.comb(size + kinds - 1, size) > limit:
+        return factors
+    counts = _compositions(size, kinds)
+    weights = np.exp(log_gamma(size + 1.0) + (x_log_y(counts, first.nodes.weights) - log_gamma(counts + 1.0)).sum(1))
+    chosen = np.repeat(np.tile(np.arange(kinds), len(counts)), counts.ravel()).reshape(-1, size).T
+    cut = None if first.nodes.cut is None else first.nodes.cut[chosen].any(axis=0)
+    places = tuple(factor.places[0] for factor in factors)
+    return [_Factor(first.variable, places, Nodes(first.nodes.values[chosen], weights, cut))]
 
 
 def _product(factors: list[_Factor], method: CheckName, point: Point) -> Outcomes:

@@ -24,7 +24,7 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import BINDERS, free_names
+from symest.algebra.expr.binders import BINDERS, free_names, outermost
 from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.reductions import CountDistinct, Distinct, KthSmallest, Reduction
 from symest.algebra.matrices.nodes import Column, Entry, Scalar
@@ -126,6 +126,29 @@ def _degree_of_name(name: Basic) -> int | None:
 
 def _highest(degrees: list[int | None]) -> int | None:
     return None if None in degrees else max(filter(None, degrees), default=0)
+
+
+@lru_cache(maxsize=1 << 10)
+def is_symmetric(node: Basic, indices: frozenset[tuple[Symbol, Basic]] = frozenset()) -> bool:
+    """Whether the draws enter only through sums over a whole sample, so that their order cannot matter.
+
+    `indices` has the index and the upper limit of each sum around the node.
+    """
+    if not is_random(node):
+        return free_names(node).isdisjoint(index for index, _ in indices)
+    if isinstance(node, Indexed):
+        label = node.base.label
+        return isinstance(label, Variable) and len(label.shape) == 1 and (*node.indices, *label.shape) in indices
+    if isinstance(node, Sum):
+        body, (index, low, high) = outermost(node)
+        outer = frozenset(pair for pair in indices if pair[0] != index)
+        return (
+            low == 1
+            and not is_random(high)
+            and is_symmetric(high, indices)
+            and is_symmetric(body, outer | {(index, high)})
+        )
+    return isinstance(node, Add | Mul | Pow | Tuple) and all(is_symmetric(arg, indices) for arg in node.args)
 
 
 def _random_parts(node: Basic) -> Iterator[Basic]:

@@ -144,3 +144,20 @@ def test_a_check_that_breaks_down_says_so(monkeypatch):
     assert [(a.check, "check broke down" in str(a.message)) for a in answers] == [("none", True)] * 2
     with pytest.warns(RuntimeWarning, match="check broke down"):
         se.expectation(se.Sample("X", se.Poisson(3)))
+
+
+@pytest.mark.parametrize(
+    "statistic, check",
+    [
+        ("sum_{i=1}^{10} (X_i - mean(X))^4", "quadrature"),
+        ("sum_{i=1}^{10} i X_i^4", "simulation"),
+        ("sum_{i=1}^{9} X_i^4 + X_{10}", "simulation"),
+    ],
+)
+def test_only_a_symmetric_polynomial_is_averaged_over_multisets(statistic, check):
+    assert answer(f"X_1, ..., X_{{10}} ~ Uniform(0, 1); find Var({statistic})").check == check
+
+
+def test_the_steps_of_a_score_hold_a_response_fixed():
+    found = answer("x = (1, 2, 4); u_1, ..., u_3 ~ N(0, s^2); Y_i = a + b x_i + u_i; find Score(a)")
+    assert any(isinstance(getattr(step, "left", None), sympy.Derivative) for step in found.steps)
