@@ -141,7 +141,7 @@ def bounded(column: Column) -> Column:
 def in_bytes(column: Column) -> Column:
     """The column with a byte for each row, if that will hold it. It may then only be copied, until `in_words`."""
     if isinstance(column, Ratios) and column.common and not is_wide(column.top) and column.most < 128:
-        return Ratios(column.top.astype(np.int8), column.bottom, column.most)
+        return Ratios(column.top.astype(np.int8, copy=False), column.bottom, column.most)
     return column
 
 

@@ -16,7 +16,7 @@ from symest.progress import report
 from symest.sampling.finite.arithmetic import ColumnArithmetic
 from symest.sampling.finite.budget import cost_of_cells
 from symest.sampling.finite.columns import Column, Ratios, Roots, spread
-from symest.sampling.finite.integers import array, narrowed, times
+from symest.sampling.finite.integers import array, is_increasing, narrowed, times
 from symest.sampling.finite.program import MAX_NODES, Program, Stage, TermSupply
 from symest.sampling.finite.ranks import Sampling, distinct_counts, one_rank, two_ranks
 from symest.sampling.finite.reach import MAX_DRAWS
@@ -210,8 +210,13 @@ class Sample:
         """The term of the first reduction, and the kinds in increasing order of it; None if there is no such order."""
         urn = self.urn(self.tied.variables)
         first = next((b for b in self.tied.binders if b.flat and isinstance(b.node, Reduction)), None)
-        rows = first and self.arithmetic.order(self._column(first, urn))
-        return (None, urn) if first is None or rows is None else (first.term, urn.take(rows))
+        if first is None:
+            return None, urn
+        column = self._column(first, urn)
+        if isinstance(column, Ratios) and column.common and is_increasing(column.top):
+            return first.term, urn
+        rows = self.arithmetic.order(column)
+        return (None, urn) if rows is None else (first.term, urn.take(rows))
 
     def _is_in_order(self, binder: Binder) -> bool:
         return binder.flat and isinstance(binder.node, Reduction) and binder.term == self._ordering[0]
@@ -233,12 +238,13 @@ class Sample:
         self.ranks = ranks = tuple(self._rest.index(position) + 1 for position in positions)
         sampling, budget = Sampling(urn.total, len(self._rest), self.tied.replace), self.arithmetic.budget
         if len(ranks) == 1:
-            *kinds, weights = np.arange(len(urn)), one_rank(urn.weights, ranks[0], sampling, budget)
+            weights = one_rank(urn.weights, ranks[0], sampling, budget)
+            # With replacement, any value that can be drawn can have any rank.
+            if self.tied.replace and urn.weights.all():
+                return Urn(_at(urn, positions[0]).columns, weights, sampling.total)
+            kinds = [np.arange(len(urn))]
         else:
             *kinds, weights = two_ranks(urn.weights, ranks[0], ranks[1], sampling, budget)
-        # With replacement, any value that can be drawn can have any rank.
-        if len(ranks) == 1 and self.tied.replace and urn.weights.all():
-            return Urn(_at(urn, positions[0]).columns, weights, sampling.total)
         possible = np.flatnonzero(weights)
         drawn = (_at(urn.take(rows[possible]), position) for rows, position in zip(kinds, positions, strict=True))
         columns = {key: column for draw in drawn for key, column in draw.columns.items()}

@@ -1,15 +1,18 @@
 """The coefficients of a power of a polynomial, which are the weights of the total of independent draws."""
 
+from functools import reduce
 from math import comb, log2
 
 import numpy as np
 from flint import fmpz_poly
 
-from symest.sampling.finite.integers import Groups, Ints, from_bytes
+from symest.sampling.finite.integers import Groups, Ints, from_bytes, is_increasing
 
 # A long integer is held as digits of this many bits in machine words. The spare bits put off the carries.
 _DIGIT = 48
 _SPARE = 63 - _DIGIT
+# The memory for so many rows stays in the cache, and is used again.
+_BATCH = 1 << 12
 
 
 def dense_polynomial(exponents: list[int], weights: list[int]) -> fmpz_poly:
@@ -77,9 +80,13 @@ def by_shifted_copies(exponents: list[int], weights: list[int], size: int) -> tu
     if total**size < 1 << 62:
         found = np.flatnonzero(digits)
         return found, digits[found, 0]
-    found = np.flatnonzero(sum(column != 0 for column in digits.T))
-    words = _carried(digits[found], total**size)[:, ::-1].astype(">i8", order="C")
-    return found, from_bytes(words.view(np.uint8).reshape(len(found), -1, 8)[..., 8 - _DIGIT // 8 :])
+    found = np.flatnonzero(reduce(np.logical_or, digits.T))
+    coefficients = np.empty(len(found), object)
+    for start in range(0, len(found), _BATCH):
+        words = _carried(digits[found[start : start + _BATCH]], total**size)[:, ::-1].astype(">i8", order="C")
+        in_bytes = words.view(np.uint8).reshape(len(words), -1, 8)[..., 8 - _DIGIT // 8 :]
+        coefficients[start : start + _BATCH] = from_bytes(in_bytes)
+    return found, coefficients
 
 
 def _digits_in(number: int) -> int:
@@ -89,7 +96,8 @@ def _digits_in(number: int) -> int:
 def _carried(digits: Ints, greatest: int) -> Ints:
     """The same numbers, none above `greatest`, with every digit in range. This may overwrite `digits`."""
     if (more := _digits_in(greatest) - digits.shape[1]) > 0:
-        digits = np.pad(digits, ((0, 0), (0, more)))
+        shorter, digits = digits, np.zeros((len(digits), digits.shape[1] + more), np.int64)
+        digits[:, :-more] = shorter
     for place in range(digits.shape[1] - 1):
         digits[:, place + 1] += digits[:, place] >> _DIGIT
         digits[:, place] &= (1 << _DIGIT) - 1
@@ -105,8 +113,10 @@ def over_multisets(exponents: list[int], weights: list[int], size: int) -> tuple
     totals, ways = _multisets([exponent - exponents[0] for exponent in exponents], weights, range(size, size + 1))[0]
     order = np.argsort(totals)
     totals, ways = totals[order], ways[order]
+    if is_increasing(totals):
+        return totals, ways
     groups = Groups([totals], len(totals))
-    return (totals, ways) if groups.count == len(totals) else (totals[groups.examples()], groups.totals(ways))
+    return totals[groups.examples()], groups.totals(ways)
 
 
 def _multisets(exponents: list[int], weights: list[int], sizes: range) -> list[tuple[Ints, Ints]]:
@@ -120,7 +130,11 @@ def _multisets(exponents: list[int], weights: list[int], sizes: range) -> list[t
     found = []
     for size in sizes:
         pairs = list(zip(first[: size + 1], second[size::-1], strict=True))
-        totals = [np.add.outer(left[0], right[0]) for left, right in pairs]
-        ways = [np.multiply.outer(left[1] * comb(size, k), right[1]) for k, (left, right) in enumerate(pairs)]
-        found.append((np.concatenate(totals, axis=None), np.concatenate(ways, axis=None)))
+        totals, ways = np.empty((2, sum(len(left[0]) * len(right[0]) for left, right in pairs)), np.int64)
+        start = 0
+        for k, (left, right) in enumerate(pairs):
+            block = slice(start, start := start + len(left[0]) * len(right[0]))
+            np.add(left[0][:, None], right[0], out=totals[block].reshape(len(left[0]), -1))
+            np.multiply(left[1][:, None] * comb(size, k), right[1], out=ways[block].reshape(len(left[0]), -1))
+        found.append((totals, ways))
     return found

@@ -58,7 +58,9 @@ def sweep(program: Program, outputs: Mapping[Hashable, int], steps: Sequence[Ste
         remaining[step.sample] -= 1
         rows = _Advance(program, rows, step, work, remaining[step.sample]).run(costs[step.sample])
     found = program.constants | rows.columns
-    weights = np.fromiter(map(int, rows.weights), object, len(rows)) if is_wide(rows.weights) else rows.weights
+    weights = rows.weights
+    if is_wide(weights) and set(map(type, weights)) != {int}:
+        weights = np.fromiter(map(int, weights), object, len(rows))
     return Urn({key: spread(found[place], len(rows)) for key, place in outputs.items()}, weights, rows.total)
 
 
@@ -150,17 +152,17 @@ class _Advance:
             key: in_words(column) if self.work.merges or key in used else column for key, column in rows.columns.items()
         }
         self.program.run(nodes, columns, set(self.work.kept))
-        if not self.work.merges:
-            columns |= rows.columns
         keys = [*self.work.kept, *(key for key in columns if isinstance(key, Remembered))]
-        rows = Urn({key: columns[key] for key in keys}, rows.weights, rows.total)
-        return rows.merged() if self.work.merges else rows
+        if self.work.merges:
+            return Urn({key: columns[key] for key in keys}, rows.weights, rows.total).merged()
+        columns |= rows.columns
+        return Urn({key: in_bytes(columns[key]) for key in keys}, rows.weights, rows.total)
 
     def _is_mine(self, key: Hashable) -> bool:
         return isinstance(key, Remembered) and key.sample == self.step.sample
 
     def _memory(self, rows: Urn) -> Memory:
-        return [column.keys()[0] for key, column in rows.columns.items() if self._is_mine(key)]
+        return [in_words(column).keys()[0] for key, column in rows.columns.items() if self._is_mine(key)]
 
     def _only_adds(self) -> bool:
         """Whether the step is a long convolution, which a product of polynomials does far faster."""
