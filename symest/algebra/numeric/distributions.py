@@ -9,6 +9,7 @@ from sympy import Expr, Float, S, beta, erf, exp, gamma, log, pi, sqrt
 from sympy.core.function import ArgumentIndexError
 
 from symest.algebra.expr import bases
+from symest.algebra.expr.binders import free_names
 from symest.algebra.numeric import tails
 from symest.algebra.numeric.brackets import zero_of_increasing
 from symest.algebra.numeric.enclosures import exactly
@@ -113,6 +114,11 @@ class StudentCDF(StandardCDF):
         return None if shift else (1 + x**2 / k) ** (-(k + 1) / 2) * gamma((k + 1) / 2) / (sqrt(k * pi) * gamma(k / 2))
 
 
+def _is_nonpositive(x: Expr) -> bool:
+    """SymPy is slow to find that it does not know the sign of a statistic, so only a number is asked about."""
+    return not free_names(x) and bool(x.is_nonpositive)
+
+
 class ChiSquaredCDF(StandardCDF):
     """ChiSquaredCDF(x, degrees), or ChiSquaredCDF(x, degrees, noncentrality). It serves every gamma law."""
 
@@ -120,7 +126,7 @@ class ChiSquaredCDF(StandardCDF):
 
     @classmethod
     def special_value(cls, x: Expr, *parameters: Expr) -> Expr | None:
-        return S.Zero if x.is_nonpositive else cls(x, parameters[0]) if parameters[1:] == (0,) else None
+        return S.Zero if _is_nonpositive(x) else cls(x, parameters[0]) if parameters[1:] == (0,) else None
 
     def density(self) -> Expr | None:
         x, k, *shift = self.args
@@ -134,7 +140,7 @@ class FisherCDF(StandardCDF):
 
     @classmethod
     def special_value(cls, x: Expr, *parameters: Expr) -> Expr | None:
-        return S.Zero if x.is_nonpositive else cls(x, *parameters[:2]) if parameters[2:] == (0,) else None
+        return S.Zero if _is_nonpositive(x) else cls(x, *parameters[:2]) if parameters[2:] == (0,) else None
 
 
 class BetaCDF(StandardCDF):
@@ -190,12 +196,21 @@ class StandardQuantile(Tabulated):
             is_low = order < 0.5
             wanted = (order if is_low else 1 - order).log()
 
+            below: list[arb] = []
+            above: list[arb] = []
+
             def excess(position: arb) -> arb:
                 """On a logarithmic scale the smaller tail is nearly straight, so secant steps soon settle."""
-                found = cls.cdf.both_tails(cls.point_at(position), *parameters)
-                return found.lower.log() - wanted if is_low else wanted - found.upper.log()
+                # The tails at an exact point cost half as much as at the two ends of a ball.
+                point = cls.point_at(position).mid()
+                found = cls.cdf.both_tails(point, *parameters)
+                gap = found.lower.log() - wanted if is_low else wanted - found.upper.log()
+                if gap < 0 or gap > 0:
+                    (below if gap < 0 else above).append(point)
+                return gap
 
-            return cls.point_at(zero_of_increasing(excess, *cls.centre_and_spread(*parameters), bits + 8))
+            zero_of_increasing(excess, *cls.centre_and_spread(*parameters), bits + 8)
+            return max(below).union(min(above)) if below and above else arb.nan()
 
     @staticmethod
     def point_at(position: arb) -> arb:
