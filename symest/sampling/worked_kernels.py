@@ -116,6 +116,9 @@ def _gamma_integral(body: Expr, x: Symbol, low: Expr, _: Expr, domain: Domain) -
         return None
     if single := _gamma_term(body, x, domain):
         return [single]
+    powers = (factor.as_base_exp() for factor in Mul.make_args(body) if x in free_names(factor))
+    if any(base.is_Add and power.is_Integer and power >= MAX_TERMS for base, power in powers):
+        return None
     terms = Add.make_args(expand(body, power_exp=False, power_base=False))
     parts = [part for term in terms[:MAX_TERMS] if (part := _gamma_term(term, x, domain))]
     if len(parts) < len(terms):
@@ -267,7 +270,7 @@ def _fourier_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Doma
 def _exponential_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
     """For exp(−rx)/(x + a), which defines the function Ei."""
     rest, exponent = _without_exponentials(body, x)
-    decay, line = linear(-exponent, x), linear(expand(1 / rest), x)
+    decay, line = linear(-exponent, x), linear(1 / rest, x)
     if not decay or not line or not domain.is_positive(decay[1]) or not domain.is_nonzero(line[1]):
         return None
     w, shift = Symbol(fresh_name("wyz", {name.name for name in free_names(body)})), line[0] / line[1]

@@ -99,6 +99,8 @@ def _to_the_logarithm(body: Expr, x: Symbol, ends: tuple[Expr, Expr], u: Symbol,
 def _of_the_normal_cdf(body: Expr, x: Symbol, ends: tuple[Expr, Expr], u: Symbol, _: Domain) -> Changed | None:
     """For a polynomial in Φ times the standard normal density, or by parts for x times a line in Φ times that."""
     density, point = Normal.of(0, 1).density(x), sqrt(2) * x / 2
+    if not body.has(erf, erfc):
+        return None
     weight = expand(body.xreplace({erf(point): 2 * u - 1, erfc(point): 2 - 2 * u}) / density)
     if not weight.has(u) or not weight.is_polynomial(u):
         return None

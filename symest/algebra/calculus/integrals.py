@@ -20,6 +20,7 @@ from sympy import (
     expand_multinomial,
     factorial,
     log,
+    multinomial_coefficients,
     polygamma,
     postorder_traversal,
     radsimp,
@@ -228,10 +229,14 @@ def _multiplied_out(term: Term, sums: dict[Expr, Expr]) -> Rewriting:
     rest = replace(term, others={base: power for base, power in term.others.items() if base not in sums})
     shared, parts = rest.varying(), [S.One]
     for base, power in sums.items():
-        blanks = [Dummy() for _ in base.args]
-        expanded = expand_multinomial(Add(*blanks) ** power).xreplace(dict(zip(blanks, base.args, strict=True)))
-        parts = list(Add.make_args(Add(*(part * more for part in parts for more in Add.make_args(expanded)))))
+        parts = list(Add.make_args(Add(*(part * more for part in parts for more in _terms_of_power(base, power)))))
     return [(part * shared, term.span) for part in parts]
+
+
+def _terms_of_power(total: Add, power: Expr) -> tuple[Expr, ...]:
+    """The terms of a whole power of a sum, by the multinomial theorem. Those of the sum are not expanded."""
+    ways = multinomial_coefficients(len(total.args), int(power))
+    return Add.make_args(Add(*(Mul(count, *map(pow, total.args, times)) for times, count in ways.items())))
 
 
 def _changed(term: Term, u: Symbol, x_of_u: Expr, stretch: Expr, ends: tuple[Expr, Expr]) -> Rewriting:
