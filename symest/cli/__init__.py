@@ -34,7 +34,7 @@ for command in (solve, check, explain, sheet, mark):
 def _tune_the_process() -> None:
     """Settings that shorten a run. They must be made before SymPy and NumPy are imported."""
     # The imports make a great many objects and no garbage, and the algebra makes little.
-    gc.set_threshold(500_000)
+    gc.set_threshold(2_000_000)
     # The workers already use every core, and NumPy's idle threads would spin on them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("SYMPY_CACHE_SIZE", "10000")

@@ -439,7 +439,10 @@ class ParticularCase:
         if not (parts or result.arithmetic):
             return []
         numbers = Arithmetic(
-            lambda part: self._put(unfold(part, self.kept)), parts, steps, self.summaries.stated.values()
+            lambda part: self._put(unfold(part, self.kept), for_digits=True),
+            parts,
+            steps,
+            self.summaries.stated.values(),
         )
         try:
             lines = [step for working in result.arithmetic for step in working(numbers)]
@@ -448,13 +451,13 @@ class ParticularCase:
             # The answer and its other steps stand without the arithmetic.
             return []
 
-    def _put(self, expr: Basic) -> Basic:
+    def _put(self, expr: Basic, for_digits: bool = False) -> Basic:
         # A random column goes by its name, since the values may have changed what its label holds.
         named = [each for each in expr.atoms(MatrixSymbol) if each.name in self.columns] if self.columns else []
         expr = substitute(expr, {each: self.columns[each.name] for each in named})
         expr = self.summaries.put(specialise(expr, self.values, self.data))
         try:
-            return worked_out_on_data(expr)
+            return worked_out_on_data(expr, for_digits)
         except TooLarge:
             # A sum of a million logarithms stays a sum, with a certified value.
             return settled(expr)

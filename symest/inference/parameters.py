@@ -131,10 +131,13 @@ def free_parameters(record: LikelihoodRecord, target: Basic) -> FreeParameters:
     """The parameters that vary freely. Those of the target are among them, where there is a choice."""
     others = eliminated(record.space, record.names, target, record.domain)
     names = tuple(name for name in record.unknowns if name not in others)
-    return FreeParameters(names, others, not any(_leaves_no_interior(c, others, record) for c in record.space))
+    space = Domain(substitute(c, others) for c in record.space)
+    return FreeParameters(names, others, not any(_leaves_no_interior(c, others, record, space) for c in record.space))
 
 
-def _leaves_no_interior(condition: Boolean, others: dict[Symbol, Expr], record: LikelihoodRecord) -> bool:
+def _leaves_no_interior(
+    condition: Boolean, others: dict[Symbol, Expr], record: LikelihoodRecord, space: Domain
+) -> bool:
     """Whether a condition may confine the free parameters to separate values, as a <= b does together with b <= a."""
     if isinstance(condition, Whole | OnGrid | Contains | Among) or condition.has(floor, ceiling, Mod):
         return True
@@ -145,4 +148,4 @@ def _leaves_no_interior(condition: Boolean, others: dict[Symbol, Expr], record: 
     gap = substitute(condition.gts - condition.lts, others)
     if not mentions(gap, record.names):
         return False
-    return Domain(substitute(c, others) for c in record.space).is_nonpositive(gap)
+    return space.is_nonpositive(gap)

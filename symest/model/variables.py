@@ -387,7 +387,9 @@ def unfold(expr: Basic, kept: frozenset[str] = frozenset()) -> Basic:
         return unfold(meaning(expr), kept)
     if isinstance(expr, Sealed | IndexedBase | MatrixSymbol):
         return expr
-    return rebuild(expr, [unfold(arg, kept) for arg in expr.args])
+    args = tuple([unfold(arg, kept) for arg in expr.args])
+    # The cache may give an equal part that is another object, for which `rebuild` would evaluate the node again.
+    return expr if args == expr.args else rebuild(expr, args)
 
 
 def meaning(name: Expr) -> Basic:

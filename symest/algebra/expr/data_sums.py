@@ -27,8 +27,8 @@ from symest.errors import Undecided
 
 # A sum of more different logarithms, powers or quotients than this is not written out.
 MAX_WRITTEN = 60
-# A formula with a quantile in it has only digits to give, however its sums are written.
-MAX_WRITTEN_BESIDE_A_QUANTILE = 12
+# The same where only digits are wanted. A formula with a quantile has no more to give, however its sums are written.
+MAX_WRITTEN_FOR_DIGITS = 12
 
 
 def settled(expr: Basic) -> Basic:
@@ -50,15 +50,16 @@ def settled(expr: Basic) -> Basic:
     return rewrite(expr, worked_out)
 
 
-def worked_out_on_data(expr: Basic) -> Basic:
+def worked_out_on_data(expr: Basic, for_digits: bool = False) -> Basic:
     """`expr` written out as by `write_out`, but with no term for each row of long data where the terms do not add up.
 
     A long sum of logarithms or roots becomes one certified number, and one that also holds unknown terms stays a sum.
+    A sum counts as long much sooner if the value is wanted only `for_digits`.
 
     >>> worked_out_on_data(Sum(p**n, (n, 1, 3)))
     p**3 + p**2 + p
     """
-    most = MAX_WRITTEN_BESIDE_A_QUANTILE if nodes_of(expr, StandardQuantile) else MAX_WRITTEN
+    most = MAX_WRITTEN_FOR_DIGITS if for_digits or nodes_of(expr, StandardQuantile) else MAX_WRITTEN
     if not any(isinstance(name, Listed) and len(name.values) > most for name in free_names(expr)):
         return write_out(expr)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
+from typing import Any
 
 from sympy import Basic, S, Tuple
 from sympy.core.function import AppliedUndef
@@ -36,11 +37,15 @@ def apart_from_the_values(answer: Answer) -> tuple[list[Step], Equation | None]:
         first, last = steps[-count], steps[-1]
         if not (isinstance(first, Equation) and isinstance(last, Equation)) or first.role != "supposition":
             break
-        if first.left == answer.subject and _puts_values_in(first) and lay_out(last.right) == lay_out(answer.at):
-            return [*steps[:-count], *checks], first if lay_out(first.right) != lay_out(answer.at) else None
+        if first.left == answer.subject and _puts_values_in(first) and _look_alike(last.right, answer.at):
+            return [*steps[:-count], *checks], None if _look_alike(first.right, answer.at) else first
         if first.left is not None:
             break
     return [*steps, *checks], None
+
+
+def _look_alike(first: Any, second: Any) -> bool:
+    return bool(first == second or lay_out(first) == lay_out(second))
 
 
 def _puts_values_in(line: Equation) -> bool:
