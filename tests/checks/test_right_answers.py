@@ -155,7 +155,7 @@ def test_a_check_that_breaks_down_says_so(monkeypatch):
     ],
 )
 def test_only_a_symmetric_polynomial_is_averaged_over_multisets(statistic, check):
-    assert answer(f"X_1, ..., X_{{10}} ~ Uniform(0, 1); find Var({statistic})").check == check
+    assert answer(f"X_1, ..., X_{{10}} ~ Exponential(1); find Var({statistic})").check == check
 
 
 def test_the_steps_of_a_score_hold_a_response_fixed():
