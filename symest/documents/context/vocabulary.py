@@ -231,8 +231,6 @@ ABOUT_A_WORD = re.compile(r"\b(?:notion|concept|idea|meaning) of|\bwhat (?:does 
 CONTINUOUS = _any(r"(?<!or )continuous(?:ly distributed| random| r\.v\.)")
 WHITE_NOISE = re.compile(r"(?<!of )(?<!by )(?<!plus )\bwhite[- ]noise\b")
 ABBREVIATIONS = (
-    re.compile(r"\b(?:here|where) §(?P<name>\d+) = §(?P<formula>\d+)", re.I),
-    re.compile(r"\b(?:here|where) §\d+ = §\d+\s*(?:,|and)\s*§(?P<name>\d+) = §(?P<formula>\d+)", re.I),
     re.compile(
         r"\b(?:substitut|replac|denot|abbreviat|writ)\w+ §(?P<formula>\d+) "
         r"(?:by|with|as) (?:[a-z]+ ){0,3}§(?P<name>\d+)"

@@ -155,7 +155,7 @@ def _for_all(part: Basic, indices: set[Symbol], where: Basic) -> Fact:
     """The fact for every value of its indices. A covariance of two terms is said of different ones."""
     in_terms = {index for term in part.atoms(Indexed) for index in term.indices if index in (POSITION, _I)}
     general = sorted({*indices, *in_terms} & free_names(Tuple(part, where)), key=str)
-    of_pairs = len(general) == 2 and not any(len(term.indices) > 1 for term in draws_in(unfold(part)) if term.args)
+    of_pairs = len(general) == 2 and all(len(getattr(term, "indices", ())) < 2 for term in draws_in(unfold(part)))
     of_pairs = of_pairs and set(general).isdisjoint(_OF_ENTRY)
     distinct = of_pairs and where is S.true and part.has(Covariance, Mul) and not _has_both(part, general)
     return Fact(part, tuple(general), Ne(*general) if distinct else where)

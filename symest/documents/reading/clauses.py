@@ -7,6 +7,7 @@ from typing import Any
 
 from symest.documents.reading.braces import labelled_parts
 from symest.documents.reading.decorations import undecorated
+from symest.documents.reading.layout import DOUBTFUL_GAP, environment_end
 from symest.documents.reading.located import Located, argument, closing_brace, joined
 
 _SIGNS = {
@@ -35,12 +36,12 @@ _SIGNS = {
 }
 _ARROWS = re.compile(r"\\((Long|)(Right|right|Leftright|leftright)arrow|implies|iff|therefore)|[⇒⇔⟹⟺∴]")
 _LEXEME = re.compile(r"\\[A-Za-z]+|\\.|:=|=:|<=|>=|\.\.+|\S", re.S)
-_SPACE = r"(?:\s|~|\\[,;:!\s]|\\(?:q?quad|enspace|thinspace)(?![A-Za-z]))"
+_SPACE = r"(?:\s|~|\\[,;:!\s]|\\(?:q?quad|enspace|enskip|thinspace)(?![A-Za-z]))"
 # The dots of X_1, X_2, ... and of 1, 2, ... are kept: without them there would be two terms only.
 _OPEN_END = rf"(?<!_\d)(?<!_{{\d}})(?<!,\d)(?<!, \d),{_SPACE}*(?:\\[lc]?dots|\.\.+|…)"
 _TRAILING = re.compile(rf"(?:{_SPACE}|[,;:]|(?<!\\right)(?<!\.)\.(?!\.)|{_OPEN_END})+\Z")
 _LEADING = re.compile(rf"{_SPACE}*(?:(?:\\[lc]?dots|\.\.+|…){_SPACE}*,{_SPACE}*)?")
-_OPERATORS = ("+", "-", "−", r"\times", r"\cdot", "/", "*", r"\pm")
+OPERATORS = ("+", "-", "−", r"\times", r"\cdot", "/", "*", r"\pm")
 _DOTS = re.compile(r"\\[lc]?dots[a-z]?|\.\.+|…")
 _TEXT = (r"\text", r"\textrm", r"\mbox", r"\textit", r"\textbf", r"\textnormal", r"\hbox", r"\textsf", r"\emph")
 _CONNECTIVE = re.compile(
@@ -49,7 +50,8 @@ _CONNECTIVE = re.compile(
     r"|i\.?i\.?d\.?|i\.e\.,?|ind\.?|indep\w*\.?|constants?|say"
 )
 _INTERTEXT = (r"\intertext", r"\shortintertext", r"\noalign")
-_LAYOUT = {r"\\": "row", "&": "column", r"\quad": "gap", r"\qquad": "gap", ",": "comma", ";": "comma"}
+_LAYOUT = {r"\\": "row", "&": "column", r"\quad": "gap", r"\qquad": "gap", DOUBTFUL_GAP: "gap"}
+_LAYOUT |= {",": "comma", ";": "comma"}
 _UNIT = re.compile(
     r"(?<![_^])\d(?:\s|~|\\[,;: ])*\\(?:text|mbox|textrm)\{\s+([A-Za-z/]{2,}(?: [a-z]+)?)\.?\s*\}(?!\s*[(\[])"
 )
@@ -179,7 +181,7 @@ def _lexemes(text: Located) -> Iterator[_Lexeme]:
             depth -= depth > 0 and match[0] in (")", "]", r"\}", r"\rbrace", r"\rangle", r"\rbrack")
         if not re.fullmatch(_SPACE, match[0]):
             after_column = lexeme.kind in ("row", "column")
-            complete = (lexeme.kind == "term" and match[0] not in _OPERATORS) or (lexeme.kind == "column" and complete)
+            complete = (lexeme.kind == "term" and match[0] not in OPERATORS) or (lexeme.kind == "column" and complete)
         yield lexeme
         position = end
 
@@ -196,7 +198,7 @@ def _lexeme(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexem
     if word == "{":
         end = closing_brace(text.text, match.start()) + 1
     elif word == r"\begin":
-        end = _environment_end(text.text, match.start())
+        end = environment_end(text.text, match.start())
     return _Lexeme("arrow" if _ARROWS.fullmatch(word) else _LAYOUT.get(word, "term"), typed), end
 
 
@@ -273,15 +275,6 @@ def _has_connective(words: str) -> bool:
     return any(map(_CONNECTIVE.fullmatch, words.split())) or words.rstrip().endswith((":", ",", " on", " in", " to"))
 
 
-def _environment_end(text: str, start: int) -> int:
-    depth = 0
-    for match in re.compile(r"\\(begin|end)\{[^}]*\}").finditer(text, start):
-        depth += 1 if match[1] == "begin" else -1
-        if not depth:
-            return match.end()
-    return len(text)
-
-
 def _is_blank(lexeme: _Lexeme) -> bool:
     return lexeme.kind in ("gap", "column") or (lexeme.kind == "term" and bool(_LEADING.fullmatch(lexeme.text.text)))
 
@@ -295,7 +288,7 @@ def _may_be_factor(rest: list[_Lexeme], first: _Lexeme) -> bool:
 def _continues_side(row: list[_Lexeme], first: _Lexeme, has_signs: bool) -> bool:
     """Whether a row, which opens with `first`, goes on with the last side of the row before."""
     start, in_column = first.text.text.strip(), row[0].kind == "column"
-    if start in _OPERATORS and (start not in "-−" or not has_signs or in_column):
+    if start in OPERATORS and (start not in "-−" or not has_signs or in_column):
         return True
     is_indented = in_column and any(later.kind == "gap" for later in row[: row.index(first)])
     return first.kind == "term" and not has_signs and (first.nested or is_indented)
@@ -338,7 +331,7 @@ class _Splitter:
     def _wants_more(self) -> bool:
         """Whether the clause so far ends in a sign or an operator."""
         last = next((term.text.strip() for term in reversed(self.side) if not _LEADING.fullmatch(term.text)), "")
-        return self.clause is not None and (not last or last in _OPERATORS)
+        return self.clause is not None and (not last or last in OPERATORS)
 
     def _open(self) -> Clause:
         if self.clause is None:
@@ -390,7 +383,7 @@ class _Splitter:
 
     def _words(self, lexeme: _Lexeme, position: int) -> None:
         following = self._next(position)
-        goes_on = self.clause is not None and following is not None and following.text.text.strip() in _OPERATORS
+        goes_on = self.clause is not None and following is not None and following.text.text.strip() in OPERATORS
         is_within_side = self._wants_more() or (goes_on and not _has_connective(lexeme.text.text))
         if is_within_side and re.search("[A-Za-z]", lexeme.text.text) and not self.aside:
             self.side += [lexeme.text.inserted(r"\text{", 0), lexeme.text, lexeme.text.inserted("}", 0)]
@@ -412,11 +405,14 @@ class _Splitter:
         following = self._next(position)
         if self.clause is None or self._wants_more() or following is None or following is self.continuation:
             return
-        if following.kind in ("sign", "arrow") or following.text.text.strip() in _OPERATORS:
-            return
         rest = self._ahead(position, "arrow")
-        if self.clause.signs or any(lexeme.kind == "words" for lexeme in rest):
-            self.clause.cut |= lexeme.kind == "gap" and _may_be_factor(rest, following)
+        goes_on = following.text.text.strip() in OPERATORS and not self._opens_range(rest)
+        if following.kind in ("sign", "arrow") or goes_on:
+            return
+        parts_equation = self._ends_in_comma() and lexeme.kind == "gap" and any(each.relation == "=" for each in rest)
+        if self.clause.signs or parts_equation or any(lexeme.kind == "words" for lexeme in rest):
+            is_doubtful = lexeme.text.text == DOUBTFUL_GAP and not self._ends_in_comma()
+            self.clause.cut |= is_doubtful or (lexeme.kind == "gap" and _may_be_factor(rest, following))
             self._close()
             self.parted = True
             last_column = lexeme.kind == "column" and all(
@@ -424,6 +420,14 @@ class _Splitter:
             )
             remark = last_column or lexeme.text.text in ("(", "[") or following.text.text.strip() in ("(", "[")
             self.aside |= remark or not any(lexeme.kind == "sign" for lexeme in rest)
+
+    def _ends_in_comma(self) -> bool:
+        return joined(self.side[-5:]).text.rstrip().endswith((",", ";"))
+
+    def _opens_range(self, rest: list[_Lexeme]) -> bool:
+        """Whether a minus after a gap is that of a lower bound, as in -1 < x < 1."""
+        relations = [later.relation for later in rest if later.kind == "sign"]
+        return self._ends_in_comma() or relations[:2] in (["<", "<"], ["<", "<="], ["<=", "<"], ["<=", "<="])
 
     def _column(self, lexeme: _Lexeme, position: int) -> None:
         self.columns += 1
@@ -458,7 +462,7 @@ class _Splitter:
             if continues and self.main:
                 self.clause, self.side = self.main, [self.main.sides.pop()]
         elif self._wants_more():
-            if start in _OPERATORS and self.side and self.side[-1].text.strip() == start:
+            if start in OPERATORS and self.side and self.side[-1].text.strip() == start:
                 self.side.pop()  # an operator that is repeated after the break
         elif not continues:
             is_lone_term = following.kind == "term" and not has_signs

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from symest.documents.reading.default_macros import GREEK
+from symest.documents.reading.layout import as_rows, with_plain_spaces
 from symest.documents.reading.located import Located, argument, closing_brace, joined
 from symest.documents.reading.physics import without_physics
 
@@ -17,7 +18,7 @@ _COMMANDS: dict[str, tuple[int, int | None]] = {
         "boxed fbox Aboxed underbrace overbrace underbracket overbracket cancel bcancel xcancel smash alert": (1, 0),
         "mathclap mathllap mathrlap lefteqn shoveleft shoveright mathop mathrel mathbin only onslide uncover": (1, 0),
         "visible bbox ensuremath cramped smashoperator mathord mathpunct mathinner structure action hl": (1, 0),
-        "ovalbox framebox highlight uline vcenter": (1, 0),
+        "ovalbox framebox highlight uline vcenter red blue green orange purple cyan magenta gray": (1, 0),
         "textcolor colorbox cancelto class mathcolor htmlClass htmlId cssId style href enclose": (2, 1),
         "scalebox raisebox tikzmarknode eqnmarkbox eqnmark": (2, 1),
         "fcolorbox resizebox": (3, 2),
@@ -31,20 +32,16 @@ _VALUE_LABEL = re.compile(r"\s*[_^]\s*\{?\s*(?:\\[,;: ]\s*|\\\w+\s*\{?\s*)?(?:=|
 _SILENT = re.compile(
     r"\\(?:nonumber|notag|pause|displaystyle|textstyle|scriptstyle|limits|nolimits|qedhere|qed|square|blacksquare|Box"
     r"|checkmark|scriptsize|tiny|LARGE|huge|Huge|adjustlimits|blacktriangle|lozenge|hline"
-    r"|allowbreak|displaybreak|MoveEqLeft|hfill|small|footnotesize|large|Large|normalsize|numberthis|strut)"
+    r"|allowbreak|MoveEqLeft|hfill|small|footnotesize|large|Large|normalsize|numberthis|strut)"
     r"(?![A-Za-z])|(?<![_^}\\A-Za-z])\{\s*\}(?![_^])"
     r"|\\(?:begin|end)\{(?:aligned|split|gathered|multlined|align\*?|equation\*?|eqnarray\*?|gather\*?)\}(?:\[[tbc]\])?"
     r"|\\begin\{align(?:ed)?at\*?\}\{\d\}|\\end\{align(?:ed)?at\*?\}"
 )
-_ROW_END = re.compile(r"\\\\\\\\|\\\\\*?(?:\[[-\d.\s]+[a-z]{2}\])?|\\(?:cr|newline)(?![A-Za-z])")
 _BROKEN_BRACKET = re.compile(r"\\right\s*\.(\s*\\\\[^=]{0,80}?)\\left\s*\.")
 _BRACED_ARRAY = re.compile(
-    r"\\left\s*\\(?:\{|lbrace)\s*\\begin\{(?:array\}\s*\{[^}]*|matrix)\}(.*?)\\end\{(?:array|matrix)\}[\s.,]*\\right\s*\.",
+    r"\\left\s*\\(?:\{|lbrace)\s*\\begin\{(?:array\}\s*\{(?:[^{}]|\{[^{}]*\})*|matrix)\}"
+    r"(.*?)\\end\{(?:array|matrix)\}[\s.,]*\\right\s*\.",
     re.S,
-)
-# An array or a brace that holds the whole formula only lays out its rows.
-_LAYOUT = re.compile(
-    r"\A\s*\\begin\{(?:cases|matrix|array\}\s*\{[^}]*)\}((?:(?!\\begin).)*=.*)\\end\{\w+\}[\s.,]*\Z", re.S
 )
 _SWITCH = re.compile(r"\{\s*\\(bf|cal|frak|Bbb|sf|tt|boldmath)(?![A-Za-z])\s*")
 _SWITCHED = {"Bbb": r"\mathbb", "boldmath": r"\boldsymbol"}
@@ -58,16 +55,6 @@ _DOUBLED = r"I\s*(?:(?:\\!)+|\\kern\s*-[\d.]+\w\w)\s*([EPRN])"
 _UNDER_OPERATOR = re.compile(r"\s*(?:\\\w+\s*\{?\s*)?(?:E|P|V|Pr|Var|Cov|plim)\}?\s*|\s*\\Pr\s*")
 _DELTAS = re.compile(
     r"(?<=frac\{)\s*(\\delta)(?![A-Za-z])(?:\^\{?2\}?)?(?:[^{}]|\{[^{}]*\})*\}\s*\{\s*\\delta\s*[\\A-Za-z{][^}+-]*\}"
-)
-_NARROW = r"(?:(?<!\\)\\[ ;:]|~|\\enspace\b)\s*+"
-# Authors part two formulas by repeating a narrow space. Two are enough before a range, a remark or a number.
-_WIDE_SPACE = re.compile(
-    rf"\\hspace\*?\{{\s*(?:(?:[1-9]|0?\.[3-9])[\d.]*\s*(?:cm|in|em)|(?:[4-9]|\d\d+)\s*mm|\d\d+\s*pt)\s*\}}"
-    rf"|(?:{_NARROW}){{3,}}+(?!d[a-z]\b|\\mathrm\{{d)"
-    rf"|(?:{_NARROW}){{2}}(?=\\text|\(\s*[\d.]+\s*\)|-?\\?\w+\s*(?:[<>]|\\(?:[lg]eq?|in)\b))"
-)
-_EQUATION_NUMBER = re.compile(
-    r"(?:\\l?eqno\s*\([^()]*\)|(?:\\[lc]?dots\s*|\.{3,}+\s*){2,}\(\s*(?:[\d.]+|[ivx]+|\*+)\s*\)|\\[lc]?dots\s*\(\*+\))(?=[\s.,]*(?:\Z|\\\\))"
 )
 # Braces round a single term hold an argument, since a factor would need none.
 _ONE_TERM = r"(?=\s*(?:\\left)?\\\{(?:(?!\\frac|\\sum)[^-+/^]){1,30}?\\\})"
@@ -104,18 +91,20 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
     ),
     (
         re.compile(
-            rf"(?:\\(?:math\w\w|text|operatorname)\{{Va\}}|(?<![A-Z])VAR|\\sigma\^\{{?2\}}?{_ONE_TERM}){_OPENS}"
+            rf"(?:\\(?:math\w\w|text|operatorname)\{{Va\}}|(?<![A-Z])\\?VAR|\\sigma\^\{{?2\}}?{_ONE_TERM}){_OPENS}"
         ),
         r"\operatorname{Var}",
     ),
     (
-        re.compile(r"(?:\\(?:math\w\w|text|operatorname)\{Co\}|(?<![A-Z])COV|\\mathbb\{C\})" + _OPENS),
+        re.compile(r"(?:\\(?:math\w\w|text|operatorname)\{Co\}|(?<![A-Z])\\?COV|\\mathbb\{C\})" + _OPENS),
         r"\operatorname{Cov}",
     ),
     (re.compile(r"\\exp\s*(?=\^\s*\{(?!-1\}|2\}))"), "e"),
     (re.compile(r"(?<=\|_)\{\s*(?:\\ell|[lL])_?\{?2\}?\s*\}"), "2"),
     (re.compile(r"(?:\A|(?<=[=+(&]))\s*<([^<>=,]{1,40},[^<>=,]{1,40})>"), lambda pair: rf"\langle {pair[1]}\rangle "),
     (re.compile("=="), "="),
+    (re.compile(r"\\buildrel(.{1,40}?)\\over\s*(=|\\[A-Za-z]+)"), lambda sign: rf"\overset{{{sign[1]}}}{{{sign[2]}}}"),
+    (re.compile(r"\\not(?=\s*\{\s*[^=<>\\\s])"), ""),  # a factor that is struck out
     (re.compile(r"\\vcentcolon\s*=|:\s+=|\{:\}\s*="), ":="),
     (
         re.compile(
@@ -128,20 +117,13 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
 
 def undecorated(text: Located) -> Located:
     """`text` without its colours, boxes, labels and overlays, and with one spelling for each font and accent."""
-    text = text.sub(_WIDE_SPACE, r"\quad ").sub(_EQUATION_NUMBER, " ")
-    text = _without_commands(_on_last_overlay(without_physics(text)))
-    text = text.sub(_ROW_END, r"\\").sub(_SILENT, " ")
+    text = _without_commands(_on_last_overlay(without_physics(with_plain_spaces(text)))).sub(_SILENT, " ")
     text = _with_switches_as_commands(_with_stacked_accents(text))
     text = text.sub(_DELTAS, lambda fraction: text.group(fraction, 0).sub(re.compile(r"\\delta"), r"\partial"))
     for pattern, new in _RESPELLED:
         text = text.sub(pattern, new)
-    for pattern, before, after in (
-        (_BROKEN_BRACKET, "", ""),
-        (_BRACED_ARRAY, r"\begin{cases}", r"\end{cases}"),
-        (_LAYOUT, "", ""),
-    ):
-        text = _rewrapped(text, pattern, before, after)
-    return text
+    text = _rewrapped(text, _BROKEN_BRACKET, "", "")
+    return as_rows(_rewrapped(text, _BRACED_ARRAY, r"\begin{cases}", r"\end{cases}"))
 
 
 def _recurring(whole: str, places: str, period: str) -> str:

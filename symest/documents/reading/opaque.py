@@ -21,7 +21,7 @@ Reach = Literal["term", "part", "brackets"]
 OPENS, CLOSES = ("OPEN", "BEGIN"), ("CLOSE", "END")
 ENDS_OPERAND = ("NAME", "NUMBER", "CLOSE", "END", "MARK", "DOTS", "LITERAL")
 STARTS_OPERAND = ("NAME", "NUMBER", "OPEN", "BEGIN", "ACCENT", "FRACTION", "ROOT", "OPERATOR", "LITERAL")
-_SPACING = re.compile(r"(?<!\\)\\[,;:! ]|\\(?:q?quad|left|right|[bB]igg?[lrm]?)(?![A-Za-z])|~")
+_SPACING = re.compile(r"(?<!\\)\\[,;:! ]|\\(?:q?quad|enskip|left|right|[bB]igg?[lrm]?)(?![A-Za-z])|~")
 # These are the author's slips, or past a limit. They are no notation that we fail to know.
 _SLIP = re.compile(r"missing|no index|second subscript|given twice|side by side|^[-+*/^_] cannot stand")
 _BEYOND_REPAIR = re.compile(r"no index|index is missing|at most|too deeply")

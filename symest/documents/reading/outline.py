@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from symest.documents.reading.clauses import Clause, split_formula
+from symest.documents.reading.continuations import ends_in_argument, function_before, goes_on_in, join, with_lost_start
 from symest.documents.reading.dollars import MAX_FORMULA, has_run_on, with_unit_after
 from symest.documents.reading.files import NOTE, Manuscript
-from symest.documents.reading.located import Located, argument
+from symest.documents.reading.located import Located, argument, joined
 
 _DISPLAYS = (
     r"(?:equation|align|x*alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|displaymath|dmath|aligned|gathered"
@@ -55,6 +56,7 @@ _AS_GROUND = re.compile(
 _SETS_A_TASK = re.compile(r"(?i)\b(find|prove|refute|show|test|compute|derive|solve|decide|check|why|whether)\b|\?")
 # The sign in a heading such as P(X = x) makes no equation.
 _BRACKETED = re.compile(r"(?<!\\)(?:\([^()]*\)|\[[^\[\]]*\])")
+_BETWEEN = re.compile(r"§(\d+)\s*([=+]?)\s*\Z")
 _HAS_STEP = re.compile(r"[^\s$(]\s*(?:[=<>]|\\(?:[lg]eq?|approx)\b)\s*[^\s$]")
 _CHAIN = re.compile(
     r"&\s*=|=\s*&|\\boxed|^[^$]*\\(?:frac|sum|hat|widehat|mathcal|cdot|left)[^$]*=|=[^$]*\\(?:frac|sum|cdot|left)"
@@ -123,6 +125,7 @@ class _Outliner:
         self.blocks: list[Block] = []
         self.sentence = Sentence(opens_paragraph=True)
         self.last_chain: Clause | None = None
+        self.last_words = manuscript.text[:0]
         self.displays = self.depth = 0
         self.lists: list[str] = []  # the words that lead in to each open list
         # After a display or a blank line, the sentence goes on only with another display or a small letter.
@@ -166,6 +169,9 @@ class _Outliner:
         if not words.strip():
             self.sentence.words += words
             return
+        self.last_words = text
+        if self.sentence.clauses and self.sentence.words.rstrip().endswith(f"§{len(self.sentence.clauses) - 1}"):
+            self.sentence.clauses[-1].cut |= not self.paused and goes_on_in(words)
         if self.paused and not re.match(r"\s*[a-z,;.⇒]", words):
             self.end_sentence(self.broken)
         self.paused = self.broken = False
@@ -368,16 +374,26 @@ class _Outliner:
     def _formula(self, formula: Located, displayed: bool) -> None:
         for number in NOTE.findall(formula.text):
             self._annotation(number)
-        if self.paused and not displayed:
-            self.end_sentence(self.broken)
         self.displays += displayed
         display, skipped = (self.displays, self.skip) if displayed else (None, False)
+        function = "" if displayed else function_before(self.sentence.words, formula)
+        if function:
+            self.sentence.words = self.sentence.words.removesuffix(function)
+            formula = joined([formula.inserted(rf"\operatorname{{{function}}}", 0), formula])
+        is_factor = bool(function) and self.last_words.text.strip() == function
+        pieces = split_formula(formula.sub(NOTE, " "))
+        if pieces and isinstance(pieces[0], Clause) and self._goes_on_with(pieces[0], display, is_factor):
+            del pieces[0]
+        elif self.paused and not displayed:
+            self.end_sentence(self.broken)
         follows_words = not displayed
-        for piece in split_formula(formula.sub(NOTE, " ")):
+        for piece in pieces:
             if isinstance(piece, Clause):
                 piece.display, piece.skipped = display, skipped
                 if follows_words and piece.signs and not piece.sides[0]:
                     piece.sides[0] = self._subject(piece.signs[0].typed)
+                elif not displayed and piece.signs:
+                    piece.sides[0] = with_lost_start(piece.sides[0], self.sentence.words)
                 self._clause(piece)
             else:
                 self.read(piece)
@@ -385,6 +401,23 @@ class _Outliner:
         self.sentence.labels += _LABEL.findall(formula.text)
         if displayed:
             self.paused, self.broken, self.skip = True, False, False
+
+    def _goes_on_with(self, clause: Clause, display: int | None, is_factor: bool) -> bool:
+        """Whether the clause is the rest of the one just before it, which then takes it in."""
+        between = _BETWEEN.search(self.sentence.words[-20:])
+        if between is None or int(between[1]) != len(self.sentence.clauses) - 1:
+            return False
+        last = self.sentence.clauses[-1]
+        sign = self.last_words.strip() if between[2] else None
+        if sign and (sign.text != between[2] or ends_in_argument(self.sentence.words)):
+            return False
+        if not join(last, self.last_words.inserted(" ", 0) if is_factor else sign, clause):
+            return False
+        last.display = last.display or display
+        self.sentence.words = self.sentence.words.rstrip().removesuffix(between[2]) + " "
+        if last.display or last.signs[1:]:
+            self.last_chain = last
+        return True
 
     def _subject(self, sign: Located) -> Located:
         """The words that stand for a left side, as in "the mean $= 3$". After "which is" there are none."""

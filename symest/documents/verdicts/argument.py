@@ -26,7 +26,8 @@ _TESTED = re.compile(r"\s*(?:\\\w+\{)?H\}?_\{?[01aA]\}?\s*(?::|\\colon)")
 def hear(at: ChainContext) -> dict[int, StepResult]:
     """The result on each step of the chain that deserves one, by its position."""
     chain, results, first = at.chain, {}, 0
-    if declarations.range_of(chain) or not set(chain.relations) & set(JUDGED):
+    is_conditional_law = "~" in chain.relations and any(tree.kind == "given" for tree in chain.trees[:1])
+    if declarations.range_of(chain) or is_conditional_law or not set(chain.relations) & set(JUDGED):
         return {}
     if at.role.qualified and at.inline and at.lone:
         return {}

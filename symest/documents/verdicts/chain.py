@@ -120,7 +120,7 @@ class ChainChecker:
             return None
         cited = self.cited or cites(self.signs[position].remark)
         evidence = Evidence(step, self.checker, interpretation, cited, self._is_labelled(position))
-        return None if evidence.takes_outcome_for_fact else evidence
+        return None if evidence.takes_outcome_for_fact or evidence.takes_posterior_for_prior else evidence
 
     def _is_labelled(self, position: int) -> bool:
         """Whether a brace in the side before the sign gives the value of a part."""

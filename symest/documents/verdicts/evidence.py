@@ -108,6 +108,15 @@ class Evidence:
         alone = (names[0] for call in calls if len(names := names_in(call.arguments[0])) == 1)
         return any(map(self._has_fixed_value, alone))
 
+    @property
+    def takes_posterior_for_prior(self) -> bool:
+        """Whether a moment with no condition was worked from two laws that each are given the other's variable."""
+        laws = self.interpretation.symbols.knowledge.every(StatedLaw)
+        calls = (call for side in self.step.sides for node in side.walk() if (call := moment_call(node)))
+        stems = [(law.name.stem, {name.stem for name in names_in(law.law)}) for law in laws]
+        is_circular = any(one != other and one in its and other in own for one, own in stems for other, its in stems)
+        return is_circular and not all(call.given for call in calls)
+
     def _has_fixed_value(self, name: Name) -> bool:
         """Whether a number defines the name, or a premise equates it with what is not known to be random."""
         symbols = self.interpretation.symbols

@@ -191,6 +191,7 @@ LAYOUT = frozenset(
         r"\medspace",
         r"\thickspace",
         r"\enspace",
+        r"\enskip",
         r"\negthinspace",
         r"\displaystyle",
         r"\textstyle",
