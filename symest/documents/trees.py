@@ -16,6 +16,8 @@ from symest.notation.syntax.tree import FONTS, Name, Node, bare, items_of, name_
 INDICES, COUNTERS = letters.INDICES, letters.POSITIONS
 # The `value` of a letter in a subscript that the text uses as an index.
 INDEX = "index"
+# The `value` of a term such as x_p, whose subscript the text uses as the length of that sequence.
+LAST_TERM = "last term"
 # The value of a product whose sign is a dot, and whose two factors may be vectors.
 DOT_PRODUCT = "dot"
 MOMENTS = frozenset(["E", "Var", "Cov", "SD", "Corr", "Bias", "MSE"])
@@ -195,17 +197,17 @@ def index_letters(name: Name) -> list[str]:
 
 def is_term(name: Name) -> bool:
     """Whether the subscript holds an index."""
-    return name.subscript is not None and _holds_index(name.subscript)
+    return name.subscript is not None and _holds_index(name.subscript) and is_numbered(name)
 
 
 @lru_cache(maxsize=1 << 10)
 def _holds_index(subscript: Node) -> bool:
-    return _is_position(subscript) and any(map(is_index, subscript.walk()))
+    return any(map(is_index, subscript.walk()))
 
 
 def is_numbered(name: Name) -> bool:
     """Whether the subscript could be a position, as in X_1 or X_{n-1}, rather than a label."""
-    return name.subscript is not None and _is_position(name.subscript)
+    return name.subscript is not None and (name.node.value == LAST_TERM or _is_position(name.subscript))
 
 
 @lru_cache(maxsize=1 << 10)

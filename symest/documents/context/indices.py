@@ -6,7 +6,17 @@ from dataclasses import replace
 from itertools import pairwise
 
 from symest.documents.context import letters
-from symest.documents.trees import INDEX, called, names_in, rewritten, subscript_letters
+from symest.documents.trees import (
+    INDEX,
+    LAST_TERM,
+    called,
+    has_dots,
+    is_index,
+    is_numbered,
+    names_in,
+    rewritten,
+    subscript_letters,
+)
 from symest.notation import name_of
 from symest.notation.syntax.tree import Node, items_of
 
@@ -61,6 +71,31 @@ def _beside_index(subscript: Node) -> set[str]:
     runs = (part.children for part in items_of(subscript) if part.kind == "juxtaposed")
     paired = (run for run in runs if any(factor.text in letters.INDICES for factor in run))
     return {factor.text for run in paired for factor in run if factor.kind == "name"}
+
+
+def lengths_of(trees: Iterable[Node]) -> frozenset[tuple[str, str]]:
+    """The letter of each sequence with that of its length: the (x, p) of x_1, ..., x_p, or of a sum of x_j up to p."""
+    found: set[tuple[str, str]] = set()
+    for node in (node for tree in trees for node in tree.walk()):
+        if node.kind == "operator":
+            bound, ends = _bound_letters(node.children[0]), names_in(node.children[1])
+            terms = (name for name in names_in(node.children[2]) if bound.intersection(subscript_letters(name)))
+            found.update((term.letter, end.spelling) for term in terms for end in ends)
+        elif has_dots(node) or (node.kind == "matrix" and any(map(has_dots, node.children))):
+            names = [name for name in names_in(node) if name.subscript]
+            counted = {name.letter for name in names if any(n.kind == "number" for n in name.node.children[1].walk())}
+            found.update((n.letter, text) for n in names if n.letter in counted for text in subscript_letters(n))
+    return frozenset(pair for pair in found if len(pair[1]) == 1 and pair[1] not in letters.POSITIONS)
+
+
+def with_last_term_marked(node: Node, lengths: frozenset[tuple[str, str]]) -> Node | None:
+    """The x_p, x_{p-1} or x_{ip} of a sequence of length p, marked as a term of it. None for any other node."""
+    name = name_of(node) if node.kind == "subscript" else None
+    if name is None or is_numbered(name):
+        return None
+    parts = [part for part in node.children[1].walk() if part.kind in ("name", "opaque")]
+    is_term = all(is_index(p) or p.text in letters.POSITIONS or (name.letter, p.text) in lengths for p in parts)
+    return replace(node, value=LAST_TERM) if is_term else None
 
 
 def with_bar_outermost(node: Node) -> Node | None:

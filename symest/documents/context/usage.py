@@ -112,8 +112,10 @@ class Usage:
             self.outside |= keys_of(name)
 
     def _note_moment(self, call: Call) -> None:
-        if call.name.subscript and (parameter := name_of(call.name.subscript)) and not parameter.letter[0].isupper():
-            self.parameters.add(key_of(parameter))
+        if call.name.subscript and (label := name_of(call.name.subscript)) and not label.letter[0].isupper():
+            # The x of E_x is what is averaged over.
+            is_variable = label.letter in letters.DATA | letters.REGRESSORS | letters.ERRORS
+            (self.alone if is_variable else self.parameters).add(key_of(label))
         arguments = call.arguments[:1] if call.name.letter in ("Bias", "MSE") else call.arguments
         for part in (*arguments, *call.given):
             for subject in self._subjects(bare(part)):

@@ -285,9 +285,15 @@ class DocumentScope(Scope):
             value = build(meaning.body)
         if isinstance(value, Tuple) and meaning.name.spelling in self.shapes:
             return matrices.written_out([entry] for entry in value)
+        if self._has_entries(meaning.name) and not is_matrix(value):
+            raise mistake(meaning.body, "a matrix is needed here")
         if not isinstance(value, Expr) and not is_matrix(value):
             raise mistake(meaning.body, "a single value is needed here")
         return value
+
+    def _has_entries(self, name: Name) -> bool:
+        """Whether the name has more than one entry."""
+        return any(size != ONE for size in self.shapes.get(name.spelling, ()))
 
     def _is_elementwise(self, meaning: Meaning) -> bool:
         """Whether it is like y = a + b x + e with vectors x, y and e, which is said of each term."""

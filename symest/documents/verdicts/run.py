@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from symest.documents.chains import Chain, ChainParser
 from symest.documents.context.indices import (
     with_bar_outermost,
     with_indices_marked,
+    with_last_term_marked,
     with_order_called,
     with_potential_outcome_named,
     without_word_all,
@@ -27,6 +29,7 @@ from symest.results.findings import Place
 class CheckRun:
     """`lost` has the reason for each task that must not be tried again, and `indices` the text's own index letters.
 
+    `lengths` has the letters of each sequence and its length.
     `first_lines` has the line on which each name is first used, and `null_hypothesis` what was last tested.
     `cache(key, compute)` may give what an earlier run computed.
     """
@@ -37,6 +40,7 @@ class CheckRun:
     begin: Callable[[object], None] = lambda key: None
     cache: Callable[[str, Callable[[], Any]], Any] | None = None
     indices: frozenset[str] = frozenset()
+    lengths: frozenset[tuple[str, str]] = frozenset()
     first_lines: dict[str, int] = field(default_factory=dict)
     null_hypothesis: list[Premise] = field(default_factory=list)
 
@@ -58,7 +62,8 @@ class CheckRun:
             return tree
         for rule in (with_bar_outermost, with_order_called, with_potential_outcome_named, without_word_all):
             tree = rewritten(tree, rule)
-        return with_indices_marked(tree, self.indices)
+        tree = with_indices_marked(tree, self.indices)
+        return rewritten(tree, partial(with_last_term_marked, lengths=self.lengths)) if self.lengths else tree
 
     def place_of(self, side: Located, error: InputError) -> Place:
         start = min((error.column or 1) - 1, len(side) - 1)

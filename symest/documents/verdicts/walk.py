@@ -14,7 +14,7 @@ from symest.documents.context import declarations
 from symest.documents.context.annotations import Annotations
 from symest.documents.context.fact_scopes import FactScopes
 from symest.documents.context.gathering import Gathering
-from symest.documents.context.indices import index_letters_of
+from symest.documents.context.indices import index_letters_of, lengths_of
 from symest.documents.context.sentence_role import (
     EXPLAINS_LAST,
     SentenceRole,
@@ -74,7 +74,8 @@ class Walk:
     def __init__(self, blocks: Sequence[Block], run: CheckRun, folder: Path) -> None:
         self.blocks, self.run, self.sources = _explanations_first(blocks), run, run.manuscript.sources
         clauses = [clause for block in blocks if isinstance(block, Sentence) for clause in block.clauses]
-        run.indices = index_letters_of(tree for clause in clauses for tree in run.parser.chain(clause).trees)
+        trees = [tree for clause in clauses for tree in run.parser.chain(clause).trees]
+        run.indices, run.lengths = index_letters_of(trees), lengths_of(trees)
         self.chains = {clause: run.chain(clause) for clause in clauses}
         self.numbers = {clause: number for number, clause in enumerate(clauses, 1)}
         words = set()
