@@ -7,11 +7,12 @@ from typing import NamedTuple
 from sympy import Add, Basic, Eq, Expr, Integral, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.expr.binders import bind, free_names
 from symest.algebra.expr.conditions import EVERY_AXIS
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
-from symest.errors import Undecided
+from symest.errors import SymestError, Undecided
 from symest.model.context import Context, implied_conditions
 from symest.model.families import JointDensity, Multinomial
 from symest.model.families.formulas import LawByFormula
@@ -36,7 +37,8 @@ def fixed_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr])
     domain = context.domain(expr)
     # A question with no variable in it has the laws' conditions among its facts.
     conditions = implied_conditions(expr) if variables_in(expr) else domain.conditions
-    for total in (condition.lhs for condition in conditions if _is_a_total(condition)):
+    laws = _stated_laws(expr, context)
+    for total in (condition.lhs for condition in conditions if _is_a_total(condition, laws)):
         names = free_names(total)
         if len(names) > 1:
             names = frozenset(name for name in names if name == expr or _is_a_factor(name, expr))
@@ -47,25 +49,34 @@ def fixed_constant(expr: Basic, context: Context, values: Mapping[Symbol, Expr])
 
         with suppress(Undecided):
             for name, value in eliminated([Eq(total, 1, evaluate=False)], names, S.Zero, domain).items():
-                value, worked = tidy(value, domain), _worked_total(name, total, expr, context)
+                value, worked = tidy(value, domain), say("{}", total)
+                with suppress(SymestError, Fork):
+                    worked = _worked_total(total, {law for law in laws if Eq(total, 1) in law.conditions()})
                 reason = say("The total probability is {}, which must be 1. So {} = {}.", worked, name, value)
                 return FixedConstant(name, value, reason)
     return None
 
 
-def _worked_total(name: Symbol, total: Expr, expr: Basic, context: Context) -> Words:
-    """The integral or the sum that gives the total, with its working, where one stated law has the name."""
-    from symest.sampling.worked_integrals import to_its_value  # few problems have such a constant
+def _worked_total(total: Expr, laws: set[Basic]) -> Words:
+    """The integral or the sum that gives the total, with its working, if it is that of just one of the laws."""
+    # Few problems have such a constant.
+    from symest.algebra.calculus.multiple import Region, over_region
+    from symest.sampling.worked_integrals import to_its_value
 
-    mentioned = Tuple(expr, *(fact.statement for fact in context.facts))
-    laws = {
-        v.law for v in with_ancestors(variables_in(mentioned)) if isinstance(v.law, LawByFormula) and v.law.has(name)
-    }
-    if len(laws) != 1 or (getattr(law := laws.pop(), "step", 1) != 1):
+    if len(laws) != 1 or getattr(law := next(iter(laws)), "step", 1) != 1:
         return say("{}", total)
+    if isinstance(law, JointDensity):
+        region = Region(tuple(law.letters), ()).meeting(law.contains(law.letters))
+        return listing([*over_region(law.density(law.letters), region, Case(Domain())).stages, total], " = ")
     whole = bind(Sum if law.discrete else Integral, law.density(x := law.letter()), (x, *law.support()))
     lines = [line for line, _ in to_its_value(whole, total, (), Domain())]
     return listing(dict.fromkeys([whole, *lines]), " = ")
+
+
+def _stated_laws(expr: Basic, context: Context) -> set[Basic]:
+    """The densities and mass functions that are stated by a formula, for the question or for its constants."""
+    laws = (*(v.joint_law for v in with_ancestors(variables_in(expr))), *(fact.law for fact in context.facts))
+    return {law for law in laws if isinstance(law, LawByFormula | JointDensity)}
 
 
 def counted_totals(expr: Basic, context: Context, values: Mapping[Symbol, Expr]) -> dict[Symbol, Expr]:
@@ -75,9 +86,11 @@ def counted_totals(expr: Basic, context: Context, values: Mapping[Symbol, Expr])
     return {size: Add(*context.data[name]) for name, size in trials.items() if size.is_Symbol and size not in values}
 
 
-def _is_a_total(condition: Basic) -> bool:
-    if not isinstance(condition, Eq) or condition.rhs != 1 or condition.lhs.is_Symbol or is_random(condition):
+def _is_a_total(condition: Basic, laws: set[Basic]) -> bool:
+    if not isinstance(condition, Eq) or condition.rhs != 1 or is_random(condition):
         return False
+    if condition.lhs.is_Symbol:
+        return any(condition in law.conditions() for law in laws)
     return not condition.has(Sum, Integral, *EVERY_AXIS)
 
 

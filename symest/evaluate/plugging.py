@@ -30,7 +30,13 @@ from sympy import (
 from symest.algebra.expr.binders import bind, free_names, outermost, rewrite, substitute
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
-from symest.algebra.present.products import as_grouped_by_hand, regrouped, without_a_leading_minus
+from symest.algebra.present.products import (
+    as_grouped_by_hand,
+    regrouped,
+    with_a_plain_exponent,
+    with_the_angle_apart,
+    without_a_leading_minus,
+)
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.model.quantities import components
@@ -97,7 +103,7 @@ class Substitution:
     def _shown(self, in_sums: bool) -> Basic:
         if isinstance(self._expr, Tuple):
             return Tuple(*(_plugged(part, self._put, in_sums) for part in self._expr))
-        whole = rewrite(self._expr, lambda node: as_grouped_by_hand(node) if type(node) is Mul else node)
+        whole = rewrite(self._expr, _as_shown)
         return _plugged(without_a_leading_minus(whole), self._put, in_sums)
 
     def _is_one_total(self) -> bool:
@@ -112,6 +118,12 @@ class Substitution:
             return False
         terms = _few_terms(sums.pop(), self._put)
         return bool(terms) and not any(self._put(term).has(Indexed) for term in terms)
+
+
+def _as_shown(node: Basic) -> Basic:
+    if type(node) is Mul:
+        return apart if (apart := with_the_angle_apart(node)) != node else as_grouped_by_hand(node)
+    return with_a_plain_exponent(node) if isinstance(node, exp) else node
 
 
 def _statistics(expr: Basic) -> Iterator[Expr]:

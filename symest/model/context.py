@@ -84,6 +84,7 @@ class Fact:
     indices: tuple[Symbol, ...] = ()
     where: Boolean = S.true
     line: int | None = None
+    law: Basic | None = field(default=None, compare=False)  # the law that needs it, if it was not stated
 
     @property
     def is_restriction(self) -> bool:

@@ -22,7 +22,8 @@ def declared_facts(variables: tuple[Variable, ...], subject: Basic) -> Iterator[
         if any(free_names(condition) & names for condition in conditions):
             for condition in conditions:
                 general = substitute(condition, dict(zip(EVERY_AXIS, POSITIONS, strict=True)))
-                yield Fact(general, tuple(position for position in POSITIONS if position in free_names(general)))
+                indices = tuple(position for position in POSITIONS if position in free_names(general))
+                yield Fact(general, indices, law=variable.joint_law)
 
 
 def _moments(variable: Variable) -> Iterator[Boolean]:

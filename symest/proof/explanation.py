@@ -480,7 +480,9 @@ def _has_plain_sums(value: Basic) -> bool:
 
 def _how(value: Basic) -> str:
     if has_matrices(value):
-        rules = ["cancelling inverses"] * value.has(Inverse) + ["the trace is cyclic"] * value.has(Trace)
+        rules = ["cancelling inverses"] * value.has(Inverse) + [
+            "and tr(MN) = tr(NM), as both add up the same products of entries"
+        ] * value.has(Trace)
         return ", ".join(["multiplying out", *rules])
     if value.has(log):
         return "rules of logarithms"

@@ -30,7 +30,7 @@ def by_sums_of_powers(term: Expr, x: Symbol, low: Expr, high: Expr, domain: Doma
     powers = [(factor(weight), k) for k, weight in enumerate(weights) if weight != 0][::-1]
     sums = [(weight, sum_over(x**k, x, low, high) if k else closed[0]) for weight, k in powers]
     return [
-        (_combined(sums, bottom), "multiplying out, and summing term by term"),
+        (_combined(sums, bottom), "multiplying out, and summing term by term" if sums[1:] else "a constant comes out"),
         (_combined([(weight, closed[k]) for weight, k in powers], bottom), "the formulas for sums of powers"),
     ]
 

@@ -8,12 +8,15 @@ from sympy import (
     Mul,
     Pow,
     Sum,
+    asin,
+    atan,
     count_ops,
     exp,
     expand,
     factorial,
     gamma,
     log,
+    pi,
     powsimp,
 )
 from sympy.core.relational import Relational
@@ -60,6 +63,18 @@ def with_a_plain_exponent(power: exp) -> Expr:
     (weight,) = set(factors) - set(brackets)
     is_uneven = len({term.as_numer_denom()[1] == 1 for term in brackets[0].args}) == 2
     return exp(Add(*(weight * term for term in brackets[0].args))) if weight.is_Atom and is_uneven else power
+
+
+def with_the_angle_apart(product: Expr) -> Expr:
+    """1/2 + arctan(t)/π for (2 arctan(t) + π)/(2π).
+
+    >>> with_the_angle_apart((2 * atan(p) + pi) / (2 * pi))
+    atan(p)/pi + 1/2
+    """
+    brackets = [factor for factor in product.args if factor.is_Add and factor.has(atan, asin) and factor.has(pi)]
+    if len(brackets) != 1 or 1 / pi not in product.args or not (rest := product / brackets[0]).is_number:
+        return product
+    return Add(*(rest * term for term in brackets[0].args))
 
 
 def with_one_exponential(bound: Relational) -> Basic:

@@ -42,6 +42,12 @@ def _plainly(condition: Boolean, domain: Domain) -> Iterator[Boolean]:
     if isinstance(condition, Gt) and isinstance(condition.lhs, exp) and condition.rhs == 1:
         is_signed = domain.is_nonnegative(exponent := condition.lhs.args[0])
         condition = Ne(exponent, 0, evaluate=False) if is_signed else exponent > 0
+    if isinstance(condition, Gt) and not (condition.rhs.is_number or has_matrices(condition)):
+        # p > p² says that a product of factors, none of which can be negative, is not 0.
+        gap = condition.lhs - condition.rhs
+        condition = (
+            Ne(gap, 0, evaluate=False) if len(gap.free_symbols) == 1 and domain.is_nonnegative(gap) else condition
+        )
     if not isinstance(condition, Ne) or has_matrices(condition):
         yield condition
         return
@@ -68,6 +74,8 @@ def _nonzero(factor: Expr, domain: Domain) -> Iterator[Boolean]:
         shift, rest = -shift, -rest
     if isinstance(rest, exp) and shift == -1:
         yield from _nonzero(rest.args[0], domain)
+    elif shift == -1 and rest.is_Symbol and domain.is_nonpositive(rest + shift) and domain.is_nonnegative(rest):
+        yield Lt(rest, 1, evaluate=False)
     elif not domain.is_nonnegative(rest + shift):
         yield Ne(rest, -shift, evaluate=False)
     elif domain.is_integer(rest + shift):

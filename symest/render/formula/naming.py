@@ -34,7 +34,7 @@ class Naming:
         self._matrices = {name.body: MatrixSymbol(name.name, *name.body.shape) for name in listed}
         self.sums = {_canonical(name.body): name for name in constants if isinstance(name.body, Sum)}
         asked = Tuple(*(formula for subject in subjects for formula in formulas_in(subject) if has_quantity(formula)))
-        found = {sample for node in asked.atoms(Mul) if (sample := _variance_in(node)[0])}
+        found = {sample for node in asked.atoms(Mul) for sample, _ in _variances_in(node)[0]}
         self.names: dict[Variable, Symbol] = {}
         if found:
             taken = {
@@ -79,8 +79,10 @@ class Naming:
             return self.sums.get(_canonical(node), node)
         if node.is_Pow and node.base in {name**2 for name in self.names.values()}:
             return node.base.base ** (2 * node.exp)
-        sample, power, rest = _variance_in(node) if node.is_Mul and not node.is_Matrix else (None, 0, node)
-        return rest * self.names[sample] ** (2 * power) if sample in self.names else node
+        powers, rest = _variances_in(node) if node.is_Mul and not node.is_Matrix else ([], node)
+        if not powers or any(sample not in self.names for sample, _ in powers):
+            return node
+        return Mul(rest, *(self.names[sample] ** (2 * power) for sample, power in powers))
 
 
 class Abbreviations:
@@ -175,11 +177,20 @@ def _variance_of(sample: Variable) -> Expr:
     return Sequence(IndexedBase(sample)[POSITION], sample.size).var(1)
 
 
-def _variance_in(product: Mul) -> tuple[Any, Any, Expr]:
+def _variances_in(product: Expr) -> tuple[list[tuple[Variable, Expr]], Expr]:
+    """Each sample whose variance is a factor of `product` with its power, and what they multiply."""
+    powers = []
+    while (found := _variance_in(product))[0] is not None:
+        sample, power, product = found
+        powers.append((sample, power))
+    return powers, product
+
+
+def _variance_in(product: Expr) -> tuple[Any, Any, Expr]:
     """The sample whose variance is a factor of `product`, its power, and what it multiplies."""
-    for factor in product.args:
+    for factor in Mul.make_args(product):
         base, power = factor.as_base_exp()
-        samples = variables_in(base) if isinstance(base, Sum) and power.is_Integer else ()
+        samples = variables_in(base) if isinstance(base, Sum) and (2 * power).is_Integer else ()
         for sample in samples:
             if len(sample.shape) != 1 or sample.size in (1, 2):
                 continue
@@ -195,7 +206,9 @@ def _variance_in(product: Mul) -> tuple[Any, Any, Expr]:
 
 def _is_divided_by(divisor: Expr, power: Expr, product: Expr) -> bool:
     if divisor.is_Integer:
-        return product.as_coeff_Mul(rational=True)[0].q % divisor**power == 0
+        # SymPy takes a number out of a root, so the squares are compared.
+        square = Mul(*(factor**2 for factor in Mul.make_args(product) if factor.is_number))
+        return square.as_coeff_Mul(rational=True)[0].q % divisor ** (2 * power) == 0
     return bool((product.as_powers_dict()[divisor] + power).is_nonpositive)
 
 

@@ -190,6 +190,11 @@ def _the_change(change: Changed, changes: list[Changed]) -> Iterator[Step]:
         template = "Solving {} gives {}. The density is multiplied by the absolute Jacobian of this map, {}."
         yield Remark(say(template, stated, inverse, jacobian))
         return
+    ways = dict.fromkeys(piece.solved[-1][:2] for piece in change.pieces if piece.solved)
+    if change.statistic.has(Max, Min) and 1 < len(ways) == len(change.pieces) <= MAX_SHOWN:
+        either = listing((say("{} = {}", *way) for way in ways), " or ")
+        words = "{} = {} where {}, and that one is the extreme. Each of these parts gives one integral."
+        yield Remark(say(words, change.statistic, change.value, either), again="")
     for x, point, jacobian in dict.fromkeys(piece.solved[-1] for piece in change.pieces[:MAX_SHOWN] if piece.solved):
         if jacobian != 1 or not (change.statistic.is_Symbol or point == change.value):
             template = "{} = {} where {} = {}, and this change of variable has the Jacobian {}."

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 from math import comb
 
-from sympy import Add, Expr, Indexed, S
+from sympy import Add, Expr, Indexed, S, Symbol, binomial
 
-from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.binders import substitute, sum_over
 from symest.algebra.expr.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.model.populations import PopulationOfTerms
 from symest.model.quantities import Expectation, Probability
 from symest.model.variables import Variable, label_of, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Remark, Step, Tabulation, equations, say
+from symest.results.steps import Remark, Step, Tabulation, equations, listing, say
+from symest.results.unevaluated import Factors, Raised
 from symest.sampling.joint.givens import given_in, subject_of
 from symest.sampling.laws.order_statistics import rank_of
 
@@ -55,6 +57,15 @@ def by_resampled_ranks(question: Question) -> Result | None:
                 *(size, count, size),
             )
         )
+        if len(wanted) == 1 and size <= MAX_SHOWN:
+            j, k = Symbol("j"), Symbol("k")
+            tail = sum_over(
+                Factors(binomial(count, k), Raised(j / size, k), Raised(1 - j / size, count - k)), k, wanted[0], count
+            )
+            words = (
+                "Order statistic {} is among them with probability {}, which for {} = 1, 2, … is {}. Take differences."
+            )
+            yield Remark(say(words, wanted[0], tail, j, listing(accumulate(chances.values()))))
         if len(chances) <= MAX_SHOWN:
             yield Tabulation((subject, "probability"), tuple((at(places), p) for places, p in chances.items()))
         yield from equations(question.written, (value, "each value times its probability"))

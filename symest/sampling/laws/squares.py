@@ -92,6 +92,7 @@ def _completed(expr: Expr, parts: Parts) -> tuple[Expr, list[ScaledChiSquared]]:
     found = [each._replace(noncentrality=case.factored(each.noncentrality)) for each in added]
     if sum(each.noncentrality != 0 for each in found) != 1 or [each.degrees for each in found] == [1]:
         raise NoClosedForm(NOT_NONCENTRAL)
+    found = [each for each in found if each.noncentrality != 0 or case.sign(each.scale)]
     for each in found:
         case.nonzero(each.scale)
     return case.normal(expr), sorted(found, key=lambda each: each.noncentrality == 0)
@@ -99,7 +100,12 @@ def _completed(expr: Expr, parts: Parts) -> tuple[Expr, list[ScaledChiSquared]]:
 
 def _told(squares: ScaledChiSquared, parts: Parts) -> f.Family:
     law = f.NoncentralChiSquared.of(squares.degrees, squares.noncentrality)
-    parts.setting.remark("Completing the squares, {} has {}.", squares.form, law, random=True)
+    parts.setting.remark(
+        "As a sum of squares of independent normal variables with variance 1, {} has {}.",
+        squares.form,
+        law,
+        random=True,
+    )
     return law
 
 
@@ -116,6 +122,8 @@ def _chance_of_positive(expr: Expr, parts: Parts) -> Expr:
     constant, (first, *others) = _completed(side * top if side else expr, parts)
     if others[1:] or (others and constant != 0):
         raise NoClosedForm(NOT_NONCENTRAL)
+    gap = Add(constant, *(each.scale * each.form for each in (first, *others)))
+    parts.setting.remark("In these terms the event is {}.", Gt(gap, 0, evaluate=False), random=True)
     law, point, shown = _told(first, parts), -constant / first.scale, first.form
     for second in others:
         law = f.NoncentralF.of(first.degrees, second.degrees, first.noncentrality)

@@ -11,7 +11,7 @@ from symest.model.law import Law
 from symest.model.quantities import Distribution, Probability, has_quantity, is_random
 from symest.model.variables import Variable, draws_in, label_of, names_within, subscripts_of, variables_in
 from symest.results.steps import Remark, Words, say
-from symest.results.unevaluated import Factors, Terms
+from symest.results.unevaluated import Terms
 from symest.sampling.limits.growth import Growth
 
 
@@ -36,8 +36,10 @@ def through_exact_laws(subject: Basic, growth: Growth) -> Basic | None:
         return None
     if isinstance(law, Cauchy) and not isinstance(statistic, Variable):
         t, (centre, scale) = Symbol(fresh_name("tsu", {name.name for name in names_within(subject)})), law.args
-        words = "The characteristic functions of independent terms multiply, so that of {} is {}."
-        growth.tell(Remark(say(words, statistic, exp(Terms(Factors(S.ImaginaryUnit, centre * t), -scale * abs(t))))))
+        words = (
+            "The characteristic functions of independent terms multiply, so that of {} is {}, as for one Cauchy draw."
+        )
+        growth.tell(Remark(say(words, statistic, exp(Terms(S.ImaginaryUnit * centre * t, -scale * abs(t))))))
     if limit == law:
         growth.tell(Remark(say("The law of {} is {}, whatever {} is.", statistic, law, growth.n)))
     else:

@@ -1,6 +1,6 @@
 """A density or a chance in cases: the ranges on which it has one formula, and the closing words."""
 
-from sympy import And, Expr, Ge, Gt, Le, Lt, Not, Or, Piecewise, S, Symbol
+from sympy import Abs, And, Expr, Ge, Gt, Le, Lt, Not, Or, Piecewise, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.present.cases import Rows, with_disjoint_conditions
@@ -16,6 +16,10 @@ MAX_CASES = 4
 def ranges_of_a_density(value: Expr | Law, t: Symbol) -> Rows | None:
     """Each formula other than 0 of a density in t or of a law, with its whole condition; None if that is unclear."""
     density, support = (value.density(t), value.contains(t)) if isinstance(value, Law) else (value, S.true)
+    if len(corners := density.atoms(Abs)) == 1 and support is S.true and not isinstance(density, Piecewise):
+        (corner,) = corners
+        gap = corner.args[0]
+        return [(density.xreplace({corner: side * gap}), where) for side, where in ((1, gap >= 0), (-1, gap < 0))]
     rows = density.args if isinstance(density, Piecewise) else [(density, S.true)]
     if any(formula == 0 for formula, _ in rows[:-1]):
         return None
@@ -35,7 +39,9 @@ def closing_of_a_density(value: Expr | Law, ranges: Rows) -> list[Remark]:
     """The name of the law, or else that the density is 0 outside the ranges, unless they are the whole line."""
     if isinstance(value, Law) and not isinstance(value, LawByFormula):
         return [Remark(say("That is the density of {}.", value))]
-    is_everywhere = ranges[0][1] is S.true or (isinstance(value, Law) and all(e.is_infinite for e in value.support()))
+    is_everywhere = ranges[0][1] in (S.true, ~ranges[-1][1]) or (
+        isinstance(value, Law) and all(e.is_infinite for e in value.support())
+    )
     return [] if is_everywhere else [Remark("Otherwise the density is 0.")]
 
 

@@ -130,7 +130,7 @@ def of_one_statistic(goal: Goal) -> Working | None:
         return [*steps, *by_ranges]
     value, where = main_case(goal.result.value)
     if where is S.true and (tabled := _from_tables(shown, law, goal)):
-        return [*steps, *tabled] if _has_the_same_digits(plain(tabled[0].right), value) else None
+        return [*steps, *tabled] if _has_the_same_digits(plain(tabled[-2].right), value) else None
     domain = goal.domain.given(where)
     if rescaled := _as_chi_squared(shown, law, value, goal, domain):
         return _in_the_main_case(goal, steps, rescaled, where)
@@ -261,8 +261,9 @@ def _from_tables(interval: Interval, law: f.Family, goal: Goal) -> list[Equation
     chance = below[1] if below[0] == 0 else Terms(below[1], -below[0])
     reason = say("{} has the law {}", scale * interval.statistic, law if scale == 1 else f.ChiSquared(*parameters))
     written = goal.question.written
+    rescaled = [] if scale == 1 else [(Probability(interval.about(scale * interval.statistic, *ends)), "rescaling")]
     return [
-        Equation(written, chance, reason),
+        *equations(written, *rescaled, (chance, reason)),
         Equation(None, rounded(goal.result.value), "from tables", "approx"),
     ]
 
@@ -384,6 +385,7 @@ def _standardised(interval: Interval, law: f.Normal, goal: Goal, domain: Domain,
     lines: Lines = []
     if (law.mean, spread) != (0, 1):
         z = Definition(goal.letter("ZWU").name, (statistic - law.mean) / spread)
+        spread = root_of(law.variance, spread)
         steps.append(Equation(z, _scaled(statistic, law.mean, spread), "which is standard normal", role="definition"))
         unreduced = (_scaled(end, law.mean, spread) for end in (interval.low, interval.high))
         lines += [
@@ -401,6 +403,11 @@ def _standardised(interval: Interval, law: f.Normal, goal: Goal, domain: Domain,
         (chance, say("{} is the distribution function of {}", name, f.Normal.of(0, 1))),
         (plain(chance), "by symmetry" if is_reflected else ""),
     ]
+
+
+def root_of(variance: Expr, spread: Expr) -> Expr:
+    """A standard deviation as √(7/24), where SymPy would have √42/12."""
+    return Raised(variance, S.Half) if variance.is_Rational and variance.q > 1 and not spread.is_Rational else spread
 
 
 def _scaled(value: Expr, mean: Expr, spread: Expr) -> Expr:
@@ -513,7 +520,8 @@ def of_an_extreme(goal: Goal) -> Working | None:
         (powers[1], "from the distribution function of one draw"),
         (value, ""),
     ]
-    return _in_the_main_case(goal, [chance] if isinstance(stated_law(first), LawByFormula) else [], lines, where)
+    is_quoted = not isinstance(stated_law(first), LawByFormula) and not (stated_law(first).discrete and where is S.true)
+    return _in_the_main_case(goal, [] if is_quoted else [chance], lines, where)
 
 
 def at_one_value_of_an_extreme(goal: Goal) -> Working | None:

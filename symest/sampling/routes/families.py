@@ -67,11 +67,15 @@ def mean_of_a_listed_draw(goal: Goal) -> Working | None:
 
 
 def by_factorial_moments(goal: Goal) -> Working | None:
-    """The mean of a quadratic in a binomial or Poisson draw, or its variance, where x(x − 1) cancels factorials."""
+    """The mean of a quadratic in a binomial, Poisson or negative binomial draw, or its variance, through x(x − 1)."""
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
     if not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
         return None
-    if not (found := only_draw(quantity.statistic)) or type(found[1]) not in (f.Binomial, f.Poisson):
+    if not (found := only_draw(quantity.statistic)) or type(found[1]) not in (
+        f.Binomial,
+        f.Poisson,
+        f.NegativeBinomial,
+    ):
         return None
     (draw, law), x = found, goal.letter("xkj", found[1])
     terms = coefficients(substitute(quantity.statistic, {draw: x}), x)
@@ -104,6 +108,9 @@ def _falling_moment(law: f.Family, order: int, x: Symbol) -> Lines:
     rest: f.Family
     if isinstance(law, f.Poisson):
         factor, rest = law.args[0] ** order, law
+    elif isinstance(law, f.NegativeBinomial):
+        size, p = law.args
+        factor, rest = Mul(*(size + k for k in range(order))) * ((1 - p) / p) ** order, law.of(size + order, p)
     else:
         factor, rest = (
             Mul(*(high - k for k in range(order))) * law.args[1] ** order,
@@ -120,15 +127,13 @@ def _falling_moment(law: f.Family, order: int, x: Symbol) -> Lines:
 
 
 def mean_by_a_like_law(goal: Goal) -> Working | None:
-    """The mean of a negative binomial or hypergeometric draw, where x times a mass is a multiple of a like one."""
+    """The mean of a hypergeometric draw, where x times a mass is a multiple of a like one."""
     if not goal.is_asked or (found := function_and_mean(goal)) is None or not (only := only_draw(found[0])):
         return None
     (draw, law), x, value = only, goal.letter("xkj", only[1]), goal.result.value
-    if found[0] != draw or not isinstance(law, f.NegativeBinomial | f.Hypergeometric):
+    if found[0] != draw or not isinstance(law, f.Hypergeometric):
         return None
-    is_negative = isinstance(law, f.NegativeBinomial)
-    like = law.of(law.args[0] + 1, law.args[1]) if is_negative else law.of(*(arg - 1 for arg in law.args))
-    high = S.Infinity if is_negative else law.args[2]
+    like, high = law.of(*(arg - 1 for arg in law.args)), law.args[2]
     inside = goal.domain.given(Whole(x), law.contains(x), x >= 1, *like.conditions())
     if not goal.agrees(x * law.density(x), value * like.density(x - 1), inside):
         return None

@@ -6,6 +6,7 @@ from sympy import Add, Basic, Expr, S, Sum, Tuple, default_sort_key
 
 from symest.algebra.expr.binders import readable_indices, substitute, sum_over
 from symest.algebra.expr.writing import write_out
+from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.populations import JointTable
@@ -152,6 +153,18 @@ def of_two_components(goal: Goal) -> Working | None:
         product, means = Expectation(quantity.args[0] * quantity.args[1]), map(Expectation, quantity.args)
         return goal.assembled(Terms(product, -Factors(*means)), "the shortcut formula")
     return [Equation(goal.question.written, goal.result.value, "as stated")]
+
+
+def of_a_line_in_one_variable(goal: Goal) -> Working | None:
+    """The covariance of two linear functions of one variable that has no law, as a multiple of its variance."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Covariance) or quantity.given is not None or len(draws := draws_in(quantity)) != 1:
+        return None
+    (draw,) = draws
+    first, second = (linear(side, draw) for side in quantity.args)
+    if first is None or second is None or variable_of(draw).law is not None or quantity.has(Sum):
+        return None
+    return goal.assembled(times(first[1] * second[1], Variance(draw)), "a shift drops out, and a factor comes out")
 
 
 def _stated_conditional_mean(goal: Goal) -> Expectation | None:

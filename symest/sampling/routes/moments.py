@@ -2,22 +2,26 @@
 
 from sympy import Add, Eq, Expr, Integral, Mul, Ne, Piecewise, S, Sum, Symbol
 
-from symest.algebra.expr.binders import bind, outermost, readable_indices, substitute, sum_over
+from symest.algebra.expr.binders import BINDERS, bind, outermost, readable_indices, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
-from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Conditionable, Covariance, Distribution, Expectation, Variance
 from symest.model.quantities.generating import MGF
-from symest.model.variables import POSITION, Variable, stated_law, variables_in
+from symest.model.variables import POSITION, Variable, draws_in, stated_law, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
+from symest.sampling.routes.arrays import is_linear
 from symest.sampling.routes.families import function_and_mean
-from symest.sampling.routes.route import Goal, Working, main_case, only_draw, scaled, times
+from symest.sampling.routes.route import Goal, Working, added, main_case, only_draw, scaled, times
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 from symest.sampling.worked_kernels import MAX_TERMS, Lines
+
+# The largest sample whose variance has a law that may be integrated by hand.
+MAX_ELEMENTARY = 7
 
 
 def left_open(goal: Goal) -> Working | None:
@@ -34,6 +38,35 @@ def as_assumed(goal: Goal) -> Working | None:
         return None
     stated = (fact.statement.args for fact in goal.question.context.facts if isinstance(fact.statement, Eq))
     return [Equation(goal.question.written, value, "as assumed")] if (quantity, value) in stated else None
+
+
+def of_a_product(goal: Goal) -> Working | None:
+    """The mean of a product of two variables whose covariance is assumed."""
+    quantity, facts = goal.question.quantity, goal.question.context.facts
+    if not isinstance(quantity, Expectation) or quantity.given is not None or len(pair := quantity.statistic.args) != 2:
+        return None
+    if not quantity.statistic.is_Mul or not any(
+        fact.statement.has(Covariance(*pair), Covariance(*pair[::-1])) for fact in facts
+    ):
+        return None
+    formula = Terms(Covariance(*pair), Factors(*map(Expectation, pair)))
+    return goal.assembled(formula, "the covariance plus the product of the means")
+
+
+def by_bilinearity(goal: Goal) -> Working | None:
+    """The covariance of two linear functions of a few independent draws, which needs no joint table."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Covariance) or quantity.given is not None or quantity.has(*BINDERS):
+        return None
+    draws = sorted(draws_in(quantity), key=str)
+    lines = [[linear(side, draw) or (side, S.Zero) for draw in draws] for side in quantity.args]
+    if not all(variable.iid and variable.law and variable.law.outcomes() for variable in variables_in(quantity)):
+        return None
+    if not all(map(is_linear, quantity.args)) or not any(side.is_Add for side in quantity.args):
+        return None
+    terms = [times(a * b, Variance(draw)) for draw, (_, a), (_, b) in zip(draws, *lines, strict=True) if a * b != 0]
+    reason = "covariance is linear in each argument, and is 0 between independent terms"
+    return goal.assembled(added(*terms), reason) if terms else None
 
 
 def of_one_draw(goal: Goal) -> Working | None:
@@ -344,4 +377,6 @@ def law_of_a_sum_of_squares(goal: Goal) -> Working | None:
         "For a normal sample, {} ~ {} (Cochran's theorem).", Over(_squares(sample), sample.law.variance), standard
     )
     scaled = say(" {} is {} times that, so it has the law {}.", statistic, scale, law) if scale != 1 else ""
+    if scale != 1 and not goal.is_asked and scale.is_number and sample.size > MAX_ELEMENTARY:
+        scaled = say(" {} is {} times that.", statistic, scale)  # the tables are of the chi-squared law
     return [Remark(say("{}{}", known, scaled))]

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from itertools import starmap
 
-from sympy import And, Expr, Function, Le, S, sqrt
+from sympy import And, Expr, Function, Le, Or, Piecewise, S, exp, log, sqrt
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.reductions import Maximum, Minimum
-from symest.algebra.numeric.distributions import StandardQuantile
+from symest.algebra.numeric.distributions import NormalQuantile, StandardQuantile
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.present.tidy import tidy
@@ -17,7 +17,7 @@ from symest.model.quantities.quantiles import Quantile
 from symest.model.variables import variable_of
 from symest.results.steps import Equation, Remark, approximately, equations, say
 from symest.results.unevaluated import Factors, Raised, Terms
-from symest.sampling.routes.events import law_of_statistic
+from symest.sampling.routes.events import law_of_statistic, root_of
 from symest.sampling.routes.route import Goal, Working, only_draw
 from symest.sampling.worked_integrals import worked_integral
 
@@ -36,7 +36,7 @@ def quantile_from_tables(goal: Goal) -> Working | None:
     formula: Expr
     if isinstance(law, f.Normal):
         formula, reason = (
-            Terms(law.mean, Factors(point, tidy(sqrt(law.variance), goal.domain))),
+            Terms(law.mean, Factors(point, root_of(law.variance, tidy(sqrt(law.variance), goal.domain)))),
             say("the mean plus {} standard deviations", point),
         )
     elif isinstance(law, f.Gamma):
@@ -46,7 +46,27 @@ def quantile_from_tables(goal: Goal) -> Working | None:
         )
     else:
         return None
-    return [*steps, *equations(written, (formula, reason), (value, ""))] if goal.agrees(formula, value) else None
+    if not goal.agrees(formula, value):
+        return None
+    if point.is_number:
+        reason = say("{}; from tables, {}", reason, approximately(point, point))
+    return [*steps, *equations(written, (formula, reason), *([] if goal.is_asked else [(value, "")]))]
+
+
+def quantile_of_a_lognormal(goal: Goal) -> Working | None:
+    """The exponential of the quantile of its logarithm, which is normal."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Quantile) or not (found := only_draw(quantity.statistic)):
+        return None
+    if found[0] != quantity.statistic or not isinstance(found[1], f.LogNormal):
+        return None
+    normal, point = f.Normal.of(*found[1].args), NormalQuantile(quantity.order)
+    logged = normal.mean + tidy(sqrt(normal.variance), goal.domain) * point
+    if not goal.agrees(exp(logged), goal.result.value):
+        return None
+    words = "{} has the law {}, whose quantile of order {} is {}."
+    remark = Remark(say(words, log(written.statistic), normal, as_typed(quantity.order), logged))
+    return [remark, Equation(written, goal.result.value, "the exponential function is increasing")]
 
 
 def quantile_of_a_draw(goal: Goal) -> Working | None:
@@ -64,7 +84,8 @@ def quantile_of_a_draw(goal: Goal) -> Working | None:
     *lines, (cdf, reason) = worked_integral(
         law.density(x), x, low, t, "integrating the density", goal.domain.given(inside)
     )
-    cdf = tidy(cdf, goal.domain.given(inside))
+    if isinstance(cdf := tidy(cdf, goal.domain.given(inside)), Piecewise) and cdf.has(Or):
+        return None
     chain = equations(Probability(Le(written.statistic, t)), *lines, (cdf, reason))
     return [
         *([Remark(say("For {},", inside))] if inside is not S.true else []),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Add, Basic, Expr, ImmutableMatrix, Symbol, eye, preorder_traversal
+from sympy import Add, Basic, Expr, Gt, ImmutableMatrix, Lt, Piecewise, Symbol, eye, preorder_traversal
 
 from symest.algebra.calculus.branching import inequality
 from symest.algebra.expr.binders import substitute
@@ -57,6 +57,10 @@ def _through(question: Question, form: Expr, name: str) -> Result:
     conditions = (*forms.algebra.conditions, *(c for c in needed if not question.domain.holds(c)))
     value = substitute(found.value, back)
     value = extended(value, question.domain) if isinstance(value, Expr) else value
+    if isinstance(value, Piecewise):
+        # The question about the form alone does not know the signs of the constants of the vector's law.
+        plain = {c: inequality(c.gts - c.lts, question.domain) for _, c in value.args if isinstance(c, Gt | Lt)}
+        value = value.xreplace(plain)
 
     def explain() -> Iterator[Step]:
         written = forms.assembled(forms.parts[0])

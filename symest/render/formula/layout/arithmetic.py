@@ -203,7 +203,11 @@ def _above_and_below(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> 
     factors[letters:letters] = ready
     top = [_power(base, power) for base, power in factors if not has_minus(power)]
     bottom = [_power(base, -power) for base, power in factors if has_minus(power)]
-    numbers = (coefficient, 1) if _is_decimal(coefficient) else (coefficient.p, coefficient.q)
+    is_beside_a_decimal = any(
+        isinstance(base, Rational) and base.q > 1 and current().places(base) for base, _ in factors
+    )
+    is_decimal = _is_decimal(coefficient) or (is_beside_a_decimal and current().places(coefficient))
+    numbers = (coefficient, 1) if is_decimal else (coefficient.p, coefficient.q)
     for boxes, number in zip((top, bottom), numbers, strict=True):
         if number != 1:
             boxes.insert(0, box_of(number))

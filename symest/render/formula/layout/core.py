@@ -34,7 +34,7 @@ from symest.render.formula.boxes import (
     joined,
     negated,
 )
-from symest.render.formula.conventions import current
+from symest.render.formula.conventions import MAX_PLACES, current
 from symest.render.formula.source import digits_of
 
 _LOWER = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi
@@ -140,6 +140,8 @@ def indices(*positions: Basic) -> Box:
 
 @box_of.register
 def _rational(node: Rational) -> Box:
+    if node.q == node.p + 1 > 10**MAX_PLACES and node.q == 10 ** (order := len(digits_of(node.q)) - 1):
+        return Row((Digits("1"), Sign("−"), Scripts(Digits("10"), None, box_of(-order))), Level.SUM)
     places = current().places(node) if node.q > 1 else None
     return fraction_box(node) if places is None else places_box(node, places)
 

@@ -25,6 +25,7 @@ from sympy import (
 )
 from sympy.core.function import AppliedUndef
 
+from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.present.tidy import length
 from symest.render.formula.boxes import (
@@ -49,6 +50,7 @@ from symest.render.formula.boxes import (
     phrase,
     raised,
 )
+from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, named, subscripted
 from symest.render.formula.layout.order import terms_first
 from symest.results.unevaluated import Between, StandardNormalCDF
@@ -144,7 +146,8 @@ def derivative_box(function: Basic, variables: list[Basic]) -> Box:
     order = len(variables)
     if isinstance(function, AppliedUndef) and len(function.args) == 1 and {*function.args} == {*variables}:
         return call(_differentiated(named(function.name), S(order)), box_of(variables[0]))
-    partial = Glyph("∂")
+    is_ordinary = current().is_worked and not function.atoms(AppliedUndef) and free_names(function) == {variables[0]}
+    partial = Glyph("d" if is_ordinary else "∂")
     below = []
     for variable in dict.fromkeys(variables):
         count = variables.count(variable)

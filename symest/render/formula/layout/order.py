@@ -40,6 +40,8 @@ def ordered_terms(terms: Iterable[Expr]) -> list[Expr]:
     ordered = sorted(terms, key=_term_key)
     if ordered[1:] and None not in (orders := list(map(_order_in_size, ordered))) and len({*orders} - {0}) > 1:
         return [term for _, term in sorted(zip(orders, ordered, strict=True), key=lambda pair: pair[0])]
+    if ordered[2:] == [1] and has_minus(ordered[1]) and ordered[0].has(exp) and -ordered[1] in ordered[0].args:
+        return ordered[::-1]  # 1 − p + p exp(t)
     first = next((position for position, term in enumerate(ordered) if not has_minus(term)), 0)
     return [ordered[first], *ordered[:first], *ordered[first + 1 :]]
 

@@ -24,6 +24,7 @@ from sympy import (
     gamma,
     log,
     lowergamma,
+    pi,
     sqrt,
     uppergamma,
 )
@@ -41,6 +42,7 @@ from symest.algebra.present.products import (
     with_factorials,
     with_logarithms_joined,
     with_one_exponential,
+    with_the_angle_apart,
     without_a_leading_minus,
 )
 from symest.algebra.present.tidy import length
@@ -88,6 +90,8 @@ def as_worked(formula: Basic) -> Basic:
         if isinstance(node, Mul) and _has_a_root_of_a_mean(node) and (root := as_one_root(node)) != node:
             return root
         if isinstance(node, Mul) and not node.is_Matrix:
+            if node.has(pi) and (apart := with_the_angle_apart(node)) != node:
+                return apart
             return as_grouped_by_hand(_with_chi_squared_tails(_with_the_sign_inside(node)))
         if isinstance(node, Add) and not node.is_Matrix:
             return with_logarithms_joined(node)

@@ -14,6 +14,7 @@ from symest.algebra.expr.reductions import (
     Reduction,
 )
 from symest.algebra.expr.values import Listed
+from symest.model.populations import PopulationOfTerms
 from symest.model.variables import Definition, Variable, label_of
 from symest.render.formula.boxes import (
     DOTS,
@@ -75,6 +76,12 @@ def shapes_of_constants(names: list[Variable | Definition]) -> frozenset[tuple[s
     """The shape of each array of constants that the laws or the definitions of these names use with one shape only."""
     found = set()
     for name in names:
+        if (
+            isinstance(law := getattr(name, "law", None), PopulationOfTerms)
+            and type(label_of(term := law.args[0].args[0])) is Symbol
+        ):
+            found.add((term.base.label.name, (law.population_size(),)))
+            continue
         body = name.body if isinstance(name, Definition) else name.law
         sizes = dict(zip(name.positions, name.shape, strict=False))
         for term in body.atoms(Indexed) if body is not None else ():
