@@ -23,7 +23,7 @@ from symest.algebra.normal_form.forms import Undefined
 from symest.algebra.numeric.distributions import StandardQuantile
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
-from symest.errors import InvalidQuestion, NotCovered, NotUnique, SymestError, TooLarge, Undecided
+from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, NotUnique, SymestError, TooLarge, Undecided
 from symest.evaluate.citing import citing, once
 from symest.evaluate.left_out import missed_solutions, with_missed_solutions
 from symest.evaluate.methods import is_spread_of_a_fit, methods_for
@@ -215,6 +215,12 @@ def _results_for(node: Quantity, setting: Setting, alone: bool) -> list[Result]:
         if alone:
             raise
         raise Undecided(f"a part of it is not unique: {error.message}") from error
+    except DoesNotExist as error:
+        if not (isinstance(node, Solve) and inner):
+            raise
+        # The equation that has no solution rests on the quantities in it.
+        own = error.explain
+        raise DoesNotExist(error.message, lambda: (*(s for part in inner for s in part.explain()), *own())) from error
     if isinstance(node, Solve) and isinstance(result.value, Basic) and result.value.has(StandardQuantile):
         # The solution is read from tables, so the formula for the probability is of no use to a reader.
         inner = [replace(part, explain=tuple) for part in inner]

@@ -229,8 +229,24 @@ def _groupings(ring: Ring, polynomial: Form) -> Iterator[Expr]:
         if inner and outer:
             groups = polynomial.collect(outer).items()
             yield Add(*(_factored(ring, c * ring.monomial(zip(outer, e, strict=True)), _expanded) for e, c in groups))
+    yield from _with_a_chance_apart(ring, polynomial) if 2 < terms < MAX_SPLIT_TERMS else ()
     if terms >= 40 and sizes and (terms >= MAX_GROUPED_TERMS or len(sizes) == len(positions)):
         yield _expanded(ring, polynomial)
+
+
+def _with_a_chance_apart(ring: Ring, polynomial: Form) -> Iterator[Expr]:
+    """A quadratic in a probability p as a line plus a multiple of p(1 − p)."""
+    for k in polynomial.positions():
+        chance = ring.atoms[k]
+        if not chance.is_Symbol or polynomial.degree(k) != 2:
+            continue
+        level, slope, curvature = polynomial.coefficients(k)
+        is_shorter = len((slope + curvature).top) < len(slope.top)
+        if is_shorter and ring.domain.is_nonnegative(chance) and ring.domain.is_nonnegative(1 - chance):
+            line = level + (slope + curvature) * ring.form(chance)
+            content, factors = (-curvature).factors()
+            weight = (_expanded(ring, factor) ** times for factor, times in factors)
+            yield _expanded(ring, line) + Mul(from_fmpq(content), *weight, chance, 1 - chance)
 
 
 def _centred(ring: Ring, form: Form) -> Form:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from sympy import Basic, Indexed, Pow, S, Sum, betainc_regularized, ceiling, floor
+from sympy import Basic, Indexed, Piecewise, Pow, S, Sum, betainc_regularized, ceiling, floor
 
 import symest.effort as effort
 from symest.algebra.expr.binders import free_names
@@ -26,9 +26,21 @@ def if_plainer(particular: Result, general: Result, directly: Callable[[], Resul
     totals = general.value.atoms(Sum) if isinstance(general.value, Basic) else ()
     is_special = isinstance(general.value, Basic) and general.value.has(betainc_regularized)
     is_special = is_special and particular.value.is_Rational and length(particular.value) <= MAX_LENGTH
-    if is_special or any(total.args[-1].has(floor, ceiling) or total.has(betainc_regularized) for total in totals):
+    if (
+        is_special
+        or _has_rival_formulas(general.value)
+        or any(total.args[-1].has(floor, ceiling) or total.has(betainc_regularized) for total in totals)
+    ):
         return if_the_same(particular, directly)
     return None
+
+
+def _has_rival_formulas(value: object) -> bool:
+    """Whether it has a formula on each side of a bound, of which the values need only one."""
+    if not isinstance(value, Piecewise) or not all(where is S.true or where.is_Relational for _, where in value.args):
+        return False
+    is_on_one_name = all(where is S.true or (where.lhs.is_Symbol and where.rhs.is_number) for _, where in value.args)
+    return is_on_one_name and sum(not formula.is_number for formula, _ in value.args) > 1
 
 
 def if_the_same(particular: Result, directly: Callable[[], Result]) -> Result | None:

@@ -34,6 +34,8 @@ class Naming:
         self._matrices = {name.body: MatrixSymbol(name.name, *name.body.shape) for name in listed}
         self.sums = {_canonical(name.body): name for name in constants if isinstance(name.body, Sum)}
         asked = Tuple(*(formula for subject in subjects for formula in formulas_in(subject) if has_quantity(formula)))
+        # A definition that only rescales a sum of squares is itself the name for that.
+        asked = Tuple(*asked, *(name.body for name in definitions if asked.has(name) and name.body.is_Add))
         found = {sample for node in asked.atoms(Mul) for sample, _ in _variances_in(node)[0]}
         self.names: dict[Variable, Symbol] = {}
         if found:

@@ -77,6 +77,12 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
     if isinstance(value, Law):
         if not (steps and _ends_with(trail, value, case)):
             yield Remark(say("So {} has {}.", question.written.args[0], _law_in_words(value)))
+    elif direct and isinstance(value, Piecewise) and len(value.args) == 2 and value.args[1][0] is S.Infinity:
+        finite, where = value.args[0]
+        inside = replace(question, context=question.context.assuming(where))
+        yield Remark(say("For {},", where))
+        yield from (replace(line, role="supposition") for line in _as_one_integral(inside, total, finite))
+        yield Equation(question.written, value, other_cases(question, value))
     elif direct:
         yield from _as_one_integral(question, total, value)
     elif steps and total.where is S.true:
@@ -127,7 +133,7 @@ def _ends_with(trail: Trail, law: Law, case: Case) -> bool:
     return isinstance(last := trail[-1], Introduced) and bool(last.reason) and tidied(last.law, case) == law
 
 
-def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator[Step]:
+def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator[Equation]:
     """The steps for a quantity that is one integral or sum."""
     worked = next(entry for entry in total.trails[0] if isinstance(entry, WorkedMean))
     written = _neat(worked.written, Case(question.domain.given(*total.conditions)))

@@ -101,7 +101,7 @@ def _completed(expr: Expr, parts: Parts) -> tuple[Expr, list[ScaledChiSquared]]:
 def _told(squares: ScaledChiSquared, parts: Parts) -> f.Family:
     law = f.NoncentralChiSquared.of(squares.degrees, squares.noncentrality)
     parts.setting.remark(
-        "As a sum of squares of independent normal variables with variance 1, {} has {}.",
+        "Being made of squares of independent normal variables with variance 1, {} has {}.",
         squares.form,
         law,
         random=True,
@@ -123,7 +123,8 @@ def _chance_of_positive(expr: Expr, parts: Parts) -> Expr:
     if others[1:] or (others and constant != 0):
         raise NoClosedForm(NOT_NONCENTRAL)
     gap = Add(constant, *(each.scale * each.form for each in (first, *others)))
-    parts.setting.remark("In these terms the event is {}.", Gt(gap, 0, evaluate=False), random=True)
+    event = Gt(gap, 0, evaluate=False) if case.sign(first.scale) > 0 else Lt(-gap, 0, evaluate=False)
+    parts.setting.remark("In these terms the event is {}.", event, random=True)
     law, point, shown = _told(first, parts), -constant / first.scale, first.form
     for second in others:
         law = f.NoncentralF.of(first.degrees, second.degrees, first.noncentrality)

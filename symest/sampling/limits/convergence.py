@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations_with_replacement
 from typing import Any
 
 from sympy import Basic, Expr, Le, Mul, S, Sum, Symbol, Tuple, sign, sqrt
@@ -20,6 +21,7 @@ from symest.model.families import Mass
 from symest.model.quantities import (
     CDF,
     AsymptoticVar,
+    Covariance,
     Distribution,
     Expectation,
     Limit,
@@ -29,8 +31,9 @@ from symest.model.quantities import (
 )
 from symest.model.variables import unfold, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, equations, listing, say
+from symest.results.steps import Equation, Remark, Step, Words, equations, listing, say
 from symest.results.table import Table
+from symest.results.unevaluated import Factors, Terms
 from symest.sampling.as_written import as_written
 from symest.sampling.limits.deviations import Deviations, UnknownSign
 from symest.sampling.limits.exact_laws import LimitingVariable, through_exact_laws
@@ -109,11 +112,22 @@ def normal_limit(question: Question) -> Result | None:
         linear = substitute(limit, deviations.normal)
         if not is_random(linear):
             return S.Zero
-        words = "The deviations have the covariances of single terms, so this has the variance {} = {}."
-        growth.tell(Remark(say(words, Variance(linear), variance := growth.moment(Variance(linear)))))
+        variance = growth.moment(Variance(linear))
+        growth.tell(Remark(_by_covariances(dict(zip(deviations.normal, slopes, strict=True)), deviations, variance)))
         return variance
 
     return _closed(question, as_it_grows(question, n, compute), "the delta method")
+
+
+def _by_covariances(slopes: dict[Symbol, Expr], deviations: Deviations, variance: Expr) -> Words:
+    """The variance of a combination of the deviations, from the variances and covariances of single terms."""
+    pairs = list(combinations_with_replacement([name for name, slope in slopes.items() if slope != 0], 2))
+    moments = {pair: Covariance(*map(deviations.normal.get, pair)).canonical() for pair in pairs}
+    values = {pair: deviations.growth.moment(moment) for pair, moment in moments.items()}
+    terms = [Factors(slopes[a] * slopes[b] * (1 if a == b else 2), values[a, b]) for a, b in pairs if values[a, b] != 0]
+    known = listing(say("{} = {}", moments[pair], values[pair]) for pair in pairs)
+    words = "The deviations have the covariances of single terms: {}. So this has the variance {} = {}."
+    return say(words, known, Terms(*terms), variance)
 
 
 def _closed(question: Question, result: Result, reason: Any) -> Result:

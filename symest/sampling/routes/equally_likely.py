@@ -202,16 +202,30 @@ def of_the_range(goal: Goal) -> Working | None:
 def given_the_greatest(goal: Goal) -> Working | None:
     """Without replacement and given the greatest draw: the mean of a line in the total, or the chance of a least."""
     quantity, written = goal.question.quantity, goal.question.written
-    if not isinstance(quantity, Expectation | Probability) or not isinstance(quantity.given, Eq):
+    if not isinstance(quantity, Expectation | Probability) or not isinstance(given := quantity.given, Eq | Tuple):
         return None
-    if (run := _run_of(quantity)) is None or run.sample.replace_draws:
+    if (run := _run_of(quantity)) is None or run.sample.replace_draws or (isinstance(given, Tuple) and given[1:]):
         return None
-    (_, n, least, _), (greatest, t), whole = run, quantity.given.args, Sequence.of(run.sample)
-    if not isinstance(greatest, Maximum) or not t.is_Integer or n < 2 or not goal.agrees(greatest, whole.max()):
+    (_, n, least, _), greatest, whole = run, given.args[0], Sequence.of(run.sample)
+    t = written.given.args[-1]  # the value, or the greatest draw itself
+    if (
+        not isinstance(greatest, Maximum)
+        or not (t.is_Integer or isinstance(given, Tuple))
+        or n < 2
+        or not goal.agrees(greatest, whole.max())
+    ):
         return None
     story = "Given {}, the other {} draws are a sample without replacement from the {} values from {} to {}."
-    remark, statistic = say(story, written.given, n - 1, t - least, least, t - 1), quantity.statistic
-    if isinstance(statistic, Eq) and statistic.rhs.is_Integer and goal.agrees(statistic.lhs, whole.min()):
+    remark, statistic = (
+        say(story, t if is_random(t) else written.given, n - 1, t - least, least, t - 1),
+        quantity.statistic,
+    )
+    if (
+        t.is_Integer
+        and isinstance(statistic, Eq)
+        and statistic.rhs.is_Integer
+        and goal.agrees(statistic.lhs, whole.min())
+    ):
         ways = Over(_ways(t - statistic.rhs - 1, n - 2), _ways(t - least, n - 1))
         how = say("one of them is {}, and the rest lie between that and {}", statistic.rhs, t)
         return _ending_at_the_value(goal, [remark], (ways, how))

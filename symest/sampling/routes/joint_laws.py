@@ -6,6 +6,7 @@ from sympy import Add, Basic, Expr, S, Sum, Tuple, default_sort_key
 
 from symest.algebra.expr.binders import readable_indices, substitute, sum_over
 from symest.algebra.expr.writing import write_out
+from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
@@ -161,8 +162,10 @@ def of_a_line_in_one_variable(goal: Goal) -> Working | None:
     if not isinstance(quantity, Covariance) or quantity.given is not None or len(draws := draws_in(quantity)) != 1:
         return None
     (draw,) = draws
+    if variable_of(draw).law is not None or quantity.has(Sum) or has_matrices(quantity):
+        return None
     first, second = (linear(side, draw) for side in quantity.args)
-    if first is None or second is None or variable_of(draw).law is not None or quantity.has(Sum):
+    if first is None or second is None:
         return None
     return goal.assembled(times(first[1] * second[1], Variance(draw)), "a shift drops out, and a factor comes out")
 

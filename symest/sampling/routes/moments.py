@@ -58,12 +58,12 @@ def by_bilinearity(goal: Goal) -> Working | None:
     quantity = goal.question.quantity
     if not isinstance(quantity, Covariance) or quantity.given is not None or quantity.has(*BINDERS):
         return None
-    draws = sorted(draws_in(quantity), key=str)
-    lines = [[linear(side, draw) or (side, S.Zero) for draw in draws] for side in quantity.args]
     if not all(variable.iid and variable.law and variable.law.outcomes() for variable in variables_in(quantity)):
         return None
     if not all(map(is_linear, quantity.args)) or not any(side.is_Add for side in quantity.args):
         return None
+    draws = sorted(draws_in(quantity), key=str)
+    lines = [[linear(side, draw) or (side, S.Zero) for draw in draws] for side in quantity.args]
     terms = [times(a * b, Variance(draw)) for draw, (_, a), (_, b) in zip(draws, *lines, strict=True) if a * b != 0]
     reason = "covariance is linear in each argument, and is 0 between independent terms"
     return goal.assembled(added(*terms), reason) if terms else None
