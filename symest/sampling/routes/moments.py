@@ -377,6 +377,12 @@ def law_of_a_sum_of_squares(goal: Goal) -> Working | None:
         "For a normal sample, {} ~ {} (Cochran's theorem).", Over(_squares(sample), sample.law.variance), standard
     )
     scaled = say(" {} is {} times that, so it has the law {}.", statistic, scale, law) if scale != 1 else ""
-    if scale != 1 and not goal.is_asked and scale.is_number and sample.size > MAX_ELEMENTARY:
+    if (
+        scale != 1
+        and not goal.is_asked
+        and scale.is_number
+        and sample.shape[0].is_Integer
+        and sample.shape[0] > MAX_ELEMENTARY
+    ):
         scaled = say(" {} is {} times that.", statistic, scale)  # the tables are of the chi-squared law
     return [Remark(say("{}{}", known, scaled))]

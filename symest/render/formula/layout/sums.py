@@ -74,7 +74,7 @@ def as_mean(total: Sum) -> tuple[Box, list[Expr]] | None:
 
 def shapes_of_constants(names: list[Variable | Definition]) -> frozenset[tuple[str, tuple[Expr, ...]]]:
     """The shape of each array of constants that the laws or the definitions of these names use with one shape only."""
-    found = set()
+    found: set[tuple[str, tuple[Expr, ...]]] = set()
     for name in names:
         if (
             isinstance(law := getattr(name, "law", None), PopulationOfTerms)
