@@ -17,11 +17,14 @@ from sympy import (
     S,
     Sum,
     Tuple,
+    binomial,
     erf,
     erfc,
     exp,
+    factorial,
     floor,
     fraction,
+    gamma,
     log,
     lowergamma,
     uppergamma,
@@ -164,6 +167,8 @@ def _plugged(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
     expr = regrouped(expr) if expr.is_Mul else expr
     if isinstance(expr, exp | log) and not isinstance(inner := _plugged(expr.args[0], put, in_sums), Mul):
         return expr.func(inner, evaluate=False)
+    if isinstance(expr, factorial | gamma | binomial) and all(put(arg).is_Integer for arg in expr.args):
+        return expr.func(*map(put, expr.args), evaluate=False)
     if isinstance(expr, Sum) and in_sums and (terms := _few_terms(expr, put)):
         return Terms(*(_plugged(term, put, False) for term in terms))
     if expr.is_Add:

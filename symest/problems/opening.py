@@ -214,7 +214,12 @@ def _described(law: Law) -> Words:
         parts = (say("{} with probability {}", part, weight) for weight, part in law.components)
         return say("the mixture that is {}", listing(parts, " and "))
     if isinstance(law, Truncated):
-        return say("{} cut down to the values from {} to {}", *law.args)
+        ends = [
+            say(words, end)
+            for words, end in zip(("at least {}", "at most {}"), law.args[1:], strict=True)
+            if not end.is_infinite
+        ]
+        return say("{} truncated to the values that are {}", law.args[0], listing(ends, " and "))
     if isinstance(law, JointDensity):
         where = "" if (region := law.contains(law.letters)) is S.true else say(" where {}", region)
         return say("the law with the joint density {}{}", law.density(law.letters), where)

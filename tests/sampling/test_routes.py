@@ -16,6 +16,13 @@ WITHOUT = SAMPLE + "Population(size=N, mean=mu, variance=v) without replacement;
 NEVER = ["withheld", "which draws coincide", "the statistic is"]
 LAKE = "Y_0 ~ N(0, 1/(1 - r^2)); e_1, ..., e_n ~ N(0, 1); Y_t = r Y_{t-1} + e_t for t = 1, ..., n; assume -1 < r < 1; "
 CASES = [
+    ("X ~ Mass(c/2^x, x = 1, 2, ...); find c; find P(X > 3)", ["(c/2)/(1 − 1/2)", "P(X > 3) = 1/8"], ["c/8"]),
+    ("(X, Y) ~ Density(c x y, 0 < x < y < 2); find c", ["cxy dx dy", "0 < x < y < 2"], []),
+    ("X_1, ..., X_10 ~ N(5, 4); find Distribution((mean(X) - 5)/sqrt(svar(X)/10))", ["(X̄ − 5)/S ~ t(9)"], []),
+    ("X ~ LogNormal(m, s^2); find Quantile(X, 1/2)", ["is increasing"], ["otherwise"]),
+    ("X, Y ~ Exponential(rate = 1); find PDF(X - Y, t)", ["convolution", "For t < 0"], []),
+    ("X ~ NegativeBinomial(r, p); find Var(X)", ["E[X(X − 1)]", "NegativeBinomial(r + 2, p)"], []),
+    (SAMPLE + "N(m, 1); assume n >= 2; find P(n mean(X)^2 > c svar(X))", ["if c > 0"], ["c ≠ 0"]),
     (LAKE + "find Var(Y_1)", ["The recursion Yᵢ = rYᵢ₋₁ + eᵢ"], []),
     ("random X_1, ..., X_n; assume Cov(X_i, X_j) = g^abs(i - j); find Var(sum(X))", ["by lag", "(n − k)gᵏ"], []),
     ("X ~ Uniform(a, b); find MGF(X, t)", ["For t ≠ 0", "antiderivative"], ["gamma"]),

@@ -136,8 +136,16 @@ def _factors(node: Factors) -> Box:
         and not node.args[0].is_Number
     ):
         return Fraction(boxes[1], boxes[0].bottom)
+    if len(boxes) == 2 and _would_run_together(*node.args) and level_of(boxes[1]) >= Level.PRODUCT:
+        return Row((boxes[0], Sign("·"), boxes[1]), Level.PRODUCT)
     first = without_minus(boxes[0]) if boxes else None
     return multiplied(boxes) if first is None else negated(multiplied([first, *boxes[1:]]))
+
+
+def _would_run_together(first: Expr, second: Expr) -> bool:
+    """Whether a power of a letter stands before a product with that letter in it, as x does before its density."""
+    letter = first.base if first.is_Pow and first.exp.is_Integer and first.exp > 0 else first
+    return letter.is_Symbol and second.is_Mul and any(factor.as_base_exp()[0] == letter for factor in second.args)
 
 
 @box_of.register
