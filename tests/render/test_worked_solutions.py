@@ -26,7 +26,7 @@ CASES = [
     ("X ~ N(100, 15^2); find P(X > 120)", ["(120 − 100)/15", "1 − Φ(4/3) ≈ 0.0912"], ["erf"]),
     ("X ~ N(0, 1); find P(X < -1.645)", ["Φ(−1.645)", "by symmetry"], ["329"]),
     ("T ~ StudentT(5); find P(T > 2)", ["1 − P(t(5) ≤ 2)"], ["∫"]),
-    ("X ~ Poisson(l); find P(X >= 2)", ["the complement", "1 − l exp(−l) − exp(−l)"], []),
+    ("X ~ Poisson(l); find P(X >= 2)", ["the complement", "1 − exp(−l) − l exp(−l)"], []),
     ("X ~ Binomial(400, 0.45); find P(X <= 170)", ["Σₖ₌₀¹⁷⁰", "≈ 0.1698"], ["000000"]),
     ("X ~ Density(2 x/t^2, 0 < x < t); find E(X)", ["∫₀^t 2x²/t² dx", "[2x³/(3t²)]₀^t"], []),
     ("X ~ Exponential(rate=1); find E(X I(X > 2))", ["∫₂^∞ x exp(−x) dx"], []),
