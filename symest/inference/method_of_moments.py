@@ -162,7 +162,7 @@ class _Matching:
             several = "s" if self.equations[1:] else ""
             yield Remark(f"Set the moment{several} of the distribution equal to the sample moment{several}:")
             for _, population, statistic in self.equations:
-                yield Equation(population, statistic, role="supposition")
+                yield Equation(substitute(population, self.tied), statistic, role="supposition")
             if self.variance is not None and len(self.equations) == 2:
                 (_, first, _), (_, second, _) = self.equations
                 reason = "taking the square of the first equation from the second"

@@ -1,6 +1,7 @@
 """The unknowns that vary freely, once equations such as p_1 + p_2 + p_3 = 1 have removed the others."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sympy import And, Basic, Contains, Eq, Expr, Ge, Le, Mod, Or, S, Symbol, Tuple, ceiling, floor
@@ -9,7 +10,8 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.conditions import OnGrid, Whole
-from symest.algebra.normal_form.normal import Ring, solved_for
+from symest.algebra.normal_form.normal import Ring, is_zero, solved_for
+from symest.algebra.present.tidy import length, presentable
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
 from symest.errors import NotUnique, Undecided
@@ -17,9 +19,10 @@ from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.context import Context
 from symest.model.populations import Among
 from symest.model.quantities import Estimation, Known, is_random
+from symest.model.specialise import specialise
 from symest.model.variables import Definition, Variable
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Step, listing, say
+from symest.results.steps import Equation, Remark, Step, listing, say
 
 
 @dataclass(frozen=True)
@@ -115,16 +118,34 @@ def with_fixed_as_known(question: Question) -> Result | None:
     result = question.ask(quantity.func(quantity.args[0], target, known, *quantity.args[3:]))
     conditions, generic = (tuple(substitute(c, fixed) for c in part) for part in (result.conditions, result.generic))
     value = substitute(result.value, fixed)
+    if isinstance(value, Expr) and value != result.value:
+        value = min(value, presentable(value, question.domain), key=length)
     if S.false in (*conditions, *generic) or value.has(S.NaN, S.ComplexInfinity):
         return None
 
     def explain() -> Iterator[Step]:
+        values = listing(say("{} = {}", *pair) for pair in fixed.items())
+        if steps := _with_the_values_put_in(question, fixed, value):
+            yield from (Remark(say("Put {} throughout.", values)), *steps)
+            return
         yield from result.explain()
         if value != result.value:
-            values = listing(say("{} = {}", *pair) for pair in fixed.items())
             yield Equation(question.written, value, say("since {}", values))
 
     return replace(result, value=value, conditions=conditions, generic=generic, explain=explain)
+
+
+def _with_the_values_put_in(question: Question, fixed: dict[Symbol, Expr], value: Basic) -> list[Step]:
+    """The steps for the laws with the fixed numbers in them; nothing unless those end at this value."""
+    if not isinstance(value, Expr) or not all(number.is_number for number in fixed.values()):
+        return []
+    with suppress(Undecided):
+        found = question.ask(plain := specialise(question.quantity, fixed))
+        if is_zero(found.value - specialise(value, fixed), question.domain):
+            *steps, last = found.explain()
+            is_result = isinstance(last, Equation) and last.left == plain
+            return [*steps, Equation(question.written, value, last.reason) if is_result else last]
+    return []
 
 
 def free_parameters(record: LikelihoodRecord, target: Basic) -> FreeParameters:

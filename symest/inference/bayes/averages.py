@@ -97,6 +97,8 @@ def mean(update: Update, chain: FactoredLaw, target: Expr) -> Result:
         told = Equation(
             Str("posterior mean"), Over(top, bottom), "integrating against the posterior", role="supposition"
         )
+        if chain.kernel == 1 and target == span.x:
+            told = replace(told, right=Over(Terms(span.low, span.high), 2), reason="the midpoint of its range")
         value = update.finished(total.value / update.integral(chain.kernel, span).value)
         return replace(total, value=value, explain=lambda: [told])
     return replace(asked_of(update, chain, target, Expectation), explain=partial(_moments_used, update, chain, target))

@@ -281,6 +281,8 @@ class Update:
                 "That is the kernel of no standard family{}. Its integral, {}, is the normalising constant.", how, value
             )
         )
+        if kernel == 1:
+            told = Remark(say("So the posterior is uniform between {} and {}.", span.low, span.high))
         return FactoredLaw(
             (*chain.laws, law), (*chain.conditions, *conditions), chain.generic, (*chain.steps, told), kernel
         )

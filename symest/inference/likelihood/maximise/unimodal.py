@@ -120,7 +120,7 @@ def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known:
     if crossing.parabola and crossing.parabola[1] != 0:
         a, b, c = crossing.parabola
         quadratic = added(times(a, name**2), times(b, name), c)
-        yield Equation(quadratic, S.Zero, say("setting {} = 0", slope), role="supposition")
+        yield Equation(S.Zero, quadratic, say("setting {} = 0", slope), role="supposition")
         how = "the quadratic formula; the other root is out of range"
     yield Equation(name, presentable(crossing.root, known.domain), how, role="supposition")
     yield Remark(where_greatest(ell, name))
