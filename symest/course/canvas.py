@@ -18,6 +18,8 @@ from symest.render.writers.office import zipped
 
 _QTI = "http://www.imsglobal.org/xsd/ims_qtiasiv1p2"
 _PACKAGE = "http://www.imsglobal.org/xsd/imsccv1p1/imscp_v1p1"
+_CANVAS = "http://canvas.instructure.com/xsd/cccv1p0"
+_SETTINGS = "associatedcontent/imscc_xmlv1p1/learning-application-resource"
 _RESPONSE = "response1"
 
 
@@ -47,9 +49,14 @@ def canvas_package(title: str, problems: Sequence[Sequence[Variant]], tolerance:
         }
         # Canvas replaces a quiz whose identifier it has seen, so that follows from the content.
         ident = "q" + blake2b(repr((name, [item.text for item in items.values()])).encode(), digest_size=12).hexdigest()
-        path = f"{ident}/{ident}.xml"
+        path, settings = f"{ident}/{ident}.xml", f"{ident}/assessment_meta.xml"
+        files[settings] = document_of(_settings(ident, name, items))
         files[path] = document_of(_assessment(ident, name, items))
-        SubElement(SubElement(resources, "resource", identifier=ident, type="imsqti_xmlv1p2"), "file", href=path)
+        quiz = SubElement(resources, "resource", identifier=ident, type="imsqti_xmlv1p2")
+        SubElement(quiz, "file", href=path)
+        SubElement(quiz, "dependency", identifierref=f"{ident}_meta")
+        attached = SubElement(resources, "resource", identifier=f"{ident}_meta", type=_SETTINGS, href=settings)
+        SubElement(attached, "file", href=settings)
     return zipped({"imsmanifest.xml": document_of(manifest), **files})
 
 
@@ -68,6 +75,15 @@ def _items(variant: Variant, tolerance: Tolerance | None) -> Iterator[tuple[str,
             text = statement + question_html(handout, part) + "".join(f"<p>{inline_html(s)}</p>" for s in lines if s)
             marks = part.marks / len(part.positions) / len(variant.blanks[position])
             yield part.label + (f".{k}" if len(blanks) > 1 else ""), _Item(text, feedback, marks, blank)
+
+
+def _settings(ident: str, title: str, items: dict[str, _Item]) -> Element:
+    """What Canvas keeps about a quiz beside its questions."""
+    root = Element("quiz", identifier=ident, xmlns=_CANVAS)
+    points = written(sum((item.marks for item in items.values()), Rational(0)))
+    for tag, text in {"title": title, "description": "", "quiz_type": "assignment", "points_possible": points}.items():
+        SubElement(root, tag).text = text
+    return root
 
 
 def _assessment(ident: str, title: str, items: dict[str, _Item]) -> Element:

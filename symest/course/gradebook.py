@@ -19,8 +19,8 @@ from symest.course.variants import ProblemAsSet
 from symest.errors import InputError, InvalidQuestion
 from symest.notation.data.tables import DataSheet, NoSuchColumn, filled, folded, read_sheet
 from symest.problems.batch import ProblemSource, as_source
-from symest.render.document.results import counterexample_in_words
-from symest.render.formula.phrases import phrase_of, sentence
+from symest.render.document.results import counterexample_in_words, right_answer
+from symest.render.formula.phrases import sentence
 from symest.render.formula.text import text_of
 from symest.render.wording import parts_of
 from symest.results.marking import Marking
@@ -265,7 +265,7 @@ def _feedback(text: str, marking: Marking) -> str:
     if marking.counterexample and marking.counterexample.values and not marking.slip:
         sentences.append(sentence(counterexample_in_words(marking.counterexample, ("this answer", "the right one"))))
     if marking.status != "correct" and marking.expected is not None:
-        sentences.append(phrase_of("The answer is ", marking.expected, "."))
+        sentences.append(right_answer(marking.expected))
     return " ".join(text_of(words) for words in sentences if words)
 
 

@@ -85,7 +85,10 @@ class Handout:
         inline = not part.wording and not words and all(len(found) <= MAX_LISTED for found in data)
         words = words or sentence(question_of(self.problem, part, with_data=inline))
         marks = marks_in_words(part.marks) if part.wording and part.wording.marks else ""
-        yield Paragraph(phrase_of(words, marks and f" [{marks}]"), part.label and f"({part.label})")
+        yield Paragraph(
+            phrase_of(words, marks and f" [{marks}]".replace(" mark", "\N{NO-BREAK SPACE}mark")),
+            part.label and f"({part.label})",
+        )
         if not inline:
             yield from (*self._shown(data), *_own_summaries(self.problem, part))
 

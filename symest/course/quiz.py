@@ -26,6 +26,8 @@ from symest.results.table import Table
 from symest.results.testing import Compound, TestOutcome
 
 DIGITS = 3
+_MOST_DIGITS = 10
+_ENDS = ("Lower end", "Upper end")
 MAX_DISTRACTORS = 4
 MAX_NUMBERS = 12  # in one answer
 
@@ -88,7 +90,8 @@ def blanks_for(marker: Marker, with_slips: bool = True) -> tuple[Blank, ...]:
     slips = [(worked.final, worked.slip.words) for worked in marker.slips()] if with_slips else []
     numbers = _numbers_in(ours)
     if 0 < len(numbers) <= MAX_NUMBERS and all(approximately(value) is not None for _, value in numbers):
-        return tuple(_number_blank(label, value, slips, marker.tolerance) for label, value in numbers)
+        digits = _digits_for([value for _, value in numbers]) if numbers[0][0] == _ENDS[0] else DIGITS
+        return tuple(_number_blank(label, value, slips, marker.tolerance, digits) for label, value in numbers)
     distractors = tuple(islice(_distractors(marker, slips), MAX_DISTRACTORS)) if with_slips else ()
     return (ChoiceBlank(ours.final, distractors),) if len(distractors) >= 2 else ()
 
@@ -121,7 +124,7 @@ def _numbers_in(answer: Answer) -> list[tuple[Text, Basic]]:
     if len(targets) == len(final):
         labels = [say("For {}", target) for target in targets]
     elif len(targets) == 1 and len(final) == 2:
-        labels = ["Lower end", "Upper end"]
+        labels = [*_ENDS]
     return [(label, value) for label, value in zip(labels, final, strict=True) if not value.is_infinite]
 
 
@@ -133,28 +136,39 @@ def _in_rows(answer: Answer) -> list[tuple[Text, Basic]]:
     ]
 
 
+def _digits_for(ends: list[Basic]) -> int:
+    """The significant digits in which the ends of an interval show two of its width."""
+    near = [end for end in map(approximately, ends) if end is not None]
+    if not (width := max(near) - min(near)):
+        return DIGITS
+    largest, unit = max(map(abs, near)), last_place(width, 2)
+    return next((k for k in range(DIGITS, _MOST_DIGITS) if last_place(largest, k) <= unit), _MOST_DIGITS)
+
+
 def _number_blank(
-    label: Text, value: Basic, slips: list[tuple[Expr, Text]], tolerance: Tolerance | None
+    label: Text, value: Basic, slips: list[tuple[Expr, Text]], tolerance: Tolerance | None, digits: int
 ) -> NumberBlank:
     """A slip is listed only where no number could be taken both for it and for an answer before it."""
-    listed = [_accepted(value, tolerance)]
+    if tolerance is None and digits > DIGITS:
+        label = f"{label}, to {digits} significant digits"
+    listed = [_accepted(value, tolerance, digits)]
     for wrong, feedback in slips:
         if approximately(wrong) is not None:
-            candidate = _accepted(wrong, tolerance, feedback)
+            candidate = _accepted(wrong, tolerance, digits, feedback)
             if not any(map(candidate.overlaps, listed)):
                 listed.append(candidate)
     return NumberBlank(label, listed[0], tuple(listed[1:]))
 
 
-def _accepted(value: Basic, tolerance: Tolerance | None, feedback: Text = "") -> Accepted:
+def _accepted(value: Basic, tolerance: Tolerance | None, digits: int, feedback: Text = "") -> Accepted:
     """By default, within half a unit in the last digit that is asked for; a short whole number is met exactly."""
     near = approximately(value)
     assert near is not None
     if tolerance is not None:
         return Accepted(near, tolerance.around(near), feedback)
-    if value.is_Integer and abs(value) < 10**DIGITS:
+    if value.is_Integer and abs(value) < 10**digits:
         return Accepted(near, S.Zero, feedback)
-    return Accepted(near, Rational(5001, 10000) * last_place(near, DIGITS), feedback)
+    return Accepted(near, Rational(5001, 10000) * last_place(near, digits), feedback)
 
 
 def _distractors(marker: Marker, slips: list[tuple[Expr, Text]]) -> Iterator[tuple[Any, Text]]:

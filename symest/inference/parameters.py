@@ -143,8 +143,9 @@ def _with_the_values_put_in(question: Question, fixed: dict[Symbol, Expr], value
         found = question.ask(plain := specialise(question.quantity, fixed))
         if is_zero(found.value - specialise(value, fixed), question.domain):
             *steps, last = found.explain()
-            is_result = isinstance(last, Equation) and last.left == plain
-            return [*steps, Equation(question.written, value, last.reason) if is_result else last]
+            if isinstance(last, Equation) and last.left == plain:
+                last = Equation(question.written, value, last.reason)
+            return [*steps, last]
     return []
 
 

@@ -139,6 +139,8 @@ def test_canvas_gets_the_same_questions(worded):
     with ZipFile(BytesIO(worded.canvas())) as package:
         path = fromstring(package.read("imsmanifest.xml")).find(".//{*}file").get("href")
         items = fromstring(package.read(path)).findall(".//{*}item")
+        settings = fromstring(package.read(path.split("/")[0] + "/assessment_meta.xml"))
+    assert settings.findtext("{*}points_possible") == "6"
     fields = [[entry.text for entry in item.findall(".//{*}fieldentry")] for item in items]
     assert [kind.split("_")[0] for kind, _ in fields] == ["numerical"] * 3 + ["multiple", "essay"]
     assert [marks for _, marks in fields] == ["1.5", "1.5", "1", "1", "1"]

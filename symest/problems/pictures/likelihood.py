@@ -164,6 +164,8 @@ def _curve(
         restrictions = []
     bottom, top = Figure("", tuple(marks), " ").frame()[1]
     allowed = _allowed(sorted([*xs, best]), name, fixed, restrictions) if restrictions else []
+    if allowed == [(min(*xs, best), max(*xs, best))]:
+        allowed = []
     regions = (
         ShadedRegion(((a, bottom), (b, bottom), (b, top), (a, top)), "" if k else "allowed")
         for k, (a, b) in enumerate(allowed)

@@ -28,6 +28,7 @@ from symest.render.document.results import (
     counterexample_in_words,
     distribution_table,
     proviso,
+    right_answer,
     stated,
     statistic_of,
 )
@@ -384,7 +385,7 @@ def _marking(marking: Marking) -> Iterator[Block]:
     if marking.counterexample and marking.counterexample.values:
         yield Paragraph(sentence(counterexample_in_words(marking.counterexample, ("this answer", "the right one"))))
     if marking.status != "correct" and marking.expected is not None:
-        yield Paragraph(phrase_of("The answer is ", marking.expected, "."))
+        yield Paragraph(right_answer(marking.expected))
 
 
 def _values(request: Any) -> Phrase:

@@ -5,7 +5,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from itertools import pairwise, starmap
 from typing import Any
 
-from sympy import Basic, Ge, Ne, Rational, Symbol, Tuple, log
+from sympy import Basic, Expr, Ge, Ne, Rational, Symbol, Tuple, log
 
 from symest.algebra.expr.binders import rebuild
 from symest.algebra.numeric.enclosures import Enclosed
@@ -70,6 +70,20 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     return EquationChain(
         (EquationLine(left, equals, box, reason, role_of(role, subject, value) if left else "supposition"),)
     )
+
+
+def right_answer(value: Any) -> Phrase:
+    """The sentence that tells a student the answer. Numbers have their decimals, alone if they are long."""
+    if isinstance(value, str):
+        return phrase_of(f"The answer is: {value}.")
+    parts = list(value) if isinstance(value, Tuple) else [value]
+    decimals = [decimal_of(part) if isinstance(part, Expr) and part.is_number else None for part in parts]
+    if not decimals or not all(decimals) or all(part.is_Integer for part in parts):
+        return phrase_of("The answer is ", value, ".")
+    box, (sign, digits) = lay_out(value), _in_decimals(parts, ", ".join(map(str, decimals)), 6)
+    if is_unwieldy(value) or digits == box or (len(parts) > 1 and not _is_rational(parts)):
+        return phrase_of("The answer is ", "about " if sign == "≈" else "", digits, ".")
+    return phrase_of("The answer is ", related(box, sign, digits), ".")
 
 
 def _has_scattered_logarithms(value: Basic) -> bool:
