@@ -11,10 +11,18 @@ from typing import Any
 import numpy as np
 from sympy import Basic, Tuple
 
-from symest.checks.findings import IN_DOUBT, NOT_CHECKED, Array, Finding, Uncheckable, in_digits, least_exact
+from symest.checks.findings import (
+    IN_DOUBT,
+    NOT_CHECKED,
+    Array,
+    Finding,
+    Uncheckable,
+    in_digits,
+    least_exact,
+)
 from symest.checks.formulas import value
 from symest.checks.matrices import transposed
-from symest.checks.points import QUICK, THOROUGH, Computation, Point
+from symest.checks.points import BY_RULES, QUICK, THOROUGH, Computation, Point
 from symest.results.check import CheckName
 
 Sides = Callable[[Point], tuple[Any, Any]]
@@ -23,6 +31,7 @@ RELATIVE_ERROR = 1e-9
 NEARLY_ZERO = 1e-8
 # An agreement counts only if an answer off by this share of itself would not have agreed.
 MAX_RELATIVE_ERROR = 0.45
+MAX_ERROR_OF_RULES = 1e-3
 
 
 def flat(node: Basic, point: Point) -> Array:
@@ -73,6 +82,8 @@ def compare(sides: Sides, point: Point, relation: str = "=", method: CheckName =
             return agreement
         if methods <= {"enumeration"}:
             break
+        if precision is QUICK and relation == "=" and "simulation" in methods and _agrees_by_rules(sides, point):
+            return Finding(least_exact([method, "quadrature"]))
     if not np.any(excess > 2 * error):
         return NOT_CHECKED
     if not all(estimate.reliable for estimate in computation.estimates.values()):
@@ -80,6 +91,19 @@ def compare(sides: Sides, point: Point, relation: str = "=", method: CheckName =
     return _after_rounding(
         left, right, excess - 2 * error, _rounding(sides, point, computation, left - right), agreement
     )
+
+
+def _agrees_by_rules(sides: Sides, point: Point) -> bool:
+    """Whether Gauss rules show the sides equal more closely than a long simulation could, which spares that."""
+    computation = point.computation.afresh(BY_RULES, "quadrature")
+    try:
+        left, right = _computed(sides, point, computation)
+        error = _carried_error(sides, point, computation, left - right)
+    except Uncheckable:
+        return False
+    is_settled = all(each.reliable and each.method != "simulation" for each in computation.estimates.values())
+    is_close = (np.abs(left - right) <= error) & (error < MAX_ERROR_OF_RULES * np.abs(right))
+    return is_settled and "simulation" not in computation.methods and bool(is_close.all())
 
 
 def _after_rounding(left: Array, right: Array, excess: Array, rounding: Array, agreement: Finding) -> Finding:

@@ -18,7 +18,7 @@ from symest.checks.findings import NOT_CHECKED, Array, Estimate, Finding, Unchec
 from symest.checks.formulas import truth, value
 from symest.checks.laws import law_at
 from symest.checks.outcomes import outcomes_for, simulate
-from symest.checks.points import QUICK, Point
+from symest.checks.points import THOROUGH, Point
 from symest.checks.statistics import draws_used
 from symest.errors import Undecided
 from symest.model import quantities as q
@@ -51,7 +51,7 @@ def _against_simulation(
     """The finding on a limit, from a `summary` of simulated samples and its error at two sizes."""
 
     def estimate(at: Point) -> Estimate:
-        sizes, rows = ((30, 300), 300) if at.computation.precision is QUICK else ((150, 1500), 1000)
+        sizes, rows = ((30, 300), 300) if at.computation.precision is not THOROUGH else ((150, 1500), 1000)
         (near, near_error), (far, error) = (summary(size, rows, at) for size in sizes)
         drift = np.abs(far - near)
         settled = bool(np.all(drift <= near_error + error)) and _is_moderate(case)

@@ -16,7 +16,7 @@ from symest.checks.formulas import truth, value
 from symest.checks.large_samples import expansion, in_law, in_probability
 from symest.checks.likelihood import lower_bound
 from symest.checks.outcomes import simulate
-from symest.checks.points import QUICK, Point
+from symest.checks.points import THOROUGH, Point
 from symest.checks.statistics import draws_used
 from symest.errors import Undecided
 from symest.model import quantities as q
@@ -115,7 +115,7 @@ def _by_simulation(case: ClaimedValue) -> Finding:
         raise Uncheckable("the samples have no one size")
 
     def estimate(point: Point) -> Estimate:
-        if point.computation.precision is QUICK:
+        if point.computation.precision is not THOROUGH:
             found = np.array([_scaled_variance(statistic, n, 120, 500, point)[0]])
             return Estimate(found, 0.3 * found, "simulation", reliable=False)
         (near, _), (far, normal) = (_scaled_variance(statistic, n, size, 1200, point) for size in (150, 1200))

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, permutations
 
@@ -18,7 +18,7 @@ from symest.checks.functions import log_gamma, tied, x_log_y
 from symest.checks.joint import sampled_components
 from symest.checks.laws import ListedLaw, Nodes, NumericLaw, RunLaw, StandIn, law_at
 from symest.checks.matrices import as_matrix, transposed
-from symest.checks.points import QUICK, Hazard, Point
+from symest.checks.points import BY_RULES, QUICK, THOROUGH, Hazard, Point
 from symest.checks.statistics import degree_of, draws_used, is_discrete, is_smooth, is_symmetric
 from symest.model.families import JointDensity, JointMoments, Multinomial
 from symest.model.populations import JointTable, PopulationOfTerms
@@ -35,6 +35,7 @@ STANDARD_ERRORS = 4
 MIN_SIMULATED = 200
 MAX_SIMULATED_DRAWS = 3_000  # in one row
 MAX_LISTED_DRAWS = 24
+MAX_GAUSS_NODES = 6
 
 
 @dataclass(frozen=True)
@@ -135,11 +136,13 @@ def outcomes_for(statistics: Basic, point: Point, power: int | None = 1) -> Outc
     used = draws_used(statistics, point)
     degree = None if power is None else degree_of(statistics)
     degree = None if power is None or degree is None else degree * power
-    traits = degree, power is not None and is_smooth(statistics), degree is not None and is_symmetric(statistics)
+    traits = degree, power is not None and is_smooth(statistics), power is not None and is_symmetric(statistics)
     key = (tuple(used.items()), traits, point.key)
     known = point.computation.outcomes
     if key not in known:
         found = _without_chance(used, point, *traits)
+        if found is None and point.computation.precision is BY_RULES:
+            found = _by_rules_of_several_orders(used, point, *traits[1:])
         known[key] = found or _simulated(used, point, degree)
     return known[key]
 
@@ -174,6 +177,31 @@ def _without_chance(
     if dimensions == 1 or (dimensions == 2 and smooth):
         return _quadrature(factors, point, smooth)
     return None
+
+
+def _by_rules_of_several_orders(
+    used: Mapping[Variable, tuple[int, ...] | None], point: Point, smooth: bool, symmetric: bool
+) -> Outcomes:
+    """Gauss rules for a smooth statistic that is no polynomial. Raises Uncheckable where they would be too long."""
+    if not smooth or any(map(_is_vector, used)):
+        raise Uncheckable("Gauss rules do not suit the statistic")
+    factors, limit, parts = _listed_factors(used, point, None), point.computation.precision.enumerated, []
+    for count in range(MAX_GAUSS_NODES, MAX_GAUSS_NODES - SUBRULES, -1):
+        fewer = _gauss_rules(factors, 2 * count - 1)
+        fewer = _in_any_order(fewer, limit) if fewer and symmetric else fewer
+        if not fewer or _count(fewer) > limit:
+            raise Uncheckable("there are too many draws for a Gauss rule")
+        parts.append(_product(fewer, "quadrature", point))
+    return _interleaved(parts)
+
+
+def _interleaved(parts: list[Outcomes]) -> Outcomes:
+    """One rule with the rows of all these subrules."""
+    draws = {name: np.concatenate([part.draws[name] for part in parts], axis=-1) for name in parts[0].draws}
+    weights = np.concatenate([part.weights for part in parts]) / SUBRULES
+    cut = np.concatenate([np.zeros(len(part.weights), bool) if part.cut is None else part.cut for part in parts])
+    subrule = np.repeat(np.arange(SUBRULES), [len(part.weights) for part in parts])
+    return Outcomes(draws, weights, "quadrature", cut, subrule)
 
 
 def _count(factors: list[_Factor]) -> int:
@@ -268,7 +296,7 @@ def _gauss_rules(factors: list[_Factor], degree: int) -> list[_Factor] | None:
             moment = nodes.weights * np.abs(nodes.values - nodes.weights @ nodes.values) ** (2 * count - 1)
             tail = 0.0 if nodes.cut is None else moment[nodes.cut].sum()
             uneven = abs(moment[::2].sum() - moment[1::2].sum()) if factor.continuous else 0.0
-            if not (tail < 1e-11 * moment.sum() and uneven < 1e-4 * moment.sum() and count <= 6):
+            if not (tail < 1e-11 * moment.sum() and uneven < 1e-4 * moment.sum() and count <= MAX_GAUSS_NODES):
                 return None
             if abs(nodes.weights.sum() - 1) > 1e-9:
                 return None
@@ -360,11 +388,8 @@ def _quadrature(factors: list[_Factor], point: Point, smooth: bool) -> Outcomes 
         if _count(thinned) > point.computation.precision.enumerated:
             return None
         parts.append(_product(thinned, "quadrature", point))
-    draws = {name: np.concatenate([part.draws[name] for part in parts], axis=-1) for name in parts[0].draws}
-    weights, cut = (np.concatenate([getattr(part, name) for part in parts]) for name in ("weights", "cut"))
-    subrule = np.repeat(np.arange(SUBRULES), [len(part.weights) for part in parts])
-    margin = 0.0 if point.computation.precision is QUICK else MARGINS[len(continuous)]
-    return Outcomes(draws, weights / SUBRULES, "quadrature", cut, subrule, jumps=not smooth, margin=margin)
+    margin = MARGINS[len(continuous)] if point.computation.precision is THOROUGH else 0.0
+    return replace(_interleaved(parts), jumps=not smooth, margin=margin)
 
 
 def _thinned(factor: _Factor, start: int, stride: int) -> _Factor:

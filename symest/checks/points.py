@@ -40,6 +40,8 @@ class Precision:
 
 
 QUICK = Precision(enumerated=6_000, simulated=2_500, draws=80_000, nodes=1_200, seed=1)
+# With this, Gauss rules of several orders stand in for a simulation. They serve to agree, and never to disagree.
+BY_RULES = replace(QUICK)
 THOROUGH = Precision(enumerated=120_000, simulated=60_000, draws=1_500_000, nodes=6_000, seed=2)
 
 

@@ -161,3 +161,7 @@ def test_only_a_symmetric_polynomial_is_averaged_over_multisets(statistic, check
 def test_the_steps_of_a_score_hold_a_response_fixed():
     found = answer("x = (1, 2, 4); u_1, ..., u_3 ~ N(0, s^2); Y_i = a + b x_i + u_i; find Score(a)")
     assert any(isinstance(getattr(step, "left", None), sympy.Derivative) for step in found.steps)
+
+
+def test_gauss_rules_see_a_bias_too_small_for_a_simulation():
+    assert answer("X_1, ..., X_n ~ Gamma(90, rate=a); assume n > 2; find Bias(1/mean(X), a/90)").check == "quadrature"
