@@ -64,7 +64,10 @@ def written(box: Box) -> str:
         case Sign():
             return _SIGNS.get(box.sign, f" {box.sign} ")
         case Row():
-            return _row(box.parts)
+            # A row is measured many times before it is written, and hashing it for a cache would cost as much.
+            if "text" not in vars(box):
+                vars(box)["text"] = _row(box.parts)
+            return vars(box)["text"]
         case Fraction():
             return written(slashed(box))
         case Scripts():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from sympy import Add, Basic, Expr, Max, Min, Mul, Pow, Rational, S, Sum
@@ -31,7 +32,7 @@ from symest.render.formula.boxes import (
     slashed,
     without_minus,
 )
-from symest.render.formula.conventions import current
+from symest.render.formula.conventions import Conventions, current
 from symest.render.formula.layout.core import box_of, fraction_box
 from symest.render.formula.layout.order import has_minus, ordered_factors, ordered_terms, terms_first
 from symest.render.formula.layout.sums import as_mean
@@ -163,6 +164,12 @@ def _raised(node: Raised) -> Box:
 
 @box_of.register
 def _product(node: Mul | Pow) -> Box:
+    return _product_under(node, current())
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _product_under(node: Mul | Pow, conventions: Conventions) -> Box:
+    """The lines of a solution hold the same products again and again."""
     coefficient, factors = S.One, []
     for factor in node.args if node.is_Mul else [node]:
         if factor.is_Rational and (coefficient is S.One or factor is S.NegativeOne):
