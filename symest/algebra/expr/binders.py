@@ -21,6 +21,7 @@ from sympy import (
     Min,
     Or,
     Piecewise,
+    Pow,
     Product,
     S,
     Sum,
@@ -41,7 +42,7 @@ from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symest.algebra.expr.reductions import Reduction
-from symest.algebra.expr.sympy_internals import with_subscripts, without_assumptions
+from symest.algebra.expr.sympy_internals import raised, with_subscripts, without_assumptions
 
 BINDERS = (Sum, Product, Integral, Reduction)
 # SymPy takes milliseconds to evaluate these, and a new name for a symbol gives it nothing more to evaluate.
@@ -88,6 +89,8 @@ def rebuild(node: Basic, args: Iterable[Basic]) -> Basic:
         return node
     if type(node) is Indexed and args[0] is node.base and all(isinstance(arg, Expr) for arg in args):
         return with_subscripts(node, args[1:])
+    if type(node) is Pow:
+        return raised(*args)
     if isinstance(node, _DECIDED_IN_FLOATS) and any(map(is_a_sum_of_numbers, args)):
         return node.func(*args, evaluate=False)
     if isinstance(node, _NOT_CACHED_BY_SYMPY):

@@ -1,9 +1,10 @@
 """Every use of SymPy's private names. When SymPy is upgraded, the tests of this module say what broke."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, Symbol
+from sympy import Add, Basic, Expr, Indexed, Mul, Pow, S, Symbol, log
 from sympy.core.assumptions import StdFactKB, _assume_defined
 
 _NOTHING_KNOWN = StdFactKB({"commutative": True})
@@ -35,6 +36,20 @@ def with_subscripts(term: Indexed, subscripts: Iterable[Expr]) -> Indexed:
     other = Expr.__new__(type(term), term.base, *subscripts)
     other._assumptions = term._assumptions
     return other
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def raised(base: Expr, exponent: Expr) -> Expr:
+    """`base**exponent`. SymPy factorises a long exponent in search of a logarithm, even where there is none.
+
+    >>> raised(2 * p, n - 1) == (2 * p) ** (n - 1), raised(p**2, n + 1) == (p**2) ** (n + 1)
+    (True, True)
+    """
+    is_plain = isinstance(base, Expr) and isinstance(exponent, Add | Mul) and base is not S.One and base is not S.NaN
+    if not is_plain or exponent.has(log):
+        return Pow(base, exponent)
+    found = base._eval_power(exponent)
+    return Pow(base, exponent, evaluate=False) if found is None else found
 
 
 def uncached_symbol(kind: type, name: str) -> Any:

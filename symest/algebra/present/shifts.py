@@ -3,6 +3,7 @@
 from sympy import Expr, Pow, Sum, gamma, harmonic, polygamma
 
 from symest.algebra.expr.binders import free_names, sum_over
+from symest.algebra.expr.sympy_internals import raised
 from symest.algebra.normal_form.forms import Form, Undefined
 from symest.algebra.normal_form.ring import Ring
 
@@ -55,7 +56,7 @@ def _shifted(atom: Expr, step: int) -> Expr | None:
     if isinstance(atom, polygamma):
         return polygamma(atom.args[0], atom.args[1] + step)
     if isinstance(atom, Pow) and not atom.exp.is_number and not atom.base.is_number:
-        return Pow(atom.base, atom.exp + step)
+        return raised(atom.base, atom.exp + step)
     return None
 
 

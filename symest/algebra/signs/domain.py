@@ -43,7 +43,7 @@ from sympy.logic.boolalg import Boolean, BooleanAtom
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
 from symest.algebra.expr.conditions import EVERY_AXIS, Indicator, OnGrid, Whole
 from symest.algebra.expr.reductions import Distinct, Maximum, Minimum, OrderStatistic
-from symest.algebra.expr.sympy_internals import with_subscripts
+from symest.algebra.expr.sympy_internals import raised, with_subscripts
 from symest.algebra.expr.values import Listed
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.cases import undominated
@@ -231,12 +231,12 @@ class Domain:
         for factor in node.base.as_ordered_factors() if node.base.is_Mul else [node.base]:
             base, times = factor.as_base_exp()
             if times != 1 and self.is_nonnegative(base):
-                outside *= base ** (times * node.exp)
+                outside *= raised(base, times * node.exp)
             elif times.is_even and (times * node.exp).is_Integer:
                 outside *= self._refined(Abs(base)) ** (times * node.exp)
             else:
                 inside *= factor
-        return outside * inside**node.exp
+        return outside * raised(inside, node.exp)
 
     def _about(self, names: frozenset[Symbol]) -> "Domain":
         """The domain of the conditions that are tied to these names. Many domains share it, and what it has found."""

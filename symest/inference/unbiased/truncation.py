@@ -55,6 +55,9 @@ from symest.results.steps import Equation, Remark, Step, say, told_once
 from symest.results.unevaluated import Factors
 from symest.sampling.routes.route import times
 
+# The same name each time, so that the answer and its steps ask one question about the extreme.
+_END = Dummy("t")
+
 
 def within_a_restriction(question: Question, found: Factorisation) -> Result | None:
     """The UMVUE where the end cannot pass a bound: extremes short of that bound all say the same, and are merged."""
@@ -168,7 +171,7 @@ class _MovingEnd:
         (share, *others), law = found.record.contributions, found.record.contributions[0].law
         if others or not _is_one_extreme(found):
             return None
-        (extreme,), (name,), t = found.extremes, found.free.names, Dummy("t")
+        (extreme,), (name,), t = found.extremes, found.free.names, _END
         low, high = law.support()
         upper = name in free_names(high)
         fixed = low if upper else high

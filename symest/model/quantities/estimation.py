@@ -1,6 +1,7 @@
 """Estimators, likelihoods and information: what is formed from samples about their parameters."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from inspect import Parameter
 from typing import Any, ClassVar
 
@@ -100,6 +101,10 @@ class Estimation(Quantity):
 
     def unknowns(self) -> frozenset[Symbol]:
         """The parameters that are estimated. Sizes, counts and indexed constants are not, unless named alone."""
+        return self._unknowns()
+
+    @lru_cache(maxsize=256)  # noqa: B019
+    def _unknowns(self) -> frozenset[Symbol]:
         variables = with_ancestors(variables_in(self.args[0]))
         together = {variable for variable in variables if len(variables.intersection(variable.components)) > 1}
         stated = (variable.joint_law if variable in together else variable.law for variable in variables)

@@ -15,6 +15,9 @@ from symest.algebra.univariate.span import Span
 from symest.model import families as f
 from symest.model.law import Law
 
+# One name for every law, so that what was worked out for a law is found in the caches. No result holds it.
+_VALUE = Dummy("x")
+
 
 class Placed(NamedTuple):
     """The law of shift + scale * W, where W has `law`."""
@@ -46,7 +49,7 @@ def tidied(law: Law, case: Case) -> Law:
     """The law with its parameters as a textbook would write them."""
     if not isinstance(law, f.Density | f.Mass):
         return law.func(*(tidy(arg, case.domain) for arg in law.args)) if isinstance(law, f.Family) else law
-    x = Dummy("x")
+    x = _VALUE
     inside = case.given(law.contains(x)) if law.discrete else case.within(x, *law.support())
     return law.on(tidy(law.density(x), inside.domain), x, *(tidy(arg, case.domain) for arg in law.args[1:]))
 

@@ -29,6 +29,7 @@ from symest.algebra.calculus.branching import Case, NoClosedForm
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Reduction
+from symest.algebra.expr.sympy_internals import raised
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import length
 from symest.algebra.univariate.inverses import VALUE, branches
@@ -45,6 +46,8 @@ from symest.sampling.worked_ranks import RankedPart
 
 # Past this size the distribution function of a middle rank is an incomplete beta function, not a polynomial.
 MAX_POLYNOMIAL = 60
+# One name for every law, so that what was worked out for a law is found in the caches. No result holds it.
+_VALUE = Dummy("x")
 
 
 def plain_law(draw: Expr, case: Case) -> Law:
@@ -139,7 +142,7 @@ def _at_least(rank: Expr, size: Expr, chance: Expr) -> Expr:
 
 
 def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
-    case, x, k, n = parts.case, Dummy("x"), rank_of(atom), atom.size
+    case, x, k, n = parts.case, _VALUE, rank_of(atom), atom.size
     if not isinstance(law, f.Family) or isinstance(law, f.Bernoulli):
         return parts.add(_of_listed(law, k, n), atom, say("each draw has the law {}", law), "tyx")
     cdf = single = cdf_of(law, x, case)
@@ -151,7 +154,9 @@ def _one(atom: Reduction, law: Law, parts: Parts) -> Symbol:
     else:
         ways = n if k in (1, n) else k * binomial(n, k)
         own = f.Density.on(
-            ways * cdf ** (k - 1) * _complement(cdf, x, law, case) ** (n - k) * law.density(x), x, *law.support()
+            ways * raised(cdf, k - 1) * raised(_complement(cdf, x, law, case), n - k) * law.density(x),
+            x,
+            *law.support(),
         )
     symbol = parts.add(
         own, atom, "it is an order statistic", "tyx", lambda t: RankedPart(k, n, law, substitute(single, {x: t}))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from sympy import (
     Abs,
@@ -56,7 +57,7 @@ class Contribution:
         """X[i], or X for a single variable."""
         return self.label if self.size is None else IndexedBase(self.label)[POSITION]
 
-    @property
+    @cached_property
     def error(self) -> Expr:
         return (self.draw - self.offset) / self.scale
 
@@ -86,7 +87,7 @@ class Contribution:
 
     def _log_density(self) -> tuple[Expr, list[Expr]]:
         """Without the multiples of log 0 that a known chance or rate of 0 brings, and the counts that multiply it."""
-        terms = Add.make_args(self.law.log_density(self.error))
+        terms = Add.make_args(_log_density_at(self.law, self.error))
         void = [term for term in terms if self.law.discrete and S.ComplexInfinity in Mul.make_args(term)]
         return Add(*(t for t in terms if t not in void)), [term.xreplace({S.ComplexInfinity: S.One}) for term in void]
 
@@ -152,3 +153,8 @@ def _of_a_response(label: Definition) -> Contribution | None:
             if terms.keys() - {S.One} == {stand_in} and variable.replace_draws:
                 return Contribution(label, variable, terms.get(S.One, S.Zero), terms[stand_in])
     return None
+
+
+@lru_cache(maxsize=256)
+def _log_density_at(law: Law, point: Expr) -> Expr:
+    return law.log_density(point)
