@@ -110,6 +110,29 @@ def _over_one_set(node: Node) -> Node | None:
     return node.with_children(last.with_children(firsts[0], last.children[1]), upper, inner)
 
 
+def _subtracted_run(node: Node) -> Node | None:
+    """The sum with plain dots between two terms that are subtracted, as in a - b_1 - ... - b_n."""
+    terms, run = [*node.children], Node("negative", (Node("dots"),))
+    inner = (k for k in range(1, len(terms) - 1) if terms[k] == run)
+    places = [k for k in inner if terms[k - 1].kind == terms[k + 1].kind == "negative"]
+    return node.with_children(*(t.children[0] if k in places else t for k, t in enumerate(terms))) if places else None
+
+
+def _over_interval(node: Node) -> Node | None:
+    """An integral over [a, b], over x > a or over the positive numbers, with its two limits."""
+    region, upper, body, variable = node.children
+    ends: tuple[Node, ...] = ()
+    if region.kind == "group" and region.text in ("()", "[]", "(]", "[)") and region.children[0].kind == "list":
+        ends = region.children[0].children
+    elif region.kind == "relation" and region.text in (">", ">=") and region.children[0] == variable:
+        ends = region.children[1], letter("oo")
+    elif core_of(region) == Node("accent", (letter("R"),), "blackboard") and region.children[-1].is_name("plus"):
+        ends = number("0"), letter("oo")
+    if len(ends) != 2 or upper.kind != "empty" or any(end.kind == "dots" or variable in end.walk() for end in ends):
+        return None
+    return node.with_children(*ends, body, variable)
+
+
 def _gradient(node: Node) -> Node | None:
     """The derivative that a nabla spells. With no subscript, it is by the arguments of the function after it."""
     place = next((k for k, item in enumerate(node.children[:-1]) if core_of(item).is_name("nabla")), None)
@@ -182,7 +205,8 @@ def _transposed_list(node: Node) -> Node | None:
 _RULES: dict[str, tuple[Callable[[Node], Node | None], ...]] = {
     "juxtaposed": (_gradient, _with_binomial, _with_point, _with_indicators),
     "call": (_gradient,),
-    "add": (_with_indicators,),
+    "add": (_with_indicators, _subtracted_run),
+    "integral": (_over_interval,),
     "power": (_transposed_list,),
     "prime": (_transposed_list,),
     "subscript": (_positive_part, _indicator_of_subscript),

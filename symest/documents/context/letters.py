@@ -8,10 +8,14 @@ name is constant is never taken from this table for a proof: a step that needs i
 INDICES = frozenset("ijkl")
 # Subscripts that may be a position in a sequence, as in X_n, rather than a label, as in s_x.
 POSITIONS = INDICES | frozenset("tmnrsNT")
+# In the subscript of a moment, the time up to which all is known.
+TIMES = frozenset("tT")
 # The size of a sample whose size is not given.
 SIZE = "n"
 # Numbers of things, where a plural follows.
 COUNTS = frozenset("kmnKMN")
+# The size of an identity matrix.
+SIZES = COUNTS | frozenset("pqdrT")
 # Constants, where nothing shows what they are. So are the small Greek letters, but for the errors.
 CONSTANTS = frozenset("abcdkmnp")
 # The last term of a model such as y = X beta + epsilon.

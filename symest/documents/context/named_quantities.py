@@ -7,11 +7,13 @@ from symest.documents.chains import Chain
 from symest.documents.context import letters
 from symest.documents.context import vocabulary as words
 from symest.documents.context.mentions import subjects, value_at
-from symest.documents.context.statements import Meaning, Nature, Premise, Statement
+from symest.documents.context.statements import FunctionMeaning, Meaning, Nature, Premise, Statement
 from symest.documents.trees import (
+    called,
     is_term,
     key_of,
     listed_terms,
+    name_in,
     names_in,
     parameter_name,
     squared_name,
@@ -36,6 +38,9 @@ _OF_TERMS = re.compile(rf"{_IS}(?:sample )?(?P<word>sum|total|average|mean|maxim
 _INDICATOR = re.compile(
     rf"{_IS}indicator(?: (?:random )?variable| function)? (?:of|for|that) (?:the event )?(?:that )?§(?P<of>\d+){_END}"
 )
+_LOGISTIC = re.compile(
+    rf"{_IS}(?:standard )?(?:logistic(?: sigmoid)?|sigmoid|expit|inverse[- ]logit)(?: activation)?(?: function)?{_END}"
+)
 _STATISTICS = {
     **dict.fromkeys(["sum", "total"], r"\sum_{i=1}^n X_i"),
     **dict.fromkeys(["average", "mean"], r"\frac{1}{n} \sum_{i=1}^n X_i"),
@@ -59,6 +64,7 @@ def quantities_in_words(text: str, chains: Sequence[Chain]) -> Iterator[tuple[in
         (_OF_TERMS, _statistic),
         (_INDICATOR, _indicator),
         (_SUMS_TO, _total),
+        (_LOGISTIC, _logistic),
     )
     for pattern, read in readers:
         for match in pattern.finditer(text):
@@ -126,6 +132,12 @@ def _indicator(match: re.Match[str], chains: Sequence[Chain]) -> Iterator[Statem
     yield Nature(key_of(name), random=True)
     yield Premise(template(r"X \in \{0, 1\}", X=name.node))
     yield Premise(template(r"E(X) = \Pr(A)", X=name.node, A=event.node))
+
+
+def _logistic(match: re.Match[str], chains: Sequence[Chain]) -> Iterator[Statement]:
+    tree = _lone(match["name"], chains)
+    if tree and (name_of(tree) or called(tree)):
+        yield FunctionMeaning(template("g(t)", g=name_in(tree).node), template(r"\frac{1}{1 + \exp(-t)}"))
 
 
 def _total(match: re.Match[str], chains: Sequence[Chain]) -> Iterator[Statement]:

@@ -112,10 +112,16 @@ class Usage:
             self.outside |= keys_of(name)
 
     def _note_moment(self, call: Call) -> None:
-        if call.name.subscript and (label := name_of(call.name.subscript)) and not label.letter[0].isupper():
-            # The x of E_x is what is averaged over.
-            is_variable = label.letter in letters.DATA | letters.REGRESSORS | letters.ERRORS
-            (self.alone if is_variable else self.parameters).add(key_of(label))
+        for label in names_in(call.name.subscript) if call.name.subscript else ():
+            if label.letter in letters.DATA | letters.REGRESSORS | letters.ERRORS:
+                self.alone.add(key_of(label))  # the x of E_x is what is averaged over
+            elif label.node == call.name.subscript and not label.letter[0].isupper():
+                self.parameters.add(key_of(label))
+        if any(name.spelling in letters.TIMES for name in names_in(call.name.subscript or Node("empty"))):
+            # What is not yet known at that time is random, even if a slip puts it outside.
+            self.alone.update(name.stem for name in names_in(call.node) if is_numbered(name))
+        if any(part.kind == "dots" for part in call.given):
+            self.alone.update(name.stem for part in call.given for name in names_in(part))
         arguments = call.arguments[:1] if call.name.letter in ("Bias", "MSE") else call.arguments
         for part in (*arguments, *call.given):
             for subject in self._subjects(bare(part)):

@@ -51,7 +51,7 @@ def shapes_in(
     functions: FunctionNames,
 ) -> Shapes:
     """The shape of each name. With no evidence of a matrix among the formulas and the facts, all are scalars."""
-    shapes = _stated_shapes(formulas, names, knowledge, functions)
+    shapes = _stated_shapes(formulas, names, knowledge, usage, functions)
     laws = [law for law in knowledge.every(StatedLaw) if law.name.spelling in names]
     qualified = {
         tree: each.word for each in knowledge.every(Property) if each.word in OF_MATRICES for tree in each.members
@@ -70,7 +70,7 @@ def shapes_in(
 
 
 def _stated_shapes(
-    formulas: Sequence[Node], names: Mapping[str, Name], knowledge: Knowledge, functions: FunctionNames
+    formulas: Sequence[Node], names: Mapping[str, Name], knowledge: Knowledge, usage: Usage, functions: FunctionNames
 ) -> Shapes:
     """The shapes that the text states, and those of the sequences of vectors."""
     stated = [shape for spelling in names if (shape := knowledge.get(Shape, spelling)) and not shape.of_terms]
@@ -81,6 +81,8 @@ def _stated_shapes(
     scalars = {shape.subject for shape in stated if shape.kind == "scalar"}
     sizes = [size for shape in stated for size in shape.sizes]
     scalars.update(_scalars(sizes), scalar_names(formulas))
+    shown = {name.spelling for name in names.values() if name.font == "bold"} | usage.transposed
+    scalars |= letters.SCALARS - shown
     return Shapes(declared, scalars, functions, terms_in(formulas, knowledge))
 
 
@@ -194,10 +196,16 @@ def _adds_identity(tree: Node) -> bool:
         return False
     first, second = tree.children[0].children
     factors = items_of(items_of(second, "negative")[0], "juxtaposed")
-    if first.is_name("I"):
+    if _is_identity(first):
         return any(map(_is_capital, names_in(second)))
-    is_multiple = factors[-1].is_name("I") and (second.kind == "negative" or len(factors) > 1)
+    is_multiple = _is_identity(factors[-1]) and (second.kind == "negative" or len(factors) > 1)
     return is_multiple and any(map(_is_capital, names_in(first))) and not any(map(_is_capital, names_in(second)))
+
+
+def _is_identity(node: Node) -> bool:
+    """Whether it is an I, with no subscript or with one that may be a size."""
+    name = name_of(node)
+    return name is not None and name.stem == "I" and (name.subscript is None or name.subscript.is_name(*letters.SIZES))
 
 
 def _multiplies_inverses(tree: Node) -> bool:

@@ -23,6 +23,7 @@ from symest.documents.meaning import (
 )
 from symest.documents.meaning.arguments import bindings, defined_function, parts_of
 from symest.documents.meaning.opaque import DocumentBuilder, atom
+from symest.documents.meaning.subscripts_of_moments import is_averaged_over
 from symest.documents.trees import (
     BUILT_IN,
     applied,
@@ -258,6 +259,8 @@ def _is_random_function(call: Call, scope: DocumentScope) -> bool:
     """Whether the function itself may be random, as an estimate of a curve or a potential outcome Y_i(1) is."""
     name, symbols = call.name, scope.symbols
     role = symbols.role(name)
+    if symbols.chance and name.subscript is not None and is_averaged_over(name.subscript, symbols):
+        return True
     if not symbols.chance or (
         any(map(symbols.is_random, names_in(call.node.children[1]))) and "hat" not in name.accents
     ):

@@ -11,7 +11,7 @@ from symest.documents.context.statements import Property
 from symest.documents.trees import applied, key_of, names_in
 from symest.model.quantities import is_random
 from symest.notation import Builder, Call, Node, name_of
-from symest.notation.syntax.tree import bare, joined, literal, mistake
+from symest.notation.syntax.tree import bare, joined, literal, mistake, spanning
 
 if TYPE_CHECKING:
     from symest.documents.meaning.scope import DocumentScope
@@ -21,7 +21,7 @@ def given_only(call: Call, given: Sequence[Node]) -> Node:
     """The call with these parts after its bar."""
     inside = joined("list", call.arguments)
     content = Node("given", (inside, joined("list", [*given])), "|") if given else inside
-    return call.node.with_children(call.node.children[0], call.node.children[1].with_children(content))
+    return call.node.with_children(call.node.children[0], spanning("group", content, text="[]"))
 
 
 def _variable(part: Node) -> Node:

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from sympy import Basic
+from sympy import Basic, Indexed
 
 from symest.documents.context import letters
 from symest.documents.context.statements import Target
-from symest.documents.meaning import conditional_laws, conditions, data_moments, joint_densities, stationarity
+from symest.documents.meaning import (
+    conditional_laws,
+    conditions,
+    data_moments,
+    histories,
+    joint_densities,
+    stationarity,
+)
 from symest.documents.meaning.laws_as_variables import with_law_as_variable
+from symest.documents.meaning.subscripts_of_moments import held_fixed
 from symest.documents.meaning.symbol_table import named_event
 from symest.documents.trees import (
     applied,
@@ -24,8 +34,9 @@ from symest.documents.trees import (
     unsubscripted,
     without_accent,
 )
+from symest.model.quantities import is_random
 from symest.notation import Builder, Call, Node, name_of
-from symest.notation.syntax.tree import bare, joined, mistake
+from symest.notation.syntax.tree import bare, joined, literal, mistake
 from symest.sampling.rules import without_events
 
 if TYPE_CHECKING:
@@ -49,6 +60,9 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
         return joint_densities.density(call, scope, build)
     if call.name.letter == "E" and (integral := _against_density(call)):
         return build(integral)
+    if not call.power and (given := _implied_conditions(call, scope, build)) is not None:
+        plain = node.with_children(unsubscripted(call.name), node.children[1])
+        return build(conditions.given_only(replace(call, node=plain), given))
     subscript = call.name.subscript
     if subscript is not None and subscript != measure_of(scope.symbols):
         raise mistake(node, "this is taken under another law than the moments beside it")
@@ -63,6 +77,20 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic:
         return stationarity.by_its_lag(without_events(build(node)), scope)
     finally:
         scope.moments = before
+
+
+def _implied_conditions(call: Call, scope: DocumentScope, build: Builder) -> Sequence[Node] | None:
+    """All that a moment is given, where a subscript or dots stand for some of it. None for any other moment."""
+    symbols = scope.symbols
+    is_listed = call.given and not call.name.subscript
+    if is_listed and (first := histories.first_of_whole_sample(joined("list", call.given), symbols)):
+        sample = scope.sequence(first)
+        if sample is not None and isinstance(sample.term, Indexed) and is_random(sample.term):
+            return [literal(sample.term.base)]
+    if (known := histories.known_from_past(call, symbols)) is not None:
+        return known
+    fixed = held_fixed(call, symbols)
+    return None if fixed is None else [*call.given, *fixed]
 
 
 def _probabilities(symbols: SymbolTable) -> list[Call]:

@@ -39,7 +39,7 @@ class Shapes:
         function: Callable[[Node], Node | bool],
         terms: TermShapes,
     ) -> None:
-        self.scalars, self.function = {*scalars, *letters.SCALARS} - set(declared), function
+        self.scalars, self.function = scalars - set(declared), function
         self.terms = terms
         self.sizes: dict[str, Node] = {}
         self.misfits: list[tuple[str, str]] = []

@@ -93,6 +93,11 @@ class SymbolTable:
         role = self.role(name)
         return self.chance and not self.reading.joint and role is not None and role.random
 
+    @property
+    def has_laws(self) -> bool:
+        """Whether a law or an independence is known, by which a variable out of sight would be independent."""
+        return bool(self.knowledge.every(StatedLaw) or self.knowledge.every(Property))
+
     def size(self, stem: str) -> Node:
         size = self.sizes.get(stem, self.usual_size)
         named = (each.head for each in self.large_sizes() if each.body == size) if self.reading.any_size else ()

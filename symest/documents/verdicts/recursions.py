@@ -8,27 +8,13 @@ from dataclasses import dataclass
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import Premise
 from symest.documents.meaning.interpretation import WrittenStep
-from symest.documents.trees import has_moment, is_mean, names_in, number, rewritten, subscript_letters, subscript_parts
+from symest.documents.times import Time, time_of
+from symest.documents.trees import has_moment, is_mean, names_in, rewritten, subscript_letters
 from symest.documents.verdicts.parts import variables_of
 from symest.notation import Name, Node, name_of
-from symest.notation.syntax.tree import bare, items_of, joined
+from symest.notation.syntax.tree import joined
 
 MAX_PERIODS = 6
-
-
-@dataclass(frozen=True)
-class Time:
-    """The subscript t - h + 2 has the `base` (t, -h) and the `offset` 2. `units` are the subscripts before it."""
-
-    units: tuple[Node, ...]
-    base: tuple[Node, ...]
-    offset: int
-
-    @property
-    def node(self) -> Node:
-        shift = number(str(abs(self.offset)))
-        last = () if self.base and not self.offset else (shift if self.offset >= 0 else Node("negative", (shift,)),)
-        return joined("add", (*self.base, *last))
 
 
 @dataclass(frozen=True)
@@ -59,20 +45,6 @@ class Recursion:
         is_same_time = later.node == own.node
         subscript = name.subscript if is_same_time else joined("list", (*own.units, later.node))
         return name.node.with_children(name.node.children[0], subscript or later.node)
-
-
-def time_of(name: Name) -> Time | None:
-    """The time in the last subscript of a name. None if it has no subscript."""
-    if not (places := subscript_parts(name)):
-        return None
-    base, offset = [], 0
-    for term in items_of(bare(places[-1]), "add"):
-        size = items_of(term, "negative")[0]
-        if size.kind == "number" and size.text.isdigit():
-            offset += int(size.text) * (1 if size is term else -1)
-        else:
-            base.append(term)
-    return Time(places[:-1], tuple(base), offset)
 
 
 def recursion(left: Node, right: Node) -> Recursion | None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from symest.documents.chains import Chain, ChainParser
+from symest.documents.context.bare_expectations import with_expectations_called
 from symest.documents.context.indices import (
     with_bar_outermost,
     with_indices_marked,
@@ -29,7 +30,7 @@ from symest.results.findings import Place
 class CheckRun:
     """`lost` has the reason for each task that must not be tried again, and `indices` the text's own index letters.
 
-    `lengths` has the letters of each sequence and its length.
+    `lengths` has the letters of each sequence and its length. With `bare_expectations`, EX is E(X).
     `first_lines` has the line on which each name is first used, and `null_hypothesis` what was last tested.
     `cache(key, compute)` may give what an earlier run computed.
     """
@@ -41,6 +42,7 @@ class CheckRun:
     cache: Callable[[str, Callable[[], Any]], Any] | None = None
     indices: frozenset[str] = frozenset()
     lengths: frozenset[tuple[str, str]] = frozenset()
+    bare_expectations: bool = False
     first_lines: dict[str, int] = field(default_factory=dict)
     null_hypothesis: list[Premise] = field(default_factory=list)
 
@@ -60,6 +62,8 @@ class CheckRun:
     def _marked(self, tree: Node | InputError) -> Node | InputError:
         if not isinstance(tree, Node):
             return tree
+        if self.bare_expectations:
+            tree = rewritten(tree, with_expectations_called)
         for rule in (with_bar_outermost, with_order_called, with_potential_outcome_named, without_word_all):
             tree = rewritten(tree, rule)
         tree = with_indices_marked(tree, self.indices)

@@ -12,6 +12,7 @@ from symest.documents import faults
 from symest.documents.chains import Chain
 from symest.documents.context import declarations
 from symest.documents.context.annotations import Annotations
+from symest.documents.context.bare_expectations import is_only_expectation
 from symest.documents.context.fact_scopes import FactScopes
 from symest.documents.context.gathering import Gathering
 from symest.documents.context.indices import index_letters_of, lengths_of
@@ -76,6 +77,7 @@ class Walk:
         clauses = [clause for block in blocks if isinstance(block, Sentence) for clause in block.clauses]
         trees = [tree for clause in clauses for tree in run.parser.chain(clause).trees]
         run.indices, run.lengths = index_letters_of(trees), lengths_of(trees)
+        run.bare_expectations = is_only_expectation(trees)
         self.chains = {clause: run.chain(clause) for clause in clauses}
         self.numbers = {clause: number for number, clause in enumerate(clauses, 1)}
         words = set()
