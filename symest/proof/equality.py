@@ -42,6 +42,7 @@ from symest.proof.substitution import vanishes_by_substitution
 MAX_CASES = 16
 
 
+@lru_cache(maxsize=1 << 9)
 def equal(left: Basic, right: Basic, domain: Domain) -> tuple[Basic, ...] | None:
     """The conditions under which both sides are defined, if they are proved equal there."""
     if (left == right and not left.has(S.NaN, S.ComplexInfinity)) or have_one_minimiser(left, right, domain):

@@ -296,15 +296,20 @@ class ProofSearch:
         helpful = (*filter(is_short, self.where), *left.presupposed, *right.presupposed, *bounds_on_moments(values))
         restrictions = tuple(fact for fact in self.facts if not is_about_laws(fact))
         equations = tuple(fact for fact in self.facts if is_equation(fact))
-        choices = dict.fromkeys([(), tuple(f for f in restrictions if not is_equation(f)), restrictions])
-        for stated in choices if self.claim.relation == "=" and not self.is_silent else [restrictions]:
-            domain = self._domain(stated, values, helpful)
-            found = self._in_each_case(
-                Proof(left, right, domain, presupposed), equations if stated == restrictions else ()
-            )
-            if found is not None:
-                return found if self.is_silent else self._with_uses(found, stated, restrictions)
-        return None
+
+        def under(stated: tuple[Fact, ...]) -> Proof | None:
+            proof = Proof(left, right, self._domain(stated, values, helpful), presupposed)
+            return self._in_each_case(proof, equations if stated == restrictions else ())
+
+        # Most searches fail, and what all the facts do not prove, fewer do not.
+        found = under(restrictions)
+        if found is None or self.is_silent:
+            return found
+        choices = dict.fromkeys([(), tuple(f for f in restrictions if not is_equation(f))])
+        for stated in choices if self.claim.relation == "=" else ():
+            if stated != restrictions and (plainer := under(stated)) is not None:
+                return self._with_uses(plainer, stated, restrictions)
+        return self._with_uses(found, restrictions, restrictions)
 
     def _with_uses(self, found: Proof, stated: tuple[Fact, ...], restrictions: tuple[Fact, ...]) -> Proof:
         """The proof, with the facts that it relies on. It was found under the `stated` ones of the `restrictions`."""

@@ -125,7 +125,7 @@ def judge(claim: Claim, context: Context, refute: bool, suggest: bool, supposing
     )
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1 << 10)
 def _remembered(claim: Claim, facts: tuple[Fact, ...], refute: bool, suggest: bool, supposing: bool) -> Verdict:
     """The verdict, cached: the checker asks about each step again when it compares neighbours."""
     return _judged(claim, Context(facts), refute, suggest, supposing)

@@ -211,8 +211,11 @@ class ChainChecker:
         alone = self.checker.ladder.at(evidence.step, Distance.STEP, reading=GUESSING) if needless else None
         return alone or evidence.interpretation
 
-    def final_result(self, position: int) -> StepResult:
-        """The result on a step that is put forward as true. It is refuted if it is false and there is evidence."""
+    def final_result(self, position: int, edit_suffices: bool = True) -> StepResult:
+        """The result on a step that is put forward as true. It is refuted if it is false and there is evidence.
+
+        Unless an `edit_suffices` as that evidence, one is looked for only to mend a step that is refuted anyway.
+        """
         result = self.results[position]
         if result.verdict != "undecided":
             return result
@@ -221,7 +224,8 @@ class ChainChecker:
         judge = self._with_facts_confirmed(position) or self
         if (result := judge.results[position]).verdict != "undecided" or not result.counterexample:
             return self.results[position]
-        return judge._remembered("evidence", position, lambda: judge._on_evidence(position)) or result
+        task = "evidence" if edit_suffices else "certainty"
+        return judge._remembered(task, position, lambda: judge._on_evidence(position, edit_suffices)) or result
 
     def _on_pattern(self, position: int) -> StepResult | None:
         """The result on a step whose dots have no pattern, if one edit gives them one that makes it true."""
@@ -258,14 +262,14 @@ class ChainChecker:
         confirmed.results = self.results | {position: _surviving_faults(lambda: confirmed.checker.rule(step))}
         return confirmed
 
-    def _on_evidence(self, position: int) -> StepResult:
+    def _on_evidence(self, position: int, edit_suffices: bool) -> StepResult:
         result, evidence = self.results[position], self._evidence(position)
         if evidence is None or self._may_name(position, evidence) or self._is_scaled_zero(evidence.step):
             return result
         certain = evidence.certainty
         mend = None
         if evidence.step.relation != "approx" and (
-            certain or (evidence.may_be_mended and not evidence.rests_on_far_law())
+            certain or (edit_suffices and evidence.may_be_mended and not evidence.rests_on_far_law())
         ):
             mend = self.mend(position + 1, [position], evidence, bool(certain) or evidence.works_out_derivative)
             left_is_new = position - 1 not in self.results or self.results[position - 1].verdict != "proved"

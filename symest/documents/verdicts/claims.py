@@ -125,12 +125,10 @@ def _statement(at: ChainContext, step: WrittenStep, chain: ChainChecker, positio
     formula = declarations.definition(step.left, step.right) if step.relation == "=" else None
     if formula and (old := at.knowledge.get(type(formula), formula.key)):
         return _restatement(at, formula, old, chain, position)
-    final = chain.final_result(position) if _may_be_asserted(at, step) else result
+    final = chain.final_result(position, not _may_rest_on_words(at, step)) if _may_be_asserted(at, step) else result
     if not result.counterexample:
         return final
     defined = all(map(at.knowledge.meaning, names_in(step.left)))
-    if final.evidence == "edit" and _may_rest_on_words(at, step):
-        final = result
     if final.verdict == "refuted" and (final.mend or not at.lone or _works_out(step) or defined):
         return final
     if not at.lone or step.relation in ("approx", "propto") or _works_out(step):

@@ -26,7 +26,13 @@ def broken_side(step: WrittenStep, checker: StepChecker) -> Node | None:
     ((side, parts),) = unread.items()
     # An endless series may diverge, and no edit of one term then changes its value.
     is_endless = any(has_dots(part) and _ends_in_dots(part) for part in parts)
-    return side if any(map(has_dots, parts)) and not is_endless else None
+    return side if any(map(has_dots, parts)) and not is_endless and not any(map(_nests_dots, parts)) else None
+
+
+def _nests_dots(part: Node) -> bool:
+    """Whether a term beside the dots has dots among its arguments. No edit gives such terms a pattern."""
+    calls = (node for node in part.walk() if node.kind == "call" and node is not part)
+    return has_dots(part) and any(has_dots(node) for call in calls for node in call.walk())
 
 
 def _ends_in_dots(tree: Node) -> bool:
