@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from functools import lru_cache
 from itertools import combinations
+from operator import mul
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -71,9 +72,8 @@ class Constants:
     def function(self, name: Any, arity: int) -> Lambda:
         """An unknown function is a positive polynomial, so that it has a logarithm and a reciprocal."""
         if name not in self.functions:
-            variables = symbols("t u v w s r")[:arity] if arity <= 6 else symbols(f"t_:{arity}")
-            linear = sum(self.random.choice(SMALL) * variable for variable in variables) + self.random.choice(SIGNED)
-            self.functions[name] = Lambda(variables, linear**2 + self.random.choice(SMALL))
+            slopes = tuple(self.random.choice(SMALL) for _ in range(arity))
+            self.functions[name] = _quadratic(slopes, self.random.choice(SIGNED), self.random.choice(SMALL))
         return self.functions[name]
 
     def resolve(self, value: Any) -> Any:
@@ -177,6 +177,12 @@ class Constants:
         name = Open("c")
         name.key, name.choose = key, choose
         return name
+
+
+@lru_cache(maxsize=1 << 10)
+def _quadratic(slopes: Pool, shift: Expr, least: Expr) -> Lambda:
+    variables = symbols("t u v w s r")[: len(slopes)] if len(slopes) <= 6 else symbols(f"t_:{len(slopes)}")
+    return Lambda(variables, (sum(map(mul, slopes, variables)) + shift) ** 2 + least)
 
 
 def _names_in(value: Any) -> Set[Symbol]:

@@ -1,7 +1,7 @@
 """The value of an expression on an instance, by the definition of each of its parts."""
 
 from collections.abc import Iterator, Mapping
-from functools import cmp_to_key
+from functools import cmp_to_key, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from sympy import (
@@ -225,9 +225,7 @@ class Evaluator:
             case AppliedUndef():
                 origin, places = getattr(node, "origin", (node.func, ()))
                 function = self.instance.constants.function(origin, len(node.args))
-                for place in places:
-                    function = Lambda(function.variables, function.expr.diff(function.variables[place]))
-                return function(*(self.value(arg, bound) for arg in node.args))
+                return _applied(function, tuple(places), *(self.value(arg, bound) for arg in node.args))
             case Reduction():
                 items = [self.settled(term) for term in self._terms(node, bound)]
                 return self._of_items(node, items, bound)
@@ -263,3 +261,14 @@ class Evaluator:
         if listed.has(KthSmallest, CountDistinct):
             raise OutOfReach("the values cannot be ranked")
         return listed
+
+
+@lru_cache(maxsize=1 << 12)
+def _applied(function: Lambda, places: tuple[int, ...], *arguments: Expr) -> Expr:
+    """The value of the function, differentiated by the arguments at these places."""
+    return _derivative(function, places).xreplace(dict(zip(function.variables, arguments, strict=True)))
+
+
+@lru_cache(maxsize=1 << 9)
+def _derivative(function: Lambda, places: tuple[int, ...]) -> Expr:
+    return _derivative(function, places[:-1]).diff(function.variables[places[-1]]) if places else function.expr

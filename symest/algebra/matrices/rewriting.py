@@ -16,6 +16,7 @@ from symest.errors import TooLarge
 # Completion need not end, so it stops after this many overlaps, and keeps no rule with more terms than this.
 MAX_OVERLAPS = 150
 MAX_RULE_TERMS = 12
+MAX_OVERLAP_LETTERS = 20  # rules such as ABA = BAB lead to ever longer words, which no formula has
 MAX_WORDS = 20_000
 
 
@@ -103,7 +104,7 @@ class MatrixRules:
         for other in [other for other in self.rules if other in self._completed]:
             for first, second in dict.fromkeys([(word, other), (other, word)]):
                 for shared in range(1, min(len(first), len(second))):
-                    if first[-shared:] == second[:shared]:
+                    if first[-shared:] == second[:shared] and len(first + second[shared:]) <= MAX_OVERLAP_LETTERS:
                         yield first, second, shared
 
     def _resolve(self, first: Word, second: Word, shared: int) -> None:

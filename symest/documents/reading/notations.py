@@ -280,9 +280,10 @@ def _is_outcome(tokens: list[Token], place: int) -> bool:
 
 
 def _is_unknown_operator(token: Token, source: str) -> bool:
-    is_known = token.text in FUNCTIONS.values() or token.text in ("argmin", "argmax", "arg", "sup", "inf")
     is_operator = token.text == "plim" or source.startswith(r"\operatorname")
-    return token.type == "NAME" and len(token.text) > 1 and is_operator and not is_known
+    if not (is_operator and token.type == "NAME" and len(token.text) > 1):
+        return False
+    return token.text not in (*FUNCTIONS.values(), "argmin", "argmax", "arg", "sup", "inf")
 
 
 def _with_bars(tokens: list[Token], text: str) -> list[Token]:
