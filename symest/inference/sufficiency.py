@@ -72,6 +72,8 @@ class Factorisation:
         record, names = self.record, self.free.names
         factors = (*Mul.make_args(self.free.put(with_powers_collected(record))), *map(Indicator, record.support))
         g, h = (Mul(*(part for part in factors if mentions(part, names) == side)) for side in (True, False))
+        if h.could_extract_minus_sign():
+            g, h = -g, -h
         likelihood, factor, parameters = Function("L")(*names), Symbol("g"), listing(names, " and ")
         through_statistics = {readable_indices(each): Dummy() for each in self.statistics}
         if not is_random(readable_indices(g).xreplace(through_statistics)):

@@ -63,7 +63,7 @@ class Narration:
         parts: list[str | Basic] = []
         done = 0
         for match in _FORMULA.finditer(text):
-            part = "$" if match[1] is None else self._formula(match[1])
+            part = "$" if match[1] is None else self.formula(match[1])
             if part is not None:
                 parts += [*self._with_values(text[done : match.start()]), part]
                 done = match.end()
@@ -79,7 +79,7 @@ class Narration:
                 done = match.end()
         yield text[done:]
 
-    def _formula(self, written: str) -> Typed | None:
+    def formula(self, written: str) -> Typed | None:
         """The formula as it was typed, if it parses in the plain spelling or in LaTeX."""
         parts = list(self._with_values(written))
         for tex in (True, False) if "\\" in written else (False, True):

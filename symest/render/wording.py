@@ -180,7 +180,9 @@ def in_words(
 
 def _in_words(describer: "_Describer", problem: Problem, request: Request, with_data: bool) -> Phrase:
     subject = describer.naming(request.subject)
-    if isinstance(subject, Claim):
+    if request.typed is not None:
+        what = phrase_of(request.typed)
+    elif isinstance(subject, Claim):
         left, right = map(describer.formula, (subject.left, subject.right))
         what = phrase_of(lay_out(Claim(left, right, subject.relation)))
     else:

@@ -56,6 +56,7 @@ class Request:
     defined_where: tuple[Boolean, ...] = ()
     wording: Wording | None = None
     summaries: Mapping[Expr, Expr] = field(default_factory=dict)
+    typed: Typed | None = None  # the query, where reading has cancelled what it asks about
 
     @property
     def mentioned(self) -> Basic:

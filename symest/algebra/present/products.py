@@ -171,7 +171,8 @@ def without_a_leading_minus(formula: Basic) -> Basic:
     is_long = whole.has(Sum) or is_power_of_a_number(whole)
     if is_long and len(longest.args) == 2 and any(whole in Mul.make_args(term) for term in longest.args):
         return Add(*(_signed_inside(-rest * term) for term in longest.args))
-    return Mul(rest, -longest) if len(longest.args) > 2 else formula
+    is_quadratic = len(longest.args) == 3 and len(longest.free_symbols) == 1
+    return Mul(rest, -longest) if len(longest.args) > 2 and not is_quadratic else formula
 
 
 def _signed_inside(term: Expr) -> Expr:

@@ -235,7 +235,7 @@ def _groupings(ring: Ring, polynomial: Form) -> Iterator[Expr]:
 
 
 def _with_a_chance_apart(ring: Ring, polynomial: Form) -> Iterator[Expr]:
-    """A quadratic in a probability p as a line plus a multiple of p(1 − p)."""
+    """A quadratic in a probability p as a short line plus a multiple of p(1 − p)."""
     for k in polynomial.positions():
         chance = ring.atoms[k]
         if not chance.is_Symbol or polynomial.degree(k) != 2:
@@ -244,6 +244,8 @@ def _with_a_chance_apart(ring: Ring, polynomial: Form) -> Iterator[Expr]:
         is_shorter = len((slope + curvature).top) < len(slope.top)
         if is_shorter and ring.domain.is_nonnegative(chance) and ring.domain.is_nonnegative(1 - chance):
             line = level + (slope + curvature) * ring.form(chance)
+            if len(line.top) > 2:
+                continue
             content, factors = (-curvature).factors()
             weight = (_expanded(ring, factor) ** times for factor, times in factors)
             yield _expanded(ring, line) + Mul(from_fmpq(content), *weight, chance, 1 - chance)

@@ -144,12 +144,11 @@ def _by_a_derivative(update: Update, loss: Expr, d: Symbol) -> Result:
             turning = "Its derivative in {} turns from negative to positive at {} = {}, and nowhere else."
             yield Remark(say(turning, d, d, substitute(best, named)))
             used = [part for part in terms if symbols[part] in named and mentions(best, [symbols[part]])]
-            yield from (step for part in used for step in means[part].explain())
-            yield Remark(
-                say(
-                    "Under the posterior, {}.", listing(say("{} = {}", named[symbols[p]], means[p].value) for p in used)
-                )
-            )
+            yield from (steps := [step for part in used for step in means[part].explain()])
+            derived = {step.left for step in steps if isinstance(step, Equation)}
+            rest = [say("{} = {}", named[symbols[p]], means[p].value) for p in used if named[symbols[p]] not in derived]
+            if rest:
+                yield Remark(say("Under the posterior, {}.", listing(rest)))
             yield Equation(update.question.written, value, "it minimises the posterior expected loss")
 
         return Result.resting_on([*means.values(), Result(value, needed)], value, explain)

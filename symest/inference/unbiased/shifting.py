@@ -132,7 +132,7 @@ def by_shifting(question: Question, found: Factorisation) -> Result | None:
             say("The statistic {} has the distribution {}, with {} {}.", total.statistic, law, kind, density), again=""
         )
         unbiased = Function(fresh_name(["phi", "w"], taken))
-        yield Remark(say("To get the mean {}, we try a function that shifts this {}:", target, kind))
+        yield _how_it_is_found(parts, unbiased(letter), target, kind)
         yield Equation(unbiased(letter), estimate, role="supposition")
         weight = unbiased(letter) if estimate.has(Piecewise) else estimate
         mean = bind(Sum if law.discrete else Integral, Factors(weight, density), (letter, *law.support()))
@@ -145,6 +145,15 @@ def by_shifting(question: Question, found: Factorisation) -> Result | None:
         )
 
     return Result(value, conditions, explain)
+
+
+def _how_it_is_found(parts: list[ShiftedTerm], function: Expr, target: Expr, kind: str) -> Remark:
+    (part, *others), (t,) = parts, function.args
+    if others or part.law is None:
+        aim = "We choose {} so that its product with this {} is the terms of {}, each times a {} of the same family:"
+        return Remark(say(aim, function, kind, target, kind) if others else say("For the mean {}, we take", target))
+    aim = "We choose {} so that its product with this {} is {} times that of {} at {}. Dividing, the parameter cancels:"
+    return Remark(say(aim, function, kind, target, part.law, t - part.shift))
 
 
 def _monomials(target: Form, name: Symbol) -> list[Form]:

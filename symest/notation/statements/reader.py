@@ -8,7 +8,7 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from sympy import Basic, Eq, Expr, S, Symbol, Tuple
+from sympy import Basic, Eq, Expr, Function, Pow, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.values import Listed, Values
@@ -18,7 +18,7 @@ from symest.errors import InputError, SymestError
 from symest.model.context import Context, Fact
 from symest.model.qualities import QUALITIES
 from symest.model.quantities import Information, Prior, is_event, is_random
-from symest.model.variables import Definition, Variable, label_of, names_within
+from symest.model.variables import Definition, Variable, label_of, names_within, unfold
 from symest.model.vectors import MatrixValued
 from symest.notation.data import DataFiles, DataOnDisk
 from symest.notation.formulas.builder import Builder, placed
@@ -244,12 +244,25 @@ class Reader:
                 clauses = build.clauses_defined if ask.line.keyword == "find" else []
                 where = tuple(dict.fromkeys((*build.defined_where, *clauses)))
                 wording = self._narration.wording_of(ask.line)
-                rest = values, settings.data, where, wording, settings.summaries
+                is_cancelled = len(subjects) == 1 and _is_cancelled(subjects[0], bool(build.defined_where))
+                typed = self._narration.formula(ask.query) if is_cancelled and not ask.settings else None
+                rest = values, settings.data, where, wording, settings.summaries, typed
                 return [Request(line, ask.query, part, *rest) for part in subjects]
         except InputError as error:
             return [Mistake(line, ask.query, error)]
         finally:
             self.scope.observed = observed
+
+
+def _is_cancelled(subject: Any, was_partial: bool) -> bool:
+    """Whether a claim has come to have one formula on both sides, or every quotient, root and logarithm has gone."""
+    if isinstance(subject, Claim):
+        return subject.left == subject.right
+    if not was_partial or not isinstance(subject, Basic) or subject.is_Number:
+        return False
+    if subject.atoms(Function) or unfold(subject) != subject:
+        return False
+    return all(power.exp.is_Integer and power.exp > 0 for power in subject.atoms(Pow))
 
 
 def _require_a_size_n(subjects: list[Any], place: Any) -> None:

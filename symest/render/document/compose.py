@@ -322,7 +322,8 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
     is_beside_the_point = answer.direct and not brief
     if answer.value is None or is_long or is_beside_the_point or lay_out(answer.value) == lay_out(subject):
         conditions = proviso(() if is_beside_the_point and answer.decimal else _still_open(answer, request))
-        if not brief and (isinstance(answer.at, Compound) or answer.decimal):
+        follows_a_formula = is_long and not answer.direct and not hasattr(subject, "samples") and _is_at_values(request)
+        if not brief and (isinstance(answer.at, Compound) or (answer.decimal and not follows_a_formula)):
             # No general formula goes before it, and the heading has said what it is for.
             occasion = ()
         return [
@@ -345,6 +346,10 @@ def _results(answer: Answer, request: Any, brief: bool) -> list[Block]:
         )
         return [EquationChain((*general.lines, replace(particular.lines[0], left=None, sign=sign)))]
     return [general, particular]
+
+
+def _is_at_values(request: Any) -> bool:
+    return isinstance(request, Request) and not request.data and 0 < len(request.values) <= MAX_LISTED_VALUES
 
 
 def _derivation(derivation: Derivation, brief: bool) -> Iterator[Block]:

@@ -41,7 +41,7 @@ from symest.model.families import Exponential, Gamma, Normal
 from symest.model.quantities import MLE, AsymptoticVar, Expectation, Variance, is_random
 from symest.model.variables import stated_law
 from symest.results.steps import Equation, Remark, say
-from symest.results.unevaluated import Terms
+from symest.results.unevaluated import Raised, Terms
 from symest.sampling.limits.deviations import AlmostSurely, Deviations
 from symest.sampling.limits.order_statistics import end_of, law_of_term, population_quantile, tail_of
 from symest.sampling.limits.parts import DependentMean, Extreme, LikelihoodRoot, Mean, Part, SampleQuantile, Slot
@@ -266,8 +266,9 @@ class StochasticExpansion(Expansion):
         name = self.parts.deviations[part]
         if isinstance(part, Extreme):
             formula = tail_of(part, name, self.growth)
-            words = "From the tail of the density, {} = {}, where {} tends in law to {}."
+            words = "From the density near that end, {} is {} to first order, where {} tends in law to {}."
             if name in free_names(formula):
+                self.growth.tell(_chance_beyond(part, name))
                 self.growth.tell(Remark(say(words, part.statistic, formula, name, self.deviations.others[name])))
             else:
                 self.growth.tell(
@@ -285,6 +286,24 @@ class StochasticExpansion(Expansion):
         formula = in_order_of_size(series, self.n)
         limit = S.Zero if variance == 0 else Normal.of(0, variance)
         self.growth.tell(Remark(say(words, part.statistic, formula, theorem, name, limit)))
+
+
+def _chance_beyond(part: Extreme, name: sp.Symbol) -> Remark:
+    """Why the scaled tail probability at an extreme has its limit law."""
+    opening = say(
+        "Let {} be {} times the chance that one draw is {} {}.",
+        name,
+        part.size,
+        "above" if part.side > 0 else "below",
+        part.statistic,
+    )
+    if part.rank != 1:
+        return Remark(
+            say("{} The number of draws in so small a tail is binomial, and tends to a Poisson law.", opening)
+        )
+    v = sp.Symbol(name.name.lower() if name.name.isupper() else "v")
+    none = Raised(Terms(1, -v / part.size), part.size)
+    return Remark(say("{} It exceeds {} with probability {}, which tends to {}.", opening, v, none, sp.exp(-v)))
 
 
 def _why_it_converges(part: Part) -> Basic | str:
