@@ -34,13 +34,13 @@ def law_of_a_rank(statistic: Basic, t: Symbol, rank: RankedPart, own: Words | No
     where = "" if law.contains(t) is S.true else say(" for {}", law.contains(t))
     yield say("One draw has the distribution function {} = {}{}.", below, cdf, where)
     if k == n:
-        template = "{} exactly when all {} draws are at most {}, so by independence {} = {} = {}."
+        template = "{} exactly when all {} draws are at most {}, so by independence {} = {} = {}{}."
         event = Le(statistic, t, evaluate=False)
-        yield say(template, event, n, t, Probability(event), Raised(below, n), Raised(cdf, n))
+        yield say(template, event, n, t, Probability(event), Raised(below, n), Raised(cdf, n), where)
     elif k == 1:
-        template = "{} exactly when all {} draws exceed {}, so by independence {} = {} = {}."
+        template = "{} exactly when all {} draws exceed {}, so by independence {} = {} = {}{}."
         event, above = Gt(statistic, t, evaluate=False), tidy(1 - rank.cdf, inside.domain)
-        yield say(template, event, n, t, Probability(event), Raised(Terms(1, -below), n), Raised(above, n))
+        yield say(template, event, n, t, Probability(event), Raised(Terms(1, -below), n), Raised(above, n), where)
     elif own is None or law.discrete:
         j, event = fresh_index(t, k, n), Le(statistic, t, evaluate=False)
         tail = bind(Sum, Factors(binomial(n, j), Raised(below, j), Raised(Terms(1, -below), n - j)), (j, k, n))

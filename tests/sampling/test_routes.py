@@ -37,7 +37,7 @@ CASES = [
     (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n)), n)", ["standardising", "Φ(t/s)"], ["Slutsky"]),
     (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n) + 1), n)", ["Slutsky"], []),
     ("X, Y ~ Uniform(0, 1); find P(X > Y)", ["it holds in 1 of the 2 orderings"], ["since 1"]),
-    (SAMPLE + "Uniform(a, b); assume a = 0; find UMVUE(b)", ["(t − a)ⁿ"], ["(−1)ⁿ"]),
+    (SAMPLE + "Uniform(a, b); assume a = 0; find UMVUE(b)", ["(t/b)ⁿ"], ["(−1)ⁿ"]),
     (SAMPLE + "N(m, s^2); assume n >= 2; assume c > 0; find P(svar(X) <= c)", ["rescaling"], ["∫"]),
     ("X, Y ~ N(0, 1); prove P(a X + b Y > 0) = 1/2", ["Suppose first that a² + b² > 0"], []),
     ("D_1, ..., D_9 ~ DiscreteUniform(0, 4); find P(sum(D) > 12)", ["1 − P(ΣDᵢ ≤ 12)", "C(21 − 5j, 9)"], []),
