@@ -144,3 +144,9 @@ def test_a_formula_is_marked_on_summary_data():
     marker = Marker(ProblemAsSet("X_1, ..., X_n ~ Exponential(rate=l); observe sum(X) = 20; find MLE(l) at n = 5"), 0)
     statuses = {"1/4": "correct", "1/Xbar": "correct", "5/sum(X)": "correct", "Xbar": "incorrect", "1/X_1": "undecided"}
     assert {answer: marker.mark(answer).status for answer in statuses} == statuses
+
+
+def test_a_long_exact_answer_is_told_as_a_decimal():
+    assert "The answer is about 0.0182071." in str(mark("X ~ Binomial(30, 1/8); find P(X = 0)", "1/2")).replace(
+        "\n", " "
+    )

@@ -173,3 +173,9 @@ def test_long_data_go_in_a_file_beside_the_sheet():
     files = sheet(f"x = ({', '.join(values)}); find sum(x)").files("text")
     assert files["data-01-problem-1.csv"].split() == ["x", *values]
     assert "data-01-problem-1.csv" in files["sheet-01.txt"]
+
+
+def test_the_ends_of_a_narrow_interval_need_more_digits():
+    made = sheet("X_1, ..., X_4 ~ N(mu, 1); observe X = (500, 501, 499, 500); find CI(mu, 0.95)")
+    blanks = re.findall(r"end, to 4 significant digits: \{1:NUMERICAL:=(\d+\.\d\d)\d*:([\d.]+)\}", made.moodle())
+    assert blanks == [("499.02", "0.05001"), ("500.97", "0.05001")]

@@ -130,3 +130,10 @@ def test_a_defect_in_taking_in_a_sentence_is_reported_and_the_check_goes_on(meth
     first, last = (step.verdict for step in report.steps if step.displayed)
     assert first != "refuted"
     assert last == "proved"
+
+
+@pytest.mark.parametrize(("mean", "verdict"), [(r"\frac{n\theta}{n+1}", "proved"), (r"\theta", "refuted")])
+def test_the_range_of_a_density_does_not_confine_an_estimator(mean, verdict):
+    model = "% symest: U_1, ..., U_n ~ Uniform(0, θ)\n\n% symest: \\hat{\\theta} = MLE(\\theta)\n\n"
+    density = r"The maximum has the density $n t^{n-1} / \theta^n$ where $0 < t \le \theta$. "
+    assert verdicts(model + density + rf"$$E(\hat\theta) = {mean}$$") == [verdict]

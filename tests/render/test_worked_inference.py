@@ -105,3 +105,7 @@ def test_a_difference_of_close_numbers_is_given_more_digits():
 )
 def test_a_figure_keeps_its_whole_part_and_any_short_decimal(number, digits):
     assert figure(number).digits == digits
+
+
+def test_a_question_that_cancels_is_headed_as_it_was_typed():
+    assert "c²/c = 0" in str(se.solve("find Solve(c^2/c = 0, c)"))

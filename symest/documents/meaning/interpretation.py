@@ -1,11 +1,13 @@
 """The sides of one derivation as expressions, under one reading of the text."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from sympy import Basic, Expr, Tuple
 
+from symest.algebra.expr.binders import free_names
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents import faults
@@ -18,8 +20,9 @@ from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.meaning.trace import Trace
 from symest.documents.trees import is_numbered
 from symest.errors import FAULTS, InputError, InvalidQuestion
-from symest.model.context import Context
+from symest.model.context import Context, Fact
 from symest.model.quantities import Estimation, OverSymbol
+from symest.model.variables import names_within, unfold
 from symest.notation import Node, ReadingCaution
 from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.syntax.tree import mistake
@@ -126,7 +129,21 @@ class Interpretation:
             self._built.setdefault((tree, 0), self._built.get((tree, 0)) or self._build(tree, 0))
         facts, self.unused = facts_of(self.scope)
         problem = self.symbols.knowledge.problem
+        values = [built.value for built in self._built.values() if isinstance(built, Built)]
+        facts = _without_ranges_of_arguments(facts, Tuple(*values))
         return Context(tuple(facts), problem.reader.context().data if problem and problem.observed else {})
+
+
+def _without_ranges_of_arguments(facts: list[Fact], formulas: Basic) -> list[Fact]:
+    """The range 0 < t <= θ of a density's argument does not confine the θ over which an estimator is sought."""
+    if not (estimators := unfold(formulas).atoms(Estimation)):
+        return facts
+    unknowns = frozenset().union(*(estimator.unknowns() for estimator in estimators))
+    bounds = {fact: free_names(fact.statement) for fact in facts if fact.statement.is_Relational and not fact.indices}
+    others = {fact: names - names_within(unfold(formulas)) for fact, names in bounds.items() if names & unknowns}
+    # Such a letter is in neither formula, and is bounded on both sides in one line.
+    lines = Counter((fact.line, name) for fact, names in bounds.items() for name in names)
+    return [fact for fact in facts if not any(lines[fact.line, name] > 1 for name in others.get(fact, ()))]
 
 
 def _has_dots(tree: Node) -> bool:

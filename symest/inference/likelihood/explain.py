@@ -140,7 +140,8 @@ class MaximumExplanation:
         (name,), function, formula = self.record.unknowns, self.record.function("L"), self._likelihood_of_the_data
         yield Equation(function, self.record.product, self.record.why_a_product, role="definition")
         yield Equation(None, formula, "putting in the data", role="supposition")
-        yield Remark(say("Only {} values of {} are allowed, so we compare the likelihood at each:", len(points), name))
+        few = say("Only {} values of {} are allowed, so we compare the likelihood at each:", len(points), name)
+        yield Remark(few if points[1:] else say("Only one value of {} is allowed:", name))
         rows = tuple((as_typed(x), rounded(substitute(formula, {name: x}), 4)) for x in points)
         yield Tabulation((name, function), rows)
 
