@@ -23,7 +23,13 @@ from symest.documents.trees import (
     subscripted,
     unsubscripted,
 )
-from symest.documents.usual_forms import primed_derivative, usual_form, with_binomials, with_events_indicated
+from symest.documents.usual_forms import (
+    primed_derivative,
+    usual_form,
+    with_binomials,
+    with_events_indicated,
+    with_exponentials,
+)
 from symest.errors import InputError
 from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, name_of, spell
 
@@ -78,7 +84,7 @@ class ChainParser:
         self._parsed: dict[str, Node | InputError] = {}
 
     def chain(self, clause: Clause) -> Chain:
-        sides = with_binomials(tuple(map(self.side, clause.sides)))
+        sides = with_exponentials(with_binomials(tuple(map(self.side, clause.sides))))
         return Chain(clause, with_events_indicated(sides) if all(s.relation == "=" for s in clause.signs) else sides)
 
     def side(self, side: Located) -> Node | InputError:

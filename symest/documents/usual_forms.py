@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from symest.documents.trees import (
+    BUILT_IN,
     applied,
     called,
     has_dots,
@@ -16,9 +17,16 @@ from symest.documents.trees import (
     number,
     relation,
     rewritten,
+    template,
 )
 from symest.errors import InputError
 from symest.notation.syntax.tree import Node, bare, core_of, items_of, joined, name_of, spanning, with_core
+
+_HYPERBOLIC = {
+    "sinh": r"\frac{\exp(x) - \exp(-x)}{2}",
+    "cosh": r"\frac{\exp(x) + \exp(-x)}{2}",
+    "tanh": r"\frac{\exp(x) - \exp(-x)}{\exp(x) + \exp(-x)}",
+}
 
 
 def usual_form(node: Node) -> Node | None:
@@ -27,12 +35,53 @@ def usual_form(node: Node) -> Node | None:
 
 
 def with_binomials(sides: tuple[Node | InputError, ...]) -> tuple[Node | InputError, ...]:
-    """The sides of a chain with factorials, in which each column of two is a binomial coefficient."""
+    """The sides of a chain with factorials, in which a column of two, or a C with two counts, is a binomial."""
     nodes = [node for side in sides if isinstance(side, Node) for node in side.walk()]
-    tables = [node for node in nodes if node.kind == "matrix"]
-    if not tables or not all(map(_binomial, tables)) or not any(node.kind == "factorial" for node in nodes):
+    if not any(node.kind in ("factorial", "binomial") for node in nodes):
         return sides
-    return tuple(rewritten(side, _binomial) if isinstance(side, Node) else side for side in sides)
+    has_columns = all(_binomial(node) for node in nodes if node.kind == "matrix")
+    has_columns = has_columns and any(node.kind == "factorial" for node in nodes)
+
+    def rule(node: Node) -> Node | None:
+        return (_binomial(node) if has_columns else None) or _combinations(node)
+
+    return tuple(rewritten(side, rule) if isinstance(side, Node) else side for side in sides)
+
+
+def with_exponentials(sides: tuple[Node | InputError, ...]) -> tuple[Node | InputError, ...]:
+    """The sides of a chain with hyperbolic functions written out, if it has two kinds of them, or an exponential."""
+    names = {node.text for side in sides if isinstance(side, Node) for node in side.walk() if node.kind == "name"}
+    kinds = len(names & _HYPERBOLIC.keys())
+    if kinds == 0 or (kinds == 1 and not names & {"e", "exp"}):
+        return sides
+    return tuple(rewritten(side, _hyperbolic) if isinstance(side, Node) else side for side in sides)
+
+
+def _hyperbolic(node: Node) -> Node | None:
+    call = called(node)
+    if call is None or call.name.spelling not in _HYPERBOLIC or call.arguments[1:] or call.primes:
+        return None
+    if call.power and not call.power.text.isdigit():
+        return None  # the inverse function
+    value = Node("group", (template(_HYPERBOLIC[call.name.spelling], x=call.arguments[0]),), "()", node.start, node.end)
+    return Node("power", (value, call.power), "", node.start, node.end) if call.power else value
+
+
+def _combinations(node: Node) -> Node | None:
+    """The binomial coefficient that C(n, k) is, or C with n and k as its scripts. Authors put n above or below."""
+    if (call := called(node)) and call.name.spelling == "C" and len(call.arguments) == 2 and not call.given:
+        return Node("binomial", tuple(call.arguments), "", node.start, node.end)
+    name = name_of(node.children[0]) if node.kind == "power" else None
+    if name is None or name.stem != "C" or name.subscript is None:
+        return None
+    counts = [name.subscript, node.children[1]]
+    if all(count.text.isdigit() for count in counts):
+        counts.sort(key=lambda count: -int(count.text))
+    elif counts[1].is_name("n", "N") and not counts[0].is_name("n", "N"):
+        counts.reverse()
+    elif not counts[0].is_name("n", "N") or counts[1].kind == "number":
+        return None
+    return Node("binomial", tuple(counts), "", node.start, node.end)
 
 
 def _binomial(node: Node) -> Node | None:
@@ -53,7 +102,7 @@ def _indicator_of_subscript(node: Node) -> Node | None:
     """The indicator that 1 or I is with a condition for its subscript, in any typeface."""
     base, subscript = node.children
     condition = _condition_in(subscript)
-    if condition is None or not is_indicator_mark(base):
+    if condition is None or not (is_indicator_mark(base) or base.is_name("chi")):
         return None
     return replace(applied("indicator", condition), start=node.start, end=node.end)
 
@@ -96,6 +145,41 @@ def _over_first_integers(node: Node) -> Node | None:
         return None
     index, last = lower.children[0], lower.children[1].children[0]
     return node.with_children(relation(index, "=", number("1")), last, body) if last.kind != "list" else None
+
+
+def _with_plain_limits(node: Node) -> Node | None:
+    """A sum from i = 1 to n, for one over i = 1..n or i = 1:n, or with i = n on top."""
+    lower, upper, body = node.children
+    start, last = lower.children if lower.kind == "pair" else (lower, upper)
+    if (start.kind, start.text) != ("relation", "="):
+        return None
+    index, first = start.children
+    run = items_of(first, "juxtaposed")
+    if upper.kind == "empty" and len(run) == 3 and run[1].kind == "dots":
+        first, last = run[0], run[2]
+    elif (upper.kind, upper.text) == ("relation", "=") and upper.children[0] == index:
+        last = upper.children[1]
+    return None if last is upper else node.with_children(start.with_children(index, first), last, body)
+
+
+def _over_interval(node: Node) -> Node | None:
+    """An integral between limits, for one over an interval, a half-line or, if it is written out, the whole line."""
+    lower, upper, body, variable = node.children
+    if upper.kind != "empty":
+        return None
+    infinity, name = letter("oo"), name_of(core_of(lower))
+    ends: tuple[Node, ...] = ()
+    if lower.is_group("[]", "()", "[)", "(]") and len(items_of(lower.children[0])) == 2:
+        ends = lower.children[0].children
+    elif lower.kind == "relation" and lower.text in (">", ">=") and lower.children[0] == variable:
+        ends = (lower.children[1], infinity) if lower.children[1].text == "0" else ()
+    elif name and (name.letter, name.font) == ("R", "blackboard"):
+        is_explicit = all(call.name.letter in BUILT_IN for part in body.walk() if (call := called(part)))
+        if name.accents == ("plus",) or (lower.kind == "subscript" and lower.children[1].is_name("plus")):
+            ends = number("0"), infinity
+        elif is_explicit and lower.kind == "accent" and not name.accents:
+            ends = Node("negative", (infinity,)), infinity
+    return node.with_children(*ends, body, variable) if ends else None
 
 
 def _over_one_set(node: Node) -> Node | None:
@@ -211,5 +295,6 @@ _RULES: dict[str, tuple[Callable[[Node], Node | None], ...]] = {
     "prime": (_transposed_list,),
     "subscript": (_positive_part, _indicator_of_subscript),
     "group": (_mean_in_angles,),
-    "operator": (_over_first_integers, _over_one_set),
+    "operator": (_over_first_integers, _over_one_set, _with_plain_limits),
+    "integral": (_over_interval,),
 }

@@ -122,6 +122,17 @@ def _of_first_factor(node: Node, formulas: Sequence[Node]) -> Node | None:
     )
 
 
+def of_all_terms(total: Node) -> Node | None:
+    """d/dx f + g as the derivative of f + g. None if f has brackets, or a later term has its own derivative."""
+    first, *others = total.children
+    body, *variables = first.children if first.kind == "derivative" else (first,)
+    if not variables or body.start < variables[0].end or body.is_group("()", "[]", "set"):
+        return None
+    if any(part.kind == "derivative" for term in others for part in term.walk()):
+        return None
+    return Node("derivative", (joined("add", [body, *others]), *variables), first.text, total.start, total.end)
+
+
 def _involves(argument: Node, parameter: Node) -> bool:
     return bool(set(names_in(argument)) & set(names_in(parameter)))
 

@@ -104,4 +104,7 @@ class FunctionNames:
             return False
         if defined or name.spelling in self.applied or name.letter in (*letters.FUNCTIONS, "P"):
             return True
+        is_coefficient = name.letter in ("beta", "b") and name.subscript is not None and name.subscript.text.isdigit()
+        if is_coefficient and argument.kind == "number":
+            return False  # a regressor's value has been put in
         return argument.kind != "add" and name.spelling not in self.elsewhere

@@ -46,6 +46,8 @@ def over_unknown_range(node: Node, scope: DocumentScope, build: Builder) -> Basi
         and build.choose(node, node, shorter) is shorter
     ):
         return build(shorter)
+    if node.text == "sum" and (shorter := _as_printed(node)) and build.choose(node, node, shorter) is shorter:
+        return build(shorter)
     if node.kind == "integral" and is_whole_line(node) and (name := name_of(bare(node.children[3]))):
         has_density = _has_density(node.children[2], name.spelling)
         return joint_densities.marginal(node, name.spelling, scope, build) if has_density else None
@@ -62,6 +64,17 @@ def _without_last_factors(node: Node) -> Node | None:
     if count in (0, len(factors)) or factors[count].kind in ("over", "name", "number"):
         return None
     return joined("product", [node.with_children(lower, upper, joined("product", factors[:count])), *factors[count:]])
+
+
+def _as_printed(node: Node) -> Node | None:
+    """A sum whose terms stand in braces, as a reader sees it: it ends where they stop having its index."""
+    lower, upper, body = node.children
+    terms = items_of(body.children[0], "add") if body.is_group("{}") else ()
+    index = next((part for part in lower.walk() if part.kind == "name"), letter("i"))
+    count = max((k + 1 for k, term in enumerate(terms) if index in [*term.walk()]), default=0)
+    if count in (0, len(terms)):
+        return None
+    return joined("add", [node.with_children(lower, upper, joined("add", terms[:count])), *terms[count:]])
 
 
 def _limit(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:

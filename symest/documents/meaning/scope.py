@@ -207,7 +207,7 @@ class DocumentScope(Scope):
             return lagged
         if kind == "juxtaposed" and (operated := calls.with_differences(node, self.symbols)):
             return build(operated)
-        if kind in ("juxtaposed", "product") and (other := self._other_bracketing(node)):
+        if kind in ("juxtaposed", "product", "add") and (other := self._other_bracketing(node)):
             return None if build.choose(node, node, other) is node else build(other)
         if kind == "derivative":
             return derivatives.value_of(node, self, build)
@@ -224,6 +224,8 @@ class DocumentScope(Scope):
         return None
 
     def _other_bracketing(self, node: Node) -> Node | None:
+        if node.kind == "add":
+            return derivatives.of_all_terms(node)
         if node.kind == "product":
             mixed = [_mixed_number(part) if part.kind == "juxtaposed" else None for part in node.children]
             factors = (number or part for number, part in zip(mixed, node.children, strict=True))

@@ -62,6 +62,9 @@ _SCALE = re.compile(
     r"(?i)hundred|thousand|[mb]illion|trillion|dozen|per ?cent|times|plus|minus|mod|choose|out of|squared"
 )
 _TYPED_AS_TEXT = re.compile(r"\s*(?:[-+/!*]|\\%|\d[\d.]*(?:\\%)?|\$[^$=<>]*\$)\s*")
+_COEFFICIENT = re.compile(
+    r"\+\s*(?:\\(?:wide)?hat\s*\{?)?(?:\\beta|\\gamma|\\delta|b)\}?_\{?\d\}*\s*(?:\\[ ,;]|~)?\s*\Z"
+)
 _SIDE_ENDS = re.compile(r"[\s.,;]*(?:$|\\\\|&|\\q?quad)")
 _WORD_SYMBOLS = {r"\forall": " for all ", r"\because": " since ", "∀": " for all "}
 
@@ -251,7 +254,16 @@ def _words(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexeme
         # A unit after the last number alone says nothing about the step.
         is_remark = len(units) == 1 and _SIDE_ENDS.match(text.text, end) and not _SCALE.match(units[end])
         return _Lexeme("words" if is_remark else "term", words), end
+    complete = complete and not _is_factor(text.text[max(0, match.start() - 30) : match.start()], words.text)
     return _Lexeme("words" if _is_prose(word, words.text, text.text[end:][:20], complete) else "term", words), end
+
+
+def _is_factor(before: str, words: str) -> bool:
+    """Whether one word is a variable: it follows a coefficient, or has no space to part it from what it follows."""
+    if not re.fullmatch(r"\s*[A-Za-z][-\w]*\s*", words):
+        return False
+    touches = re.search(r"[\w})](?<!quad)(?<!skip)\s*(?:\\,\s*)?\Z", before) and not words[0].isspace()
+    return bool(touches or _COEFFICIENT.search(before))
 
 
 def _is_prose(command: str, words: str, following: str, complete: bool) -> bool:

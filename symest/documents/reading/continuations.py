@@ -15,7 +15,7 @@ _ARGUMENT = re.compile(rf"(?:\b(?:of|for|in|on|to|by|per)|{_FUNCTION.pattern[:-2
 def function_before(words: str, formula: Located) -> str:
     """The name that ends the `words`, if the formula opens with its bracket, as in Var$(X)$."""
     function = _FUNCTION.search(words[-10:])
-    return function[0] if function and re.match(r"(?:\\left|\\big+l?)?[(\[]", formula.text) else ""
+    return function[0] if function and re.match(r"\s*(?:\\left|\\big+l?)?[(\[]", formula.text) else ""
 
 
 def ends_in_argument(words: str) -> bool:

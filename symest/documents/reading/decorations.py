@@ -1,13 +1,13 @@
 """Taking out of a formula what changes its look but not its meaning."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 
 from symest.documents.reading.default_macros import GREEK
 from symest.documents.reading.layout import as_rows, with_plain_spaces
 from symest.documents.reading.located import Located, argument, closing_brace, joined
 from symest.documents.reading.physics import without_physics
+from symest.documents.reading.respellings import respelled
 
 # For each command, how many arguments it takes and which of them is kept.
 _COMMANDS: dict[str, tuple[int, int | None]] = {
@@ -51,68 +51,10 @@ _ACCENTS = {r"\wedge": "hat", r"\land": "hat", "^": "hat", r"\frown": "hat", r"\
 _ACCENTS |= {r"\to": "vec", r"\rightarrow": "vec", r"\rightharpoonup": "vec", r"\circ": "mathring", r"\vee": "check"}
 _ACCENTS |= {".": "dot", r"\cdot": "dot", r"\bullet": "dot"}
 _OVERLAY = re.compile(r"\\(only|alt|uncover|visible|onslide|alert)\s*<([\d,\s-]+)>")
-_DOUBLED = r"I\s*(?:(?:\\!)+|\\kern\s*-[\d.]+\w\w)\s*([EPRN])"
 _UNDER_OPERATOR = re.compile(r"\s*(?:\\\w+\s*\{?\s*)?(?:E|P|V|Pr|Var|Cov|plim)\}?\s*|\s*\\Pr\s*")
 _DELTAS = re.compile(
     r"(?<=frac\{)\s*(\\delta)(?![A-Za-z])(?:\^\{?2\}?)?(?:[^{}]|\{[^{}]*\})*\}\s*\{\s*\\delta\s*[\\A-Za-z{][^}+-]*\}"
 )
-# Braces round a single term hold an argument, since a factor would need none.
-_ONE_TERM = r"(?=\s*(?:\\left)?\\\{(?:(?!\\frac|\\sum)[^-+/^]){1,30}?\\\})"
-_OPENS = r"(?=\s*(?:\\left|\\[bB]igg?l?)?(?:[(\[]|\\\{))"
-_RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]] = [
-    # A macro for the transpose may or may not hold its own caret.
-    (re.compile(r"\^\s*(?=\^\{\\top\})|(?<=\^\{)\s*\^(?=\{\\top\}\s*\})"), ""),
-    (re.compile(r"\\(left|[bB]igg?l?)\s*<"), lambda bracket: rf"\{bracket[1]}\langle "),
-    (re.compile(r"\\(right|[bB]igg?r?)\s*>"), lambda bracket: rf"\{bracket[1]}\rangle "),
-    (
-        re.compile(rf"\{{\\rm\s+{_DOUBLED}\}}|\\mathrm\{{{_DOUBLED}\}}|{_DOUBLED}"),
-        lambda sign: rf"\mathbb{{{sign[sign.lastindex or 0]}}}",
-    ),
-    (re.compile(r"\\mathbb\{(Var|Cov|Corr|Pr|KL)\}"), lambda word: rf"\operatorname{{{word[1]}}}"),
-    (
-        re.compile(r"(?:\{\}|(?<![\w})\]]))[_^](\w|\{[^{}]*\})\s*(?:C|\\(?:mathrm|text)\{C\})_(\w|\{[^{}]*\})"),
-        lambda c: rf"\binom{{{c[1]}}}{{{c[2]}}}",
-    ),
-    (
-        re.compile(r"(?<![\w\\])([A-Za-z])\s*\\(?:text|mbox|textrm)\{-(\w+)\}"),
-        lambda word: rf"\text{{{word[1]}-{word[2]}}}",
-    ),
-    (
-        re.compile(r"(?<![\w.^_])(1|\d\.\d+)[eE]([-+]?\d+)(?![\w.])"),
-        lambda n: rf"({n[1]} \times 10^{{{int(n[2][:9])}}})",
-    ),
-    (
-        re.compile(r"(?<![\d.])(\d{1,9})\.(\d{0,9})\\(?:overline|bar)\s*\{(\d{1,9})\}"),
-        lambda n: _recurring(*n.groups()),
-    ),
-    (
-        re.compile(r"(?<=\.\d\d)(\d*)\s*(?:\\[lc]?dots|\.\.\.)(?=\s*(?:$|[.,=]|\\\\|\\approx))"),
-        lambda digits: digits[1],
-    ),
-    (
-        re.compile(
-            rf"(?:\\(?:math\w\w|text|operatorname)\{{Va\}}|(?<![A-Z])\\?VAR|\\sigma\^\{{?2\}}?{_ONE_TERM}){_OPENS}"
-        ),
-        r"\operatorname{Var}",
-    ),
-    (
-        re.compile(r"(?:\\(?:math\w\w|text|operatorname)\{Co\}|(?<![A-Z])\\?COV|\\mathbb\{C\})" + _OPENS),
-        r"\operatorname{Cov}",
-    ),
-    (re.compile(r"\\exp\s*(?=\^\s*\{(?!-1\}|2\}))"), "e"),
-    (re.compile(r"(?<=\|_)\{\s*(?:\\ell|[lL])_?\{?2\}?\s*\}"), "2"),
-    (re.compile(r"(?:\A|(?<=[=+(&]))\s*<([^<>=,]{1,40},[^<>=,]{1,40})>"), lambda pair: rf"\langle {pair[1]}\rangle "),
-    (re.compile("=="), "="),
-    (re.compile(r"\\buildrel(.{1,40}?)\\over\s*(=|\\[A-Za-z]+)"), lambda sign: rf"\overset{{{sign[1]}}}{{{sign[2]}}}"),
-    (re.compile(r"\\not(?=\s*\{\s*[^=<>\\\s])"), ""),  # a factor that is struck out
-    (re.compile(r"\\vcentcolon\s*=|:\s+=|\{:\}\s*="), ":="),
-    (
-        re.compile(
-            r"(?<![\d,.(\[_])(?<!_\{)[1-9]\d{0,2}(?:,\d{3}|(?:,\d{3})*,0\d\d(?:,\d{3})*|(?:,\d{3}){2,}(?=\s*(?:\Z|[.=}]|\\\\)))(?![\d)\]]|,\S)"
-        ),
-        lambda number: number[0].replace(",", "{,}"),
-    ),
-]
 
 
 def undecorated(text: Located) -> Located:
@@ -120,16 +62,8 @@ def undecorated(text: Located) -> Located:
     text = _without_commands(_on_last_overlay(without_physics(with_plain_spaces(text)))).sub(_SILENT, " ")
     text = _with_switches_as_commands(_with_stacked_accents(text))
     text = text.sub(_DELTAS, lambda fraction: text.group(fraction, 0).sub(re.compile(r"\\delta"), r"\partial"))
-    for pattern, new in _RESPELLED:
-        text = text.sub(pattern, new)
-    text = _rewrapped(text, _BROKEN_BRACKET, "", "")
+    text = _rewrapped(respelled(text), _BROKEN_BRACKET, "", "")
     return as_rows(_rewrapped(text, _BRACED_ARRAY, r"\begin{cases}", r"\end{cases}"))
-
-
-def _recurring(whole: str, places: str, period: str) -> str:
-    """The fraction that a decimal is whose last digits repeat."""
-    numerator = int(whole + places + period) - int(whole + places)
-    return rf"\frac{{{numerator}}}{{{'9' * len(period)}{'0' * len(places)}}}"
 
 
 def gives_value(typed: str) -> bool:

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 _ACRONYMS = "MSE RSS SSE SSR SST TSS ESS SSTO SSM MSR SXX SXY SYY MLE OLS GLS LL NLL SE SD CV CRLB MSPE Bias Skew Kurt"
 _MORE_ACRONYMS = "AIC BIC DIC ATE ATT CATE LATE VIF RMSE MAE ELBO IQR SS MS Var Cov Corr var cov"
+# These are names only where one stands alone for a side.
+_SHORT_ACRONYMS = "OR RR HR CI ME MOE PPV NPV LR LRT MAD AUC TPR FPR FDR DF df PV FV EV"
 _COUNTS = frozenset(["TP", "FP", "TN", "FN"])
 _SHORT_WORDS = "obs new old opt odds cost loss risk true test pred post diag rank sqrt sin cos tan tanh sign sgn"
 _RUN = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}")
-_HOLDS_A_FUNCTION = re.compile(r"log|exp|max|min|det|[vV]ar$|[cC]ov$|[cC]orr$|d[p-z]$")
+_HOLDS_A_FUNCTION = re.compile(r"(?:log|exp|max|min|det)[a-z]?$|[vV]ar$|[cC]ov$|[cC]orr$|d[p-z]$")
 _SCRIPTS = r"(?:\s*[_^](?:\{[^{}]*\}|\\?\w+)|')*"
 _LONE_MACRO = re.compile(
     rf"(?:^|[-+(\[,|]|\\(?:hat|bar|tilde|widehat)\s*\{{?)\s*(\\[A-Za-z]+)(?={_SCRIPTS}\s*(?:$|[-+)\],|}}]|\\right)"
@@ -25,7 +27,7 @@ _SIGMA = re.compile(
 )
 _SIGMA_OF_TERMS = re.compile(r"\\Sigma\s*(?:\\left)?\(?\s*[A-Za-z](?:_\{?[ijk]|\^2|[xyXY]\b|\s*-\s*\\(?:bar|overline))")
 _BOLD_OPERATOR = re.compile(
-    r"\\(?:textbf|mathbf)\s*\{([EP])\}(?:_\{[^}]*\}|_\\?\w+)?\s*(?:\\left|\\[bB]igg?l?)?([(\[]|\\\{)?"
+    r"\\(?:textbf|mathbf)\s*\{([EP])\}(?:_\{[^}]*\}|_\\?\w+)?\s*(?:\\left|\\[bB]igg?l?)?([(\[]|\\\{|[X-Z])?"
 )
 _COUNTED_ABOVE = re.compile(
     r"(\\[A-Za-z]+|[A-Za-z])\}*(?:_\{[^{}]*\}|_\w)?\s*\^\s*\{\s*(?:\\left)?[(\[]\s*(?:[0-9i-nr-tLT]|\\ell)\s*(?:\\right)?[)\]]\s*\}"
@@ -99,6 +101,7 @@ def _words_in(formulas: Sequence[str]) -> set[str]:
     """The runs of letters that are one name, and no product."""
     alone = {text for text in formulas if re.fullmatch("[A-Z]{3,6}", text) and re.search("SS|MS|SE", text)}
     runs = {match[0] for text in formulas for match in _RUN.finditer(text)}
+    alone |= _lone_acronyms(formulas)
     always_called = {
         word
         for word in runs & {"se", "sd", "cor", "Cor", "corr", "mean", "tr"}
@@ -107,6 +110,16 @@ def _words_in(formulas: Sequence[str]) -> set[str]:
     known = f"{_ACRONYMS} {_MORE_ACRONYMS} {_SHORT_WORDS}".split()
     counts = _COUNTS if len(runs & _COUNTS) > 2 else ()
     return {*known, *counts, *alone, *always_called, *filter(_is_english, runs), *_short_words(formulas)}
+
+
+def _lone_acronyms(formulas: Sequence[str]) -> set[str]:
+    """The runs that are a whole side or a whole superscript, and are usual or have letters used nowhere else."""
+    sides = {found[1] for text in formulas if (found := re.fullmatch(r"([A-Z]{2,5}|df)(?:_\w|_\{[^{}]*\})?", text))}
+    scripts = {run for text in formulas for run in re.findall(r"(?<![e\d])\^\{([A-Z]{2,5})\}", text)}
+    plain = " ".join(_UPRIGHT.sub(" ", text) for text in formulas)
+    written = set(re.findall("[A-Za-z]+", plain))
+    own = {run for run in sides | scripts if len(set(run) - set("".join(written - {run}))) > (run not in scripts)}
+    return own | (sides & set(_SHORT_ACRONYMS.split()))
 
 
 def _short_words(formulas: Sequence[str]) -> set[str]:

@@ -31,7 +31,7 @@ _WIDE_SPACE = re.compile(
     rf"|(?:{_NARROW}){{3,}}+(?!d[a-z]\b|\\mathrm\{{d)"
     rf"|(?:{_NARROW}){{2}}(?=\\text|\(\s*[\d.]+\s*\)|-?\\?\w+\s*{_ORDER})"
     rf"|(?<=[\w}})\]])(?:\s|\\,|{_NARROW})++(?=[i-nt]\s*=\s*[01]\s*,\s*(?:\d\s*,|[12](?![\d.])|\\[lc]?dots|\.\.))"
-    rf"|(?<=\.)\s*(?:{_NARROW}){{2}}|(?:{_NARROW})++(?=\(\s*(?:\\(?:eq)?ref\b|{_NAME}\s*{_ORDER}[^()]*\){_ROW_ENDS}))"
+    rf"|(?<=\.)\s*(?:{_NARROW}){{2}}|(?:{_NARROW})++(?=\(\s*(?:\\(?:eq)?ref\b|{_NAME}\s*(?:{_ORDER}|=)[^()]*\){_ROW_ENDS}))"
 )
 # What follows these narrow spaces may be a formula of its own, or one more factor.
 DOUBTFUL_GAP = r"\enskip"

@@ -67,6 +67,7 @@ _MARKS = {
 }
 MARKS = frozenset(_MARKS.values()) - {"prime"}
 _QUANTIFIERS = {"all": "intersection", "every": "intersection", "each": "intersection", "some": "union"}
+_OF_EVENTS = {r"\&": "AND", r"\bigcap": "AND", r"\bigcup": "OR", r"\sim": "NOT", r"\text{ given }": "GIVEN"}
 _SHORT_FUNCTIONS = ("sd", "sgn", "trace", "var", "cov", "cor", "Cor", "corr")
 _CURRENCIES = (r"\$", "€", "£", r"\pounds", r"\euro")
 _DIFFERENCES = (r"\setminus", r"\backslash", r"\smallsetminus")
@@ -83,6 +84,7 @@ def document_tokens(text: str, habits: Habits) -> list[Token]:
     if habits.sigma_sums:
         tokens = [token.becomes("OPERATOR", "sum") if token.is_a("NAME", "Sigma") else token for token in tokens]
     tokens = _with_marks(_without_emphasis(tokens, habits), text)
+    tokens = _of_events(tokens, text)
     tokens = [new for place in range(len(tokens)) for new in _respelled(tokens, place, text)]
     for rewrite in (_by_neighbours, _with_bars, _without_idle_braces, _with_set_differences):
         tokens = rewrite(tokens, text)
@@ -236,6 +238,37 @@ def _respelled(tokens: list[Token], place: int, text: str) -> list[Token]:
     return [token]
 
 
+def _of_events(tokens: list[Token], text: str) -> list[Token]:
+    """The tokens with the usual signs for "and", "or", "not" and "given" between the events of a probability."""
+    result: list[Token] = []
+    for place, token in enumerate(tokens):
+        before, after = _type_at(tokens, place - 1), _type_at(tokens, place + 1)
+        other = _OF_EVENTS.get(" ".join(_source(token, text).split()))
+        is_label = token.is_a("SIGN", "+", "-") and after in ("CLOSE", "BAR", "GIVEN", "AND", "OR", "COMMA")
+        if not (other or is_label) or not _is_in_probability(tokens, place):
+            result.append(token)
+        elif is_label:
+            sign = token.becomes("NAME", "plus" if token.text == "+" else "minus")
+            result += (
+                [sign]
+                if before == "SCRIPT"
+                else [token.becomes("SCRIPT", "power"), sign]
+                if before == "NAME"
+                else [token]
+            )
+        else:
+            is_in_place = (before in ENDS_OPERAND) != (other == "NOT") and after != "SCRIPT"
+            result.append(token.becomes(other, "|" if other == "GIVEN" else "") if is_in_place else token)
+    return result
+
+
+def _is_in_probability(tokens: list[Token], place: int) -> bool:
+    """Whether the place lies just within the brackets of a P that hold no relation of values."""
+    first, stop = brackets_round(tokens, place)
+    of_values = any(token.type == "RELATION" and token.text != "~" for token in tokens[first:stop])
+    return first > 1 and tokens[first - 2].is_a("NAME", "P") and not of_values
+
+
 def _is_after_digit(token: Token, text: str) -> bool:
     return text[token.start - 1 : token.start].isdigit()
 
@@ -344,9 +377,18 @@ def _without_idle_braces(tokens: list[Token], text: str) -> list[Token]:
         goes_on = goes_on and not tokens[place - 1].is_a("NAME", *FUNCTIONS.values())
         inside = at_top(tokens, place + 1, end - 1) if place in integrands else []
         has_differential = any(tokens[k].is_a("NAME", "d") for k in inside)
-        if (goes_on or has_differential) and tokens[end - 1].is_a("CLOSE", "{") and _type_at(tokens, end) != "SCRIPT":
+        is_idle = (goes_on or has_differential) and _type_at(tokens, end) != "SCRIPT"
+        if (is_idle or _has_no_operand(tokens, place + 1, end - 1)) and tokens[end - 1].is_a("CLOSE", "{"):
             dropped |= {place, end - 1}
     return _without(tokens, dropped)
+
+
+def _has_no_operand(tokens: list[Token], first: int, stop: int) -> bool:
+    """Whether the span holds only big operators with their limits, or only the scripts of what stands before it."""
+    place = _after_scripts(tokens, first) if _type_at(tokens, first - 2) in ENDS_OPERAND else first
+    while place < stop and tokens[place].type == "OPERATOR":
+        place = _after_scripts(tokens, place + 1)
+    return first < stop == place
 
 
 def _places_of_arguments(tokens: list[Token]) -> Iterator[int]:

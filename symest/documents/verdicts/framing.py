@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import product
 
 from sympy import Rational, S
 
@@ -10,13 +11,13 @@ from symest.documents.context.sentence_role import calls_wrong
 from symest.documents.context.vocabulary import unread_words
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.symbol_table import law_of
-from symest.documents.trees import called, is_zero, moment_call, names_in
+from symest.documents.trees import called, is_zero, moment_call, names_in, rewritten
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.run import step_at
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Node
 from symest.notation.formulas.laws import FAMILY_NAMES
-from symest.notation.syntax.tree import bare
+from symest.notation.syntax.tree import bare, items_of, joined
 
 # A question about the truth of the formulas that follow, and how many sentences it reaches.
 _QUIZ = re.compile(
@@ -93,10 +94,44 @@ def _doubt(at: ChainContext, results: dict[int, StepResult], position: int, diso
         return "it is false in general, but its row may hold only in one case"
     if _is_ruled_out(at, results[position]) or (evidence == "meaning" and _has_bracketed_condition(at)):
         return "the counterexample may be a case that its sentence leaves out"
+    if doubt := _doubt_of_notation(at, position):
+        return doubt
     tends = any("->" in chain.relations for chain in at.fellows if chain is not at.chain)
     if evidence == "edit" and (tends or _INEXACT.search(at.text)):
         return "it is false as written, but may be meant in the limit, or up to a constant"
     return _doubt_of_law(at, results[position], position) if evidence == "meaning" else ""
+
+
+def _doubt_of_notation(at: ChainContext, position: int) -> str:
+    """What the author may have left for the reader to supply."""
+    step = step_at(at.chain, position)
+    if step is None:
+        return ""
+    limits = (node.children[0] for tree in at.chain.trees[: position + 1] for node in tree.walk() if node.text == "lim")
+    moving = {limit.children[0] for limit in limits if limit.kind == "relation"}
+    for side in step.sides:
+        if not any(node.text == "lim" for node in side.walk()) and moving & {name.node for name in names_in(side)}:
+            return "it is false as written, but the limit may be meant to go on"
+    readings = [WrittenStep(*sides, step.relation) for sides in product(*map(_reaches_of_sum, step.sides))]
+    sums = (node for side in step.sides for node in side.walk() if (node.kind, node.text) == ("operator", "sum"))
+    uses_brackets = any(total.children[2].is_group("()", "[]", "set") for total in sums)
+    if not uses_brackets and any(map(at.checker().is_proved, readings[1:])):
+        return "it holds only if a sum that has no brackets runs on to the end of its side"
+    return ""
+
+
+def _reaches_of_sum(side: Node) -> list[Node]:
+    """The side as it stands, and with its last sum over all the terms after it, if that sum has no brackets."""
+    terms = items_of(side, "add")
+    for place in reversed(range(len(terms) - 1)):
+        total = terms[place]
+        while total.kind in ("negative", "juxtaposed", "product"):
+            total = total.children[-1]
+        if (total.kind, total.text) == ("operator", "sum") and not total.children[2].is_group("()", "[]", "set"):
+            body = joined("add", [total.children[2], *terms[place + 1 :]])
+            longer = rewritten(terms[place], {total: total.with_children(*total.children[:2], body)}.get)
+            return [side, joined("add", [*terms[:place], longer])]
+    return [side]
 
 
 def _has_bracketed_condition(at: ChainContext) -> bool:

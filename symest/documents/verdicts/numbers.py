@@ -153,6 +153,8 @@ def is_shorthand(step: WrittenStep, interpretation: Interpretation) -> bool:
 
     Two bare numbers are one amount in two units. In 3 + 5 = 8 / 2, the right side goes on from the value of the left.
     """
+    if _is_range(*step.sides) or all(map(_is_of_shapes, step.sides)) or _may_be_power_of_ten(step):
+        return True
     if any(map(names_in, step.sides)):
         return False
     if all(map(shown_number, step.sides)):
@@ -161,6 +163,29 @@ def is_shorthand(step: WrittenStep, interpretation: Interpretation) -> bool:
     if first is None or shown_number(step.right) or shown_number(step.left) or first in step.left.walk():
         return False
     return bool(interpretation.side(first).value == interpretation.side(step.left).value)
+
+
+def _is_range(centred: Node, ends: Node) -> bool:
+    """Whether the sides are such as 10 ± 2 and 8 - 12."""
+    has_margin = any(node.kind == "plusminus" for node in centred.walk())
+    is_pair = ends.kind == "add" and len(ends.children) == 2 and all(map(shown_number, ends.children))
+    return has_margin and is_pair and ends.children[1].kind == "negative"
+
+
+def _is_of_shapes(side: Node) -> bool:
+    """Whether a side is such as (2 × 3)(3 × 4), which may give the shapes of matrices."""
+    factors = side.children if side.kind in ("juxtaposed", "product") else (side,)
+    sizes = [bare(factor) for factor in factors if factor.is_group("()", "[]")]
+    is_pair = [size.kind == "product" and len(size.children) == 2 for size in sizes]
+    return len(sizes) == len(factors) and all(is_pair) and not decimals_in(side)
+
+
+def _may_be_power_of_ten(step: WrittenStep) -> bool:
+    """Whether the only e of a step is that of 9.8e^{-4}, as authors copy it from a program."""
+    decimal, power = step.right.children if len(step.right.children) == 2 else (step.right, step.right)
+    is_scaled = step.right.kind == "juxtaposed" and "." in decimal.text and power.kind == "power"
+    is_scaled = is_scaled and power.children[0].is_name("e") and shown_number(power.children[1]) is not None
+    return is_scaled and not any(node.is_name("e", "exp") for node in step.left.walk())
 
 
 def may_be_rounded(step: WrittenStep) -> bool:

@@ -110,7 +110,7 @@ def _term(row: Row, tex: bool) -> Node:
     """The first operator takes all that follows it, or for an integral all up to its differential."""
     if len(row) == 1 and row[0].kind in ("name", "number", "dots"):
         return row[0]
-    row = _without_slashed_derivatives(row)
+    row = _without_slashed_derivatives(row, ("partial", "d") if tex else ("partial",))
     for k, item in enumerate(row):
         if item.kind == "evaluation":
             return _term([spanning("evaluated", _term(row[:k], tex), *_placed(item)), *row[k + 1 :]], tex)
@@ -129,17 +129,17 @@ def _term(row: Row, tex: bool) -> Node:
     return _product(row, tex)
 
 
-def _without_slashed_derivatives(row: Row) -> Row:
-    """∂f/∂x is the fraction."""
+def _without_slashed_derivatives(row: Row, signs: tuple[str, ...]) -> Row:
+    """∂f/∂x is the fraction. It is spelled with one of the `signs`."""
     for k in range(1, len(row) - 2):
-        if row[k].text == "/" and row[k].kind == "join" and row[k + 1].is_name("partial"):
-            start = max((j for j in range(k) if core_of(row[j]).is_name("partial")), default=None)
+        if row[k].text == "/" and row[k].kind == "join" and row[k + 1].is_name(*signs):
+            start = max((j for j in range(k) if core_of(row[j]).is_name(row[k + 1].text)), default=None)
             if start is not None and all(
                 item.kind not in ("join", "plus", "sign", "evaluation") for item in row[start:k]
             ):
                 top = joined("juxtaposed", _applied(row[start:k], tex=True))
                 fraction = spanning("fraction", top, spanning("juxtaposed", *row[k + 1 : k + 3]))
-                return [*row[:start], fraction, *_without_slashed_derivatives(row[k + 3 :])]
+                return [*row[:start], fraction, *_without_slashed_derivatives(row[k + 3 :], signs)]
     return row
 
 
@@ -251,6 +251,8 @@ def _usual_denominator(sign: Node, bottom: Row) -> Row:
         return [sign, *bottom]
     if sign.kind == "power" and bottom[0] == sign and len(bottom) == 2 and name_of(bottom[1]):
         return [sign.children[0], sign.with_children(bottom[1], sign.children[1])]
+    if sign.kind == "power" and bottom[0].is_name("partial") and len(bottom) == 3 and all(map(name_of, bottom[1:])):
+        return [*bottom[:2], bottom[0], bottom[2]]
     return bottom
 
 
@@ -297,7 +299,9 @@ def _completed(item: Node) -> Node:
     inner, upper = item.children if item.kind == "power" else (item, replace(EMPTY, start=item.end, end=item.end))
     if inner.kind == "subscript" and inner.children[0] == core and core.kind == "group":
         lower = inner.children[1]
-        both_ends = item.kind == "power" and core.text == "[]" and not upper.is_name("T")
+        is_infinite = any(part.is_name("oo") for end in (lower, upper) for part in end.walk())
+        is_no_position = core.text in ("()", "set") and (lower.text == "0" or is_infinite) and upper.text != "2"
+        both_ends = item.kind == "power" and (core.text == "[]" or is_no_position) and not upper.is_name("T")
         if both_ends or core.text == "evaluated" or (lower.kind == "relation" and core.text != "set"):
             return Node("evaluated", (core.children[0], lower, upper), "", item.start, item.end)
     return item

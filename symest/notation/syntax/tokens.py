@@ -61,6 +61,7 @@ _ARGUMENT = re.compile(r"\*?\s*(\\[A-Za-z]+|\S)")
 _WORD = re.compile(r"(?:\s|\\[,;! ])*([A-Za-z][A-Za-z.]*(?:(?:-|(?<=arg)(?:\\,|\s))[A-Za-z]{2,})*)(?:\s|\\[,;! ])*")
 _BRACKET_FOLLOWS = re.compile(r"(?:\s|\\[,;!]|\^\{?2\}?|_\{?\\?\w+\}?|\\left|\\[bB]igg?l?)*+(?:[(\[]|\\\{)")
 _TEX_WORD = re.compile(r"(?:[vV]ar|[cC]ov|[cC]orr|[bB]ias|MSE|SD|Pr|log|ln|exp|max|min|det)$|^[tT]r$")
+_LOGARITHM = re.compile(r"(ln|log)([A-Za-z]?)")
 _PROSE = re.compile(r"\$([^$]*)\$|is\s+(?:an\s+)?(even|odd|integer)\b(?!\s+[ni])|[A-Za-z][A-Za-z.]*|\d+|[^\s\\~]")
 _CONNECTIVES = ("if", "for", "when", "whenever")
 MAX_NESTED_TEXT = 20
@@ -154,6 +155,9 @@ class _Scanner:
             return [raw.becomes("WORD" if len(raw.text) > 1 else "NAME", raw.text)]
         if raw.text in self.words:
             return [raw.becomes("NAME", raw.text)]
+        if logarithm := _LOGARITHM.fullmatch(raw.text):
+            word = Token("NAME", logarithm[1], raw.start, raw.start + logarithm.end(1))
+            return [word, *letters_of(Token("", logarithm[2], word.end, raw.end))]
         known = _TEX_WORD.search(raw.text)
         if known and (known[0] in ("log", "max", "min") or _BRACKET_FOLLOWS.match(self.text, raw.end)):
             word = Token("NAME", FUNCTIONS[known[0].lower()], raw.start + known.start(), raw.end)
