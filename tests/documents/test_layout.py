@@ -25,6 +25,9 @@ LAYOUTS = [
     r"\[ LEFT = \] \[ = RIGHT \]",
     r"\[ LEFT = 0 + \] \[ + RIGHT \]",
     r"So $LEFT$ = $RIGHT$.",
+    r"\def\ba#1\ea{\begin{align}#1\end{align}} \ba LEFT &= RIGHT \ea",
+    r"\beq LEFT = RIGHT \eeq",
+    r"\begin{rows} LEFT &= RIGHT \end{rows}",
 ]
 
 
@@ -65,3 +68,27 @@ def test_a_prior_moment_is_not_refuted_by_the_posterior():
         The posterior is \[ \Theta | X_1, \dots, X_n \sim \text{Gamma}(a + \sum_{t=1}^n X_t, b + n). \]
         Therefore \[ m = E[\mu(\Theta)] = E[\Theta] = a / b. \]"""
     assert "refuted" not in verdicts(text)
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        r"\NewDocumentCommand{\mean}{s o m}{E\IfValueT{#2}{_{#2}}\IfBooleanTF{#1}{(#3)}{[#3]}}",
+        r"\newcommand{\mean}[2][]{\ifthenelse{\equal{#1}{}}{E[#2]}{E_{#1}[#2]}}",
+        r"\newcommand{\mean}[1]{\ifmmode E[#1] \else $E[#1]$ \fi}",
+        r"\newcommand{\mean}[1]{E\mathopen{}\left[#1\right]\mathclose{}}",
+        r"\def\({\left(} \def\){\right)} \newcommand{\mean}[1]{E\(#1\)}",
+    ],
+)
+def test_a_macro_with_a_test_or_with_spacing_is_followed(definition):
+    assert verdicts(definition + r"\[ \mean{2X + 1} = 2 \mean{X} + 1 \]") == ["proved"]
+    assert "proved" not in verdicts(definition + r"\[ \mean{2X + 1} = 2 \mean{X} \]")
+
+
+def test_an_undefined_operator_that_always_has_braces_takes_an_argument():
+    assert verdicts(r"\[ \Var{X} = \E{X^2} - \E{X}^2 \] \[ \Cov{X}{Y} = \E{XY} - \E{X} \E{Y} \]") == ["proved"] * 2
+
+
+@pytest.mark.parametrize("formula", [r"\\frac{2}{4} = \\frac{1}{2}", r"E\\{2X\\} = 2\\,E\[X\]", "0.5 * 0.5 = 25%"])
+def test_what_markdown_makes_an_author_escape_is_read(formula):
+    assert [step.verdict for step in check_file("notes.md", text=f"$$ {formula} $$").steps] == ["proved"]

@@ -45,7 +45,7 @@ def test_a_true_step_is_proved_and_its_slip_is_not(left, true, false):
         r"(2 \times 3)(3 \times 4) = (2 \times 4)",
         r"10 \pm 2 = 8 - 12",
         r"0.5^{10} = 9.77e^{-4}",
-        r"\sum_{i=1}^n x_i - \mu = n \bar x - n \mu",
+        r"\sum_{i=1}^n -x_i + \mu = n \mu - n \bar x",
         r"\lim_{n \to \infty} \frac{n + 1}{n} = \frac{n}{n} + \frac1n = 1",
     ],
 )

@@ -14,14 +14,15 @@ _COMMANDS: dict[str, tuple[int, int | None]] = {
     name: shape
     for names, shape in {
         "label tag index color phantom hphantom vphantom hspace vspace mspace footnote marginnote": (1, None),
-        "marginpar tikzmark require invisible stepcounter refstepcounter rlap llap": (1, None),
+        "marginpar tikzmark require invisible stepcounter refstepcounter rlap llap Arrow": (1, None),
         "boxed fbox Aboxed underbrace overbrace underbracket overbracket cancel bcancel xcancel smash alert": (1, 0),
         "mathclap mathllap mathrlap lefteqn shoveleft shoveright mathop mathrel mathbin only onslide uncover": (1, 0),
         "visible bbox ensuremath cramped smashoperator mathord mathpunct mathinner structure action hl": (1, 0),
         "ovalbox framebox highlight uline vcenter red blue green orange purple cyan magenta gray": (1, 0),
         "textcolor colorbox cancelto class mathcolor htmlClass htmlId cssId style href enclose": (2, 1),
         "scalebox raisebox tikzmarknode eqnmarkbox eqnmark": (2, 1),
-        "fcolorbox resizebox": (3, 2),
+        "mathlarger mathsmaller tcboxmath tcbhighmath mathopen mathclose": (1, 0),
+        "fcolorbox temporal resizebox": (3, 2),
     }.items()
     for name in names.split()
 }
@@ -32,7 +33,8 @@ _VALUE_LABEL = re.compile(r"\s*[_^]\s*\{?\s*(?:\\[,;: ]\s*|\\\w+\s*\{?\s*)?(?:=|
 _SILENT = re.compile(
     r"\\(?:nonumber|notag|pause|displaystyle|textstyle|scriptstyle|limits|nolimits|qedhere|qed|square|blacksquare|Box"
     r"|checkmark|scriptsize|tiny|LARGE|huge|Huge|adjustlimits|blacktriangle|lozenge|hline"
-    r"|allowbreak|MoveEqLeft|hfill|small|footnotesize|large|Large|normalsize|numberthis|strut)"
+    r"|allowbreak|MoveEqLeft|hfill|small|footnotesize|large|Large|normalsize|numberthis|strut"
+    r"|IEEE(?:yes|no)(?:sub)?number|nonscript|delimsize|(?:mathclose\s*\\)?bgroup|aftergroup\s*\\egroup|egroup)"
     r"(?![A-Za-z])|(?<![_^}\\A-Za-z])\{\s*\}(?![_^])"
     r"|\\(?:begin|end)\{(?:aligned|split|gathered|multlined|align\*?|equation\*?|eqnarray\*?|gather\*?)\}(?:\[[tbc]\])?"
     r"|\\begin\{align(?:ed)?at\*?\}\{\d\}|\\end\{align(?:ed)?at\*?\}"
@@ -158,7 +160,7 @@ def label_end(text: Located, start: int) -> int:
 def _without_commands(text: Located) -> Located:
     position = 0
     while match := _COMMAND.search(text.text, position):
-        if not match[2]:
+        if not match[2] or text.text.startswith(r"\bgroup", match.end()):
             position = match.end()
             continue
         count, kept = _COMMANDS[match[2]]

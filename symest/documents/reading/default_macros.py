@@ -81,15 +81,23 @@ _CUSTOMARY = {
         "norm": r"\left\| #1 \right\|",
         "abs": r"\left| #1 \right|",
         "paren parens": r"\left( #1 \right)",
-        "pd pderiv": r"\frac{\partial #1}{\partial #2}",
+        "pd pder pderiv": r"\frac{\partial #1}{\partial #2}",
         "deriv": r"\frac{d #1}{d #2}",
         "vect mat bvec bs mb Vec Mat vb va vct mtx matr vectr mbf bfm": r"\boldsymbol{#1}",
+        "lp": r"\left(",
+        "rp": r"\right)",
+        "inner ip innerprod": r"\langle #1, #2 \rangle",
+        "dx": r"\,\mathrm{d}x",
+        "dsum": r"\sum",
         "wh": r"\hat",
         "wt": r"\tilde",
         "ol": r"\bar",
     }.items()
     for name in names.split()
 }
+_DISPLAY_PAIRS = [
+    (f"b{name}", f"e{name}") for name in ("e", "eq", "eqn", "eqa", "eqs", "ea", "eas", "eqnn", "al", "als")
+]
 _ACCENTED = re.compile(f"{_LETTER}(hat|bar|tilde)")
 _ACCENT_FIRST = re.compile(f"(hat|bar|tilde){_LETTER}")
 _HAT_FIRST = re.compile(f"h({GREEK})")
@@ -104,7 +112,10 @@ def default_meaning(name: str, document: str) -> tuple[str, bool] | None:
     if name in _STANDARD:
         return _STANDARD[name], True
     if name in _CUSTOMARY:
-        return _CUSTOMARY[name], False
+        return _with_arguments(name, _CUSTOMARY[name], document), False
+    for opener, closer in _DISPLAY_PAIRS:
+        if name in (opener, closer) and all(re.search(rf"\\{each}\b", document) for each in (opener, closer)):
+            return (r"\begin{align*}" if name == opener else r"\end{align*}"), False
     if name in _BUILT_IN:
         return None
     if match := _ACCENTED.fullmatch(name):
@@ -118,6 +129,18 @@ def default_meaning(name: str, document: str) -> tuple[str, bool] | None:
     if match := _BOLD.fullmatch(name):
         return rf"\boldsymbol{{{_spelled(match[1] or match[2])}}}", False
     return None
+
+
+def _with_arguments(name: str, meaning: str, document: str) -> str:
+    """The meaning of an operator or a transpose, with an argument if the text always gives it one in braces."""
+    if "#" in meaning or re.search(rf"\\{name}(?![A-Za-z]|\{{[^}}])", document):
+        return meaning
+    if meaning.startswith("^"):
+        return f"{{#1}}{meaning}"
+    if name.lower().startswith("co") and re.search(rf"\\{name}\{{[^{{}},]*\}}\{{", document):
+        return rf"{meaning}\left[#1, #2\right]"
+    is_operator = meaning.startswith((r"\operatorname", r"\mathbb{E}", r"\Pr"))
+    return rf"{meaning}\left[#1\right]" if is_operator else meaning
 
 
 def _accented(accent: str, letter: str, document: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 from symest.documents.reading.default_macros import default_meaning
@@ -19,8 +20,11 @@ _STRUCTURAL = re.compile(
 )
 # A macro that programs TeX is not followed. It is left to its customary meaning.
 _PROGRAM = re.compile(
-    r"\\(if(?!f$)\w*|\w*@[\w@]*|expandafter|csname|mathchoice|mathpalette|setbox|Ifx|IfNoValue\w*|IfBool\w*)"
+    r"\\(if(?!(?:f|mmode|thenelse|strempty|blank)$)\w*|\w*@[\w@]*|expandafter|csname|mathpalette|setbox|Ifx)"
 )
+_EMPTINESS = re.compile(r"\\(?:isempty\s*\{(.*)\}|equal\s*\{(.*)\}\s*\{\s*\})", re.S)
+_OTHER_TEST = re.compile(r"\\ifthenelse(?!\s*\{\s*\\(?:isempty|equal\s*\{#\d\}\s*\{\s*\}))")
+_NO_VALUE = "-NoValue-"
 _PACKAGE_SUFFIXES = {"usepackage": ".sty", "RequirePackage": ".sty", "documentclass": ".cls"}
 _HOLDS_MATHEMATICS = re.compile(r"\\\[|\$|equation|align|eqnarray|gather|multline|split|matrix|array")
 
@@ -38,6 +42,7 @@ class Macro:
     parameters: int = 0
     default: list[TexToken] | None = None
     starred: bool = False
+    closer: str = ""  # the command that ends the last argument, as in \def\ba#1\ea
 
 
 def tokens_of(text: Located, depth: int = 0) -> list[TexToken]:
@@ -51,6 +56,11 @@ def _typed(text: str) -> list[TexToken]:
 
 def _text(tokens: list[TexToken]) -> str:
     return "".join(token.text for token in tokens).strip()
+
+
+def _without_first(body: list[TexToken]) -> list[TexToken]:
+    """The body with its parameters numbered from the second. The first has become #0, which stands for nothing."""
+    return [t._replace(text=f"#{int(t.text[1]) - 1}") if re.fullmatch(r"#[1-9]", t.text) else t for t in body]
 
 
 class Expander:
@@ -122,7 +132,8 @@ class Expander:
         if macro.default is not None:
             given = self._optional()
             arguments.append(self._moved(macro.default, call) if given is None else given)
-        arguments += [self._argument() for _ in range(macro.parameters - len(arguments))]
+        arguments += [self._argument() for _ in range(macro.parameters - len(arguments) - bool(macro.closer))]
+        arguments += [self._until(macro.closer)] if macro.closer else []
         result: list[TexToken] = []
         for token in self._moved(macro.body, call):
             if token.text[0] != "#":
@@ -184,7 +195,10 @@ class Expander:
         return int(count) if count in set("123456789") else 0, self._optional()
 
     def _define(self, name: str, macro: Macro) -> None:
-        if not _STRUCTURAL.fullmatch(name) and not any(_PROGRAM.fullmatch(token.text) for token in macro.body):
+        is_program = any(_PROGRAM.fullmatch(token.text) for token in macro.body) or _OTHER_TEST.search(
+            _text(macro.body)
+        )
+        if not (_STRUCTURAL.fullmatch(name) or is_program):
             self.macros[name] = macro
 
     def _new_command(self, command: TexToken) -> None:
@@ -196,15 +210,39 @@ class Expander:
 
     def _document_command(self, command: TexToken) -> None:
         name, signature, body = _text(self._argument()), _text(self._argument()), self._argument()
-        if match := re.fullmatch(r"(O\{(.*)\})?([\sm]*)", signature):
-            count = match[3].count("m") + (1 if match[1] else 0)
-            self._define(name, Macro(body, count, _typed(match[2]) if match[1] else None))
+        if match := re.fullmatch(r"(s)?\s*(O\{(.*)\}|o)?([\sm]*)", signature):
+            count = match[4].count("m") + (1 if match[2] else 0)
+            default = _typed(_NO_VALUE if match[3] is None else match[3]) if match[2] else None
+            self._define(name, Macro(_without_first(body) if match[1] else body, count, default, bool(match[1])))
 
     def _plain_definition(self, command: TexToken) -> None:
         name, signature = _text(self._argument()), _text(self._until("{"))
         body = self._until("}")
-        if re.fullmatch(r"(#\d)*", signature):
-            self._define(name, Macro(body, signature.count("#")))
+        if match := re.fullmatch(r"(?:(?:#\d)*#\d(\\[A-Za-z]+)?)?", signature):
+            self._define(name, Macro(body, signature.count("#"), closer=match[1] or ""))
+
+    def _conditional(self, command: TexToken) -> None:
+        """Keep the branch of a test for a missing or an empty argument. A star only changes how a formula looks."""
+        name, written = command.text[1:], self._argument()
+        subject = _text(written)
+        test = _EMPTINESS.fullmatch(subject)
+        if name == "ifthenelse" and test is None:
+            self._ahead += reversed([command._replace(final=True), *written])
+            return
+        branches = {which: self._argument() for which in re.findall(r"[TF](?=F?$)", name) or "TF"}
+        is_missing = subject == _NO_VALUE
+        if test:
+            subject = (test[1] or test[2] or "").strip()
+        holds = is_missing if "NoValue" in name else not is_missing if "Value" in name else not subject
+        self._ahead += reversed(branches.get("T" if holds and "Boolean" not in name else "F", []))
+
+    def _in_mathematics(self, command: TexToken) -> None:
+        """Keep the branch for mathematics, or for a display."""
+        if command.text == r"\mathchoice":
+            displayed, *_ = (self._argument() for _ in range(4))
+            self._ahead += reversed(displayed)
+        else:
+            self._ahead += reversed([*takewhile(lambda token: token.text != r"\else", self._until(r"\fi"))])
 
     def _let(self, command: TexToken) -> None:
         name = _text(self._argument())
@@ -237,8 +275,14 @@ class Expander:
     def _new_environment(self, command: TexToken) -> None:
         self._take("*")
         name, signature = _text(self._argument()), self._signature()
-        begin, end = self._argument(), self._argument()
-        if _HOLDS_MATHEMATICS.search(_text(begin)) and not _HOLDS_MATHEMATICS.match(name):
+        begin = self._argument()
+        if command.text == r"\NewEnviron":
+            place = next((k for k, token in enumerate(begin) if token.text == r"\BODY"), len(begin))
+            begin, end = begin[:place], begin[place + 1 :]
+        else:
+            end = self._argument()
+        is_spelled_out = any(token.text in (r"\begin", r"\[") or "$" in token.text for token in begin)
+        if is_spelled_out and _HOLDS_MATHEMATICS.search(_text(begin)) and not _HOLDS_MATHEMATICS.match(name):
             self.environments[name] = Macro(begin, *signature), Macro(end)
         else:
             self.theorems[name] = _text(begin)
@@ -291,7 +335,10 @@ _COMMANDS: dict[str, Callable[[Expander, TexToken], None]] = {
         "DeclareMathOperator": Expander._operator,
         "DeclarePairedDelimiter": Expander._paired_delimiter,
         "DeclarePairedDelimiterX DeclarePairedDelimiterXPP": Expander._paired_delimiter_with_body,
-        "newenvironment renewenvironment": Expander._new_environment,
+        "newenvironment renewenvironment NewEnviron": Expander._new_environment,
+        "IfNoValueTF IfNoValueT IfNoValueF IfValueTF IfValueT IfValueF": Expander._conditional,
+        "IfBooleanTF IfBooleanT IfBooleanF ifthenelse ifstrempty ifblank": Expander._conditional,
+        "ifmmode mathchoice": Expander._in_mathematics,
         "newtheorem": Expander._new_theorem,
         "begin end": Expander._environment,
         "input include subfile import subimport InputIfFileExists SweaveInput": Expander._input,

@@ -52,6 +52,7 @@ _ITEM = re.compile(
     r"|(?P<part>\**(?:\(?(?:[a-h]|[ivx]{1,4})[.)]|\(\d\d?\))\**))[ \t]+"
     r"|(?<=\n\n)(?=[^\s\ue000])"
 )
+_PER_CENT = re.compile(r"(?<=\d)(?<![_^]\d)%(?=[ \t]*(?:\Z|[-+=)}]|\\(?:times|cdot|right)\b))")
 _MARKUP = re.compile(r"\{[#.][^}\n]*\}|</?[A-Za-z][^<>\ue000\n]*>|&\w+;|[*_\[\]%]")
 
 
@@ -175,9 +176,11 @@ class Markdown:
         notes = re.compile(r"(?<!\\)%[ \t]*symest:(.*)|<!--\s*symest:(.*?)-->")
         text = formula.sub(notes, lambda note: self.annotation(formula.group(note, note.lastindex or 0)))
         text = text.sub(re.compile(r"`\{?(?:r|python)\}? ([^`]*)`|\{\{ ([\w.| ]+) \}\}"), computed_value)
+        text = text.sub(_PER_CENT, r"\%").sub(re.compile(r"<br\s*/?>"), " ")
+        text = _with_single_backslashes(text)
         text = text.sub(re.compile(r"(?<!\\)%.*|<!--.*?-->|\(\\?#eq:[^)]*\)|(?m:^\s*:(?:label|nowrap):.*)"), " ")
         text = text.sub(re.compile(r"&(?:lt|gt|amp|nbsp|#\d+);"), lambda entity: html.unescape(entity[0]).strip(HELD))
-        return text.sub(re.compile(r"(?<!\\)\\([_*])"), lambda match: text.group(match, 1))
+        return text.sub(re.compile(r"(?<!\\)\\([_*^])"), lambda match: text.group(match, 1))
 
     def _prose(self, text: Located) -> Located:
         text = _with_environments(text)
@@ -185,6 +188,14 @@ class Markdown:
         text = text.sub(_HEADING, lambda heading: _heading(text, heading))
         text = text.sub(_RULE, r"\symest@slide " if self.is_slides else "\n")
         return _with_items(text).sub(_MARKUP, " ")
+
+
+def _with_single_backslashes(formula: Located) -> Located:
+    """`formula` without the backslashes that were doubled to get past Markdown: all of them, or those of its braces."""
+    if re.search(r"\\\\[A-Za-z]{2}", formula.text) and not re.search(r"(?<!\\)\\[A-Za-z]|&", formula.text):
+        return formula.sub(re.compile(r"\\\\"), "\\")
+    has_doubled_braces = re.search(r"(?<!\\)\\\\\{.*(?<!\\)\\\\\}", formula.text, re.S)
+    return formula.sub(re.compile(r"(?<!\\)\\\\(?=[{},;!])"), "\\") if has_doubled_braces else formula
 
 
 def _with_environments(text: Located) -> Located:

@@ -217,9 +217,9 @@ class _Outliner:
     def _environment(self, text: Located, match: re.Match[str]) -> int:
         name, opens, end = match[1], match[0].startswith(r"\begin"), match.end()
         closer = re.escape(rf"\end{{{name}}}")
-        if opens and re.fullmatch(_DISPLAYS, name):
-            has_argument = re.match("x*alignat|IEEE|empheq", name)
-            start = argument(text, _after_option(text, end))[1] if has_argument else end
+        if opens and (re.fullmatch(_DISPLAYS, name) or _has_aligned_rows(name, text.text, end)):
+            start = _after_option(text, end) if re.match("x*alignat|IEEE|empheq|dmath|Disp", name) else end
+            start = argument(text, start)[1] if re.match("x*alignat|IEEE|empheq", name) else start
             return self._delimited(text, start, closer, name != "math")
         if opens and _TABLES.fullmatch(name) and (closing := re.compile(closer).search(text.text, end)):
             if name[-1] in "xy*":
@@ -438,6 +438,16 @@ class _Outliner:
             f" §{len(self.sentence.clauses)} ", next(side for side in reversed(clause.sides) if side).origins[0]
         )
         self.sentence.clauses.append(clause)
+
+
+def _has_aligned_rows(name: str, text: str, start: int) -> bool:
+    """Whether an environment that is not known holds the rows of a display, with nothing round them."""
+    end = text.find(rf"\end{{{name}}}", start, start + MAX_FORMULA)
+    rows = re.compile(r"&\s*=|=\s*&").search(text, start, max(start, end))
+    if rows is None or _TABLES.fullmatch(name) or _LISTS.fullmatch(name):
+        return False
+    before = text[start : rows.start()]
+    return before.count("{") == before.count("}") and not re.search(r"\$|\\[\[(]|\\begin|\n\s*\n", before)
 
 
 def _after_option(text: Located, position: int) -> int:

@@ -15,7 +15,8 @@ _UNITS = (
 )
 _UNIT = re.compile(
     rf"(?<=\d)(?<![_^]\d)(?:\s*(?:\\[ ;]|~)\s*(?!m\b)({_UNITS})|(?:\s|\\[ ;,]|~)*\\mathrm\{{(?:\\[ ,]|~)?({_UNITS})\}}"
-    rf"|\s*\\text\{{ ({_UNITS})\}}(?=\^)|\s*\^\{{?\\circ(?:\}}|\b)(?:\s*[CF]|\\text\{{[CF]\}}))(?:\^\{{?[23]\}}?)?(?=[\s.,]*(?:\Z|\\\\))"
+    rf"|\s*\\text\{{ ({_UNITS})\}}(?=\^)|\s*\^\{{?\\circ(?:\}}|\b)(?:\s*[CF]|\\text\{{[CF]\}}))"
+    r"(?:\^\{?[23]\}?)?(?=[\s.,]*(?:\Z|\\\\))"
 )
 _DOTS = r"(?:\\[lc]?dots\b|\.\.\.)"
 _NUMBER = r"-?\d*\.?\d+"
@@ -23,6 +24,8 @@ _UNDERSCORE = r"\\?_"
 _CELL = r"(?:-?[\d.]+|-?\\?[A-Za-z]+(?:_\w|_\{\w+\})?|\\frac\{\d+\}\{\d+\})"
 _CELL_GAP = r"\s*(?:(?:\\[ ;:]|~|\\q?quad\b)\s*)+"
 _SPACED_ROW = re.compile(rf"(?:\\left)?([(\[])\s*({_CELL}(?:{_CELL_GAP}{_CELL})+)\s*(?:\\right)?[)\]]")
+# Outside the words of a formula these are brackets, which a preamble has defined or Markdown wants escaped.
+_ESCAPED_BRACKET = re.compile(r"(\\\\|\\(?:text\w*|mbox)\s*\{(?:[^{}]|\{[^{}]*\})*\})|\\([()\[\]])")
 _STACKED_LIMITS = re.compile(
     r"\\(over|under)set\s*\{((?:[^{}]|\{[^{}]*\})*)\}\s*\{\s*(\\(?:sum|prod|int)(?![A-Za-z])(?:[_^]\{(?:[^{}]|\{[^{}]*\})*\})?)\s*\}"
     r"|\\stackrel\[([^\[\]]*)\]\{((?:[^{}]|\{[^{}]*\})*)\}\{\s*(\\(?:sum|prod|int))\s*\}"
@@ -36,7 +39,7 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
         re.compile(rf"\{{\\rm\s+{_DOUBLED}\}}|\\mathrm\{{{_DOUBLED}\}}|{_DOUBLED}"),
         lambda sign: rf"\mathbb{{{sign[sign.lastindex or 0]}}}",
     ),
-    (re.compile(r"\\mathbb\{(Var|Cov|Corr|Pr|KL)\}"), lambda word: rf"\operatorname{{{word[1]}}}"),
+    (re.compile(r"\\mathbb\{(Var|VAR|Cov|COV|Corr|Pr|KL)\}"), lambda word: rf"\operatorname{{{word[1]}}}"),
     (
         re.compile(r"(?:\{\}|(?<![\w})\]]))[_^](\w|\{[^{}]*\})\s*(?:C|\\(?:mathrm|text)\{C\})_(\w|\{[^{}]*\})"),
         lambda c: rf"\binom{{{c[1]}}}{{{c[2]}}}",
@@ -46,7 +49,7 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
         lambda word: rf"\text{{{word[1]}-{word[2]}}}",
     ),
     (
-        re.compile(r"(?<![\w.^_])(1|\d\.\d+)[eE]([-+]?\d+)(?![\w.])"),
+        re.compile(r"(?<![\w.^_])(1|\d\.\d+|\d(?=[eE](?:\d|[-+]0\d)))[eE]([-+]?\d+)(?![\w.])"),
         lambda n: rf"({n[1]} \times 10^{{{int(n[2][:9])}}})",
     ),
     (
@@ -70,6 +73,11 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
     (re.compile(r"\\exp\s*(?=\^\s*\{(?!-1\}|2\}))"), "e"),
     (re.compile(r"(?<=\|_)\{\s*(?:\\ell|[lL])_?\{?2\}?\s*\}"), "2"),
     (re.compile(r"(?:\A|(?<=[=+(&]))\s*<([^<>=,]{1,40},[^<>=,]{1,40})>"), lambda pair: rf"\langle {pair[1]}\rangle "),
+    (re.compile(r"\\(?:text|mbox)\s*\{\s*\\(?:rm|sf|bf|it)\s+([A-Za-z]+)\}"), lambda word: rf"\text{{{word[1]}}}"),
+    (
+        re.compile(r"\\(?:text|mbox)\{\$(\\math\w+\{\w+\})\$\}|\\operatorname\{(\\mathbb\{[VC]\}(?:ar|ov))\}"),
+        lambda word: word[1] or word[2],
+    ),
     (re.compile(r"<==?>|<->"), r"\iff "),
     (re.compile(r"==?>(?=\s|\\|[A-Za-z])"), r"\implies "),
     (re.compile(r"(?<=\s)--?>"), r"\to "),
@@ -143,6 +151,7 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
 def respelled(text: Located) -> Located:
     """`text` in the spellings that the grammar knows."""
     text = text.sub(_STACKED_LIMITS, _with_scripts).sub(_STACKED_LIMITS, _with_scripts)
+    text = text.sub(_ESCAPED_BRACKET, lambda sign: text.group(sign, sign.lastindex or 0))
     for pattern, new in _RESPELLED:
         text = text.sub(pattern, new)
     return text

@@ -11,7 +11,7 @@ from symest.documents.context.sentence_role import calls_wrong
 from symest.documents.context.vocabulary import unread_words
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.symbol_table import law_of
-from symest.documents.trees import called, is_zero, moment_call, names_in, rewritten
+from symest.documents.trees import called, free_index_letters, is_zero, moment_call, names_in, rewritten
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.run import step_at
 from symest.documents.verdicts.step_result import StepResult
@@ -113,11 +113,17 @@ def _doubt_of_notation(at: ChainContext, position: int) -> str:
         if not any(node.text == "lim" for node in side.walk()) and moving & {name.node for name in names_in(side)}:
             return "it is false as written, but the limit may be meant to go on"
     readings = [WrittenStep(*sides, step.relation) for sides in product(*map(_reaches_of_sum, step.sides))]
-    sums = (node for side in step.sides for node in side.walk() if (node.kind, node.text) == ("operator", "sum"))
-    uses_brackets = any(total.children[2].is_group("()", "[]", "set") for total in sums)
-    if not uses_brackets and any(map(at.checker().is_proved, readings[1:])):
+    is_habit = any(_runs_on(tree) for chain in at.fellows for tree in chain.trees)
+    if is_habit and any(map(at.checker().is_proved, readings[1:])):
         return "it holds only if a sum that has no brackets runs on to the end of its side"
     return ""
+
+
+def _runs_on(side: Node) -> bool:
+    """Whether a sum shows that its author leaves brackets out: it opens with a minus, or a later term has its index."""
+    sums = [node for node in side.walk() if (node.kind, node.text) == ("operator", "sum")]
+    bound = {name.spelling for total in sums for name in names_in(total.children[0])}
+    return any(total.children[2].kind == "negative" for total in sums) or not bound.isdisjoint(free_index_letters(side))
 
 
 def _reaches_of_sum(side: Node) -> list[Node]:
