@@ -162,26 +162,6 @@ def _with_plain_limits(node: Node) -> Node | None:
     return None if last is upper else node.with_children(start.with_children(index, first), last, body)
 
 
-def _over_interval(node: Node) -> Node | None:
-    """An integral between limits, for one over an interval, a half-line or, if it is written out, the whole line."""
-    lower, upper, body, variable = node.children
-    if upper.kind != "empty":
-        return None
-    infinity, name = letter("oo"), name_of(core_of(lower))
-    ends: tuple[Node, ...] = ()
-    if lower.is_group("[]", "()", "[)", "(]") and len(items_of(lower.children[0])) == 2:
-        ends = lower.children[0].children
-    elif lower.kind == "relation" and lower.text in (">", ">=") and lower.children[0] == variable:
-        ends = (lower.children[1], infinity) if lower.children[1].text == "0" else ()
-    elif name and (name.letter, name.font) == ("R", "blackboard"):
-        is_explicit = all(call.name.letter in BUILT_IN for part in body.walk() if (call := called(part)))
-        if name.accents == ("plus",) or (lower.kind == "subscript" and lower.children[1].is_name("plus")):
-            ends = number("0"), infinity
-        elif is_explicit and lower.kind == "accent" and not name.accents:
-            ends = Node("negative", (infinity,)), infinity
-    return node.with_children(*ends, body, variable) if ends else None
-
-
 def _over_one_set(node: Node) -> Node | None:
     """A sum over i, j in C as one over i in C of one over j in C."""
     lower, upper, body = node.children
@@ -202,8 +182,12 @@ def _subtracted_run(node: Node) -> Node | None:
     return node.with_children(*(t.children[0] if k in places else t for k, t in enumerate(terms))) if places else None
 
 
+def _is_explicit(formula: Node) -> bool:
+    return all(call.name.letter in BUILT_IN for part in formula.walk() if (call := called(part)))
+
+
 def _over_interval(node: Node) -> Node | None:
-    """An integral over [a, b], over x > a or over the positive numbers, with its two limits."""
+    """An integral over [a, b], over x > a, the positive numbers or the whole line, with its two limits."""
     region, upper, body, variable = node.children
     ends: tuple[Node, ...] = ()
     if region.kind == "group" and region.text in ("()", "[]", "(]", "[)") and region.children[0].kind == "list":
@@ -212,6 +196,8 @@ def _over_interval(node: Node) -> Node | None:
         ends = region.children[1], letter("oo")
     elif core_of(region) == Node("accent", (letter("R"),), "blackboard") and region.children[-1].is_name("plus"):
         ends = number("0"), letter("oo")
+    elif region == Node("accent", (letter("R"),), "blackboard") and _is_explicit(body):
+        ends = Node("negative", (letter("oo"),)), letter("oo")
     if len(ends) != 2 or upper.kind != "empty" or any(end.kind == "dots" or variable in end.walk() for end in ends):
         return None
     return node.with_children(*ends, body, variable)
@@ -296,5 +282,4 @@ _RULES: dict[str, tuple[Callable[[Node], Node | None], ...]] = {
     "subscript": (_positive_part, _indicator_of_subscript),
     "group": (_mean_in_angles,),
     "operator": (_over_first_integers, _over_one_set, _with_plain_limits),
-    "integral": (_over_interval,),
 }

@@ -24,7 +24,6 @@ LAYOUTS = [
     r"\[ \forall b:\ LEFT = RIGHT \]",
     r"\[ LEFT = \] \[ = RIGHT \]",
     r"\[ LEFT = 0 + \] \[ + RIGHT \]",
-    r"So $LEFT$ = $RIGHT$.",
     r"\def\ba#1\ea{\begin{align}#1\end{align}} \ba LEFT &= RIGHT \ea",
     r"\beq LEFT = RIGHT \eeq",
     r"\begin{rows} LEFT &= RIGHT \end{rows}",
@@ -92,3 +91,8 @@ def test_an_undefined_operator_that_always_has_braces_takes_an_argument():
 @pytest.mark.parametrize("formula", [r"\\frac{2}{4} = \\frac{1}{2}", r"E\\{2X\\} = 2\\,E\[X\]", "0.5 * 0.5 = 25%"])
 def test_what_markdown_makes_an_author_escape_is_read(formula):
     assert [step.verdict for step in check_file("notes.md", text=f"$$ {formula} $$").steps] == ["proved"]
+
+
+def test_a_sign_in_the_prose_makes_a_step_only_where_it_is_proved():
+    assert verdicts(f"So ${SQUARE}$ = ${TRUE}$.") == ["proved"]
+    assert verdicts(f"So ${SQUARE}$ = ${FALSE}$.") == []

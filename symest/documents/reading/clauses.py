@@ -71,11 +71,15 @@ _WORD_SYMBOLS = {r"\forall": " for all ", r"\because": " since ", "∀": " for a
 
 @dataclass
 class RelationSign:
-    """`remark` is what stands over the sign, and the words at the end of its row."""
+    """`remark` is what stands over the sign, and the words at the end of its row.
+
+    A sign `in_prose` stands between two formulas, where it often only reads as "is".
+    """
 
     relation: str
     typed: Located
     remark: str = ""
+    in_prose: bool = False
 
     @property
     def comparison(self) -> Any:

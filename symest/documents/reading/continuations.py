@@ -41,7 +41,7 @@ def join(first: Clause, between: Located | None, second: Clause) -> bool:
     if first.aside or first.skipped or not (last or first.signs) or not (last or second.sides[-1]):
         return False
     if between and between.text == "=" and last and start:
-        first.signs.append(RelationSign("=", between))
+        first.signs.append(RelationSign("=", between, in_prose=True))
         first.sides += second.sides
     elif not (last or start):
         first.signs.pop()

@@ -297,6 +297,7 @@ class Walk:
             if result.verdict == "assumed" and result.claim is None:
                 result = replace(result, claim=at.as_claim(position))
             is_idle = at.chain.clause.is_label and result.verdict not in ("assumed", "refuted")
+            is_idle |= at.chain.clause.signs[position].in_prose and result.verdict != "proved"
             if not (at.inline and at.lone and unjudged) and not is_idle:
                 self._write(at.chain.clause, position, result)
 
