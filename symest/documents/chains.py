@@ -29,6 +29,7 @@ from symest.documents.usual_forms import (
     with_binomials,
     with_events_indicated,
     with_exponentials,
+    with_raised_functions,
 )
 from symest.errors import InputError
 from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, name_of, spell
@@ -84,7 +85,7 @@ class ChainParser:
         self._parsed: dict[str, Node | InputError] = {}
 
     def chain(self, clause: Clause) -> Chain:
-        sides = with_exponentials(with_binomials(tuple(map(self.side, clause.sides))))
+        sides = with_raised_functions(with_exponentials(with_binomials(tuple(map(self.side, clause.sides)))))
         return Chain(clause, with_events_indicated(sides) if all(s.relation == "=" for s in clause.signs) else sides)
 
     def side(self, side: Located) -> Node | InputError:

@@ -67,6 +67,26 @@ def _hyperbolic(node: Node) -> Node | None:
     return Node("power", (value, call.power), "", node.start, node.end) if call.power else value
 
 
+def with_raised_functions(sides: tuple[Node | InputError, ...]) -> tuple[Node | InputError, ...]:
+    """The sides of a chain with f^2(x) as the square of f(x), if the chain also has f(x)."""
+    nodes = (node for side in sides if isinstance(side, Node) for node in side.walk())
+    calls = {node.children for node in nodes if node.kind == "call" and name_of(bare(node.children[1]))}
+
+    def rule(node: Node) -> Node | None:
+        factors = list(node.children) if node.kind == "juxtaposed" else []
+        for k, (head, bracket) in enumerate(pairwise(factors)):
+            if (
+                head.kind == "power"
+                and head.children[1].text in ("2", "3", "4")
+                and (head.children[0], bracket) in calls
+            ):
+                factors[k : k + 2] = [spanning("power", spanning("call", head.children[0], bracket), head.children[1])]
+                return rewritten(joined("juxtaposed", factors), rule)
+        return None
+
+    return tuple(rewritten(side, rule) if calls and isinstance(side, Node) else side for side in sides)
+
+
 def _combinations(node: Node) -> Node | None:
     """The binomial coefficient that C(n, k) is, or C with n and k as its scripts. Authors put n above or below."""
     if (call := called(node)) and call.name.spelling == "C" and len(call.arguments) == 2 and not call.given:

@@ -96,3 +96,28 @@ def test_what_markdown_makes_an_author_escape_is_read(formula):
 def test_a_sign_in_the_prose_makes_a_step_only_where_it_is_proved():
     assert verdicts(f"So ${SQUARE}$ = ${TRUE}$.") == ["proved"]
     assert verdicts(f"So ${SQUARE}$ = ${FALSE}$.") == []
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        r"2 Cov(X, Y) \\ &= RIGHT \tag{since $Cov(X, Y) = 0$}",
+        r"2 Cov(X, Y) \\ &= RIGHT && (X \perp\!\!\!\perp Y)",
+        r"2 Cov(X, Y) \\ &\overset{Cov(X, Y) = 0}{=} RIGHT",
+        r"2 \underset{=0}{\underbrace{Cov(X, Y)}} \\ &= RIGHT",
+        r"2 \underbrace{Cov(X, Y)}_{=0 \text{ by design}} \\ &= RIGHT",
+        r"2 \cancel{Cov(X, Y)}^{0} \\ \dots &= RIGHT",
+    ],
+)
+def test_a_reason_beside_a_step_is_a_fact(rest):
+    text = rf"\begin{{align}} Var(X + Y) &= Var(X) + Var(Y) + {rest} \end{{align}}"
+    assert verdicts(text.replace("RIGHT", "Var(X) + Var(Y)")) == ["proved", "proved"]
+    assert verdicts(text.replace("RIGHT", "Var(X) - Var(Y)"))[-1] != "proved"
+
+
+@pytest.mark.parametrize(
+    "text", [r"\[ STEP, \quad w = a / n \]", r"\[ STEP \] where: \begin{itemize} \item $w = a / n$ \end{itemize}"]
+)
+def test_a_new_name_may_be_explained_after_its_use(text):
+    assert verdicts(text.replace("STEP", r"\frac{a x + n}{n} = w x + 1")) == ["proved"]
+    assert "proved" not in verdicts(text.replace("STEP", r"\frac{a x + n}{n} = w x + n"))

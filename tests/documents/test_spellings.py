@@ -25,6 +25,9 @@ STEPS = [
     (r"(0 \; 1) \pmatrix{1 & 2 \cr 3 & 4}", r"(3 \quad 4)", r"(2 \quad 4)"),
     (r"\beta_0 + \beta_1 (0) + \beta_2 (1)", r"\beta_0 + \beta_2", r"\beta_0 + \beta_1"),
     (r"\beta_1 \text{income} + \beta_2 \text{income}", r"(\beta_1 + \beta_2) \text{income}", r"\beta_1 + \beta_2"),
+    (r"\widehat{se}(b)^2", r"\widehat{se}(b) \widehat{se}(b)", r"\widehat{se}(b) b"),
+    ("f^2(x) + f(x)", "f(x) (f(x) + 1)", "2 f(x)"),
+    ("(LL')'", "LL'", "L'L"),
     ("2^10 + 3 x 4", r"1\ 036 \ cm", r"1\ 037 \ cm"),
 ]
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from symest.documents.reading.braces import labelled_parts
+from symest.documents.reading.braces import labelled_parts, reasons_over_signs, with_usual_labels
 from symest.documents.reading.decorations import undecorated
 from symest.documents.reading.layout import DOUBTFUL_GAP, environment_end
 from symest.documents.reading.located import Located, argument, closing_brace, joined
@@ -65,6 +65,9 @@ _TYPED_AS_TEXT = re.compile(r"\s*(?:[-+/!*]|\\%|\d[\d.]*(?:\\%)?|\$[^$=<>]*\$)\s
 _COEFFICIENT = re.compile(
     r"\+\s*(?:\\(?:wide)?hat\s*\{?)?(?:\\beta|\\gamma|\\delta|b)\}?_\{?\d\}*\s*(?:\\[ ,;]|~)?\s*\Z"
 )
+_CLOSES_REMARK = re.compile(r"(?:\\right\s*)?([)\]])\Z")
+_STATES_FACT = re.compile(r"[^()=<>]{1,30}(?:\\perp\b|\\equiv\b|:=)")
+_AFTER_GAP = re.compile(r"(?:quad|&)\s*\Z")
 _SIDE_ENDS = re.compile(r"[\s.,;]*(?:$|\\\\|&|\\q?quad)")
 _WORD_SYMBOLS = {r"\forall": " for all ", r"\because": " since ", "∀": " for all "}
 
@@ -118,6 +121,7 @@ class _Lexeme:
 
 def split_formula(formula: Located) -> list[Clause | Located]:
     """The clauses, and the words between them, in the order of the text."""
+    formula = with_usual_labels(formula)
     lexemes = _without_repeated_signs(list(_lexemes(undecorated(formula))))
     pieces = [piece for derivation in _side_by_side(lexemes) for piece in _Splitter(derivation).split()]
     for clause in pieces:
@@ -128,6 +132,9 @@ def split_formula(formula: Located) -> list[Clause | Located]:
         Clause([left, right], [RelationSign("=", right.inserted("=", 0))], aside=True, is_label=True)
         for left, right in labelled_parts(formula)
     ]
+    for reason in reasons_over_signs(formula):
+        facts = (piece for piece in split_formula(reason) if isinstance(piece, Clause) and len(piece.signs) == 1)
+        labels += [replace(fact, aside=True, is_label=True) for fact in facts if all(fact.sides)]
     return [*pieces[:after], *labels, *pieces[after:]]
 
 
@@ -199,6 +206,8 @@ def _lexeme(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexem
     if found := _sign(text, match, complete) or _words(text, match, complete):
         return found
     if word in ("(", "[") and complete and _opens_remark(text.text, end):
+        return _Lexeme("gap", typed), end
+    if word == "(" and _STATES_FACT.match(text.text, end) and _AFTER_GAP.search(text.text[: match.start()][-20:]):
         return _Lexeme("gap", typed), end
     if word == "," and re.fullmatch(r"\d,\d", text.text[max(0, end - 2) : end + 1]):
         return _Lexeme("term", typed), end  # it may be a decimal comma
@@ -370,8 +379,9 @@ class _Splitter:
         side, self.side = joined(self.side), []
         leading, trailing = _LEADING.match(side.text), _TRAILING.search(side.text, max(0, len(side) - 200))
         start, end = leading.end() if leading else 0, trailing.start() if trailing else len(side)
-        if self.aside and side.text.count(")") > side.text.count("(") and side.text[:end].endswith(")"):
-            end -= 1
+        closing = _CLOSES_REMARK.search(side.text[:end]) if self.aside else None
+        if closing and side.text.count(closing[1]) > side.text.count("(" if closing[1] == ")" else "["):
+            end = closing.start()
         self.clause.sides.append(side[start:end])
         return side[end:].sub(re.compile(r"\\.[a-z]*|\.\.+"), " ")
 

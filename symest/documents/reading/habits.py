@@ -8,7 +8,7 @@ from dataclasses import dataclass
 _ACRONYMS = "MSE RSS SSE SSR SST TSS ESS SSTO SSM MSR SXX SXY SYY MLE OLS GLS LL NLL SE SD CV CRLB MSPE Bias Skew Kurt"
 _MORE_ACRONYMS = "AIC BIC DIC ATE ATT CATE LATE VIF RMSE MAE ELBO IQR SS MS Var Cov Corr var cov"
 # These are names only where one stands alone for a side.
-_SHORT_ACRONYMS = "OR RR HR CI ME MOE PPV NPV LR LRT MAD AUC TPR FPR FDR DF df PV FV EV"
+_SHORT_ACRONYMS = "OR RR HR CI ME MOE PPV NPV LR LRT MAD AUC LHS RHS TPR FPR FDR DF df PV FV EV"
 _COUNTS = frozenset(["TP", "FP", "TN", "FN"])
 _SHORT_WORDS = "obs new old opt odds cost loss risk true test pred post diag rank sqrt sin cos tan tanh sign sgn"
 _RUN = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}")
@@ -40,6 +40,7 @@ _LABELLED_ABOVE = re.compile(
     r"(?s)\A(?!.*(?:\(\s*1\s*-[^()]*\)\s*\^|!)).*?(?<![\\a-z])([YDM]|y(?=_)|\\theta|\\beta)(?:_\w|_\{[^{}]*\})?\^(?:0|\{0\})"
 )
 _UPRIGHT = re.compile(r"\\(?:text\w*|mbox|operatorname|mathrm|begin|end)\s*\{[^}]*\}|\\[A-Za-z]+")
+_CHOLESKY = re.compile(r"\bLL\s*(?:'|\^\{?\s*(?:\\\w+\s*\{?)?(?:T|\\top|\\intercal|\\prime|\*))")
 _SMALL_T = re.compile(r"([A-Z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1")
 
 
@@ -108,6 +109,8 @@ def _words_in(formulas: Sequence[str]) -> set[str]:
         if not any(re.search(rf"\b{word}\b(?!\s*(\\left)?\()", f) for f in formulas)
     }
     known = f"{_ACRONYMS} {_MORE_ACRONYMS} {_SHORT_WORDS}".split()
+    if any(map(_CHOLESKY.search, formulas)):
+        known.remove("LL")
     counts = _COUNTS if len(runs & _COUNTS) > 2 else ()
     return {*known, *counts, *alone, *always_called, *filter(_is_english, runs), *_short_words(formulas)}
 

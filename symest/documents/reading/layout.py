@@ -62,6 +62,8 @@ _BRACED_WORDS = re.compile(
     rf"|(?:\{{\\rm\s|\\mathrm\{{){_SPACE}*(?P<upright>(?:{_CONNECTIVE}|or|if|so|by)\b[a-z\\ ~;,]*)\}})"
 )
 _AFTER_COMMAND = re.compile(r"(?:\\(?!q?quad\b)[A-Za-z]+|[_^]|\\[dt]?frac\s*\{.*\})\s*\Z", re.S)
+_TAG = re.compile(r"\\tag\*?\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
+_ROW_END_NEXT = re.compile(r"\s*(?:\\label\{[^{}]*\}\s*)?(?:\Z|\\\\|\\end\b)")
 _SLASHES = re.compile(r"(?<=quad)\s*//")
 
 _STRUCTURE = re.compile(r"\\(?:begin|end)\{[^{}]*\}|\\[A-Za-z]+|\\.|[<>]=|\S", re.S)
@@ -71,6 +73,7 @@ _FONT = r"mathbf|boldsymbol|bm|pmb"
 _WRAPPER = re.compile(
     rf"\\(?:(?P<font>{_FONT})|mathrm|mathit|mathsf|underline|displaylines|eqalign(?:no)?|textbf)\s*\Z"
 )
+_OF_SCALARS = re.compile(r"(?!.*(?:'|\^\{?(?:T|-1|\\))).*(?:\\d?frac|\\sqrt|[^|]\^\{?2)", re.S)
 _TAKES_ARGUMENT = re.compile(r"(?:[_^}\]]|\\(?!q?quad|\w*arrow|implies|iff|therefore)[A-Za-z]+\*?)\s*\Z")
 _TABLE = re.compile(r"\\begin\{(?:(array)|d?cases|rcases|matrix)\}(?:\[[tbc]\])?")
 _BEFORE_TABLE = re.compile(r"\s*\\begin")
@@ -84,6 +87,7 @@ _APART = r"\\\\|\\q?quad|\\\w*arrow|\\implies|\\iff|\\therefore|\\text\{[^{}]* [
 _STARTS_APART = re.compile(rf"(?:\A|{_APART}|:)(?:[\s&]|{_NARROW})*\Z")
 _ENDS_APART = re.compile(rf"(?:[\s&.,]|{_NARROW})*(?:\Z|{_APART})")
 _ROW_OF_DOTS = re.compile(rf"\\\\(?:[\s&]|{_SPACE})*\\(?:vdots|[lc]?dots)(?:[\s&]|{_SPACE})*(?=\\\\\s*&\s*=)")
+_DITTO = re.compile(r"""(?:\A|(?<=\\\\))\s*(?:\\[lc]?dots|\.\.\.|"|'')(?=[\s&]*=(?!\s*\\?\w+_\S+\s*(?:=|\Z)))""")
 _REMARK_FIRST = re.compile(
     rf"(?<=\\\\)\s*(?P<remark>\\text\{{\s*\([^{{}}]*\)\s*\}}|\(\s*\\text\{{[^&=]*(?:=[^&=]*)?\))(?:\s|{_SPACE})*&\s*="
 )
@@ -94,6 +98,7 @@ def with_plain_spaces(text: Located) -> Located:
     text = text.sub(_ROW_END, r"\\").sub(_KERN, " ").sub(_SKIP, lambda skip: rf"\hspace{{{skip[1].strip()}}}")
     text = text.sub(_OTHER_SPACE, lambda space: " " if space[0] == "\u00a0" else r"\ ")
     text = text.sub(_STOP, lambda stop: {"。": ".", "，": ","}.get(stop[2], stop[1]))
+    text = text.sub(_TAG, lambda tag: _as_remark(text, tag))
     text = text.sub(_BRACED_WORDS, _as_text).sub(_BARE_WORDS, _as_text)
     text = text.sub(_QUANTIFIER, lambda names: rf"{names[1]},\quad ")
     text = text.sub(_WIDE_SPACE, r"\quad ").sub(_EQUATION_NUMBER, " ").sub(_SLASHES, " ")
@@ -108,8 +113,16 @@ def as_rows(text: Located) -> Located:
         if unwrapped is None:
             break
         text = unwrapped
-    text = text.sub(_ITEM_NUMBER, " ").sub(_ROW_OF_DOTS, " ")
+    text = text.sub(_DITTO, " ").sub(_ITEM_NUMBER, " ").sub(_ROW_OF_DOTS, " ")
     return text.sub(_REMARK_FIRST, partial(_remark_over_sign, text))
+
+
+def _as_remark(text: Located, tag: re.Match[str]) -> Located:
+    """A tag that gives a reason for its row, as the words at the end of the row."""
+    if not re.search(r"\$.*(?:=|\\perp)|[a-z]{3}", tag[1]) or not _ROW_END_NEXT.match(text.text, tag.end()):
+        return text.group(tag, 0)
+    words = text.group(tag, 1)
+    return joined([words.inserted(r"\quad\text{ ", 0), words, words.inserted(" }", len(words))])
 
 
 def _as_text(words: re.Match[str]) -> str:
@@ -200,7 +213,7 @@ def _without_braces(text: Located, start: int, end: int) -> Located | None:
     if (_TAKES_ARGUMENT.search(before) and not wrapper) or not _holds_equation(inner.text):
         return None
     put = partial(text.inserted, position=start)
-    if wrapper and wrapper["font"] and not re.search(r"&|\\\\", inner.text):
+    if wrapper and wrapper["font"] and not re.search(r"&|\\\\", inner.text) and not _OF_SCALARS.match(inner.text):
         ends = [0, *(place for span in _signs(inner.text) for place in span), len(inner)]
         parts = [inner[first:stop] for first, stop in pairwise(ends)]
         for k in range(0, len(parts), 2):

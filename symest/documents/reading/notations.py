@@ -243,7 +243,7 @@ def _of_events(tokens: list[Token], text: str) -> list[Token]:
     result: list[Token] = []
     for place, token in enumerate(tokens):
         before, after = _type_at(tokens, place - 1), _type_at(tokens, place + 1)
-        other = _OF_EVENTS.get(" ".join(_source(token, text).split()))
+        other = _OF_EVENTS.get(" ".join(_source(token, text).split()), "")
         is_label = token.is_a("SIGN", "+", "-") and after in ("CLOSE", "BAR", "GIVEN", "AND", "OR", "COMMA")
         if not (other or is_label) or not _is_in_probability(tokens, place):
             result.append(token)

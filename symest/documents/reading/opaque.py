@@ -22,6 +22,7 @@ OPENS, CLOSES = ("OPEN", "BEGIN"), ("CLOSE", "END")
 ENDS_OPERAND = ("NAME", "NUMBER", "CLOSE", "END", "MARK", "DOTS", "LITERAL")
 STARTS_OPERAND = ("NAME", "NUMBER", "OPEN", "BEGIN", "ACCENT", "FRACTION", "ROOT", "OPERATOR", "LITERAL")
 _SPACING = re.compile(r"(?<!\\)\\[,;:! ]|\\(?:q?quad|enskip|left|right|[bB]igg?[lrm]?)(?![A-Za-z])|~")
+_DOUBLE_BAR = re.compile(r"\\(?:\||Vert\b|parallel\b)|\\(?:vert|mid)\s*\\(?:vert|mid)\b")
 # These are the author's slips, or past a limit. They are no notation that we fail to know.
 _SLIP = re.compile(r"missing|no index|second subscript|given twice|side by side|^[-+*/^_] cannot stand")
 _BEYOND_REPAIR = re.compile(r"no index|index is missing|at most|too deeply")
@@ -140,7 +141,7 @@ def _is_balanced(tokens: list[Token]) -> bool:
 
 def _compact(source: str) -> str:
     """The source with one spelling of its spaces: one between two letters, and none elsewhere."""
-    spaced = " ".join(_SPACING.sub(" ", source).split())
+    spaced = " ".join(_SPACING.sub(" ", _DOUBLE_BAR.sub("||", source)).split())
     return re.sub(r"(?<![A-Za-z\d]) | (?![A-Za-z\d])", "", spaced)
 
 

@@ -78,6 +78,16 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
         re.compile(r"\\(?:text|mbox)\{\$(\\math\w+\{\w+\})\$\}|\\operatorname\{(\\mathbb\{[VC]\}(?:ar|ov))\}"),
         lambda word: word[1] or word[2],
     ),
+    (re.compile(r"\\perp\s*(?:\\!\s*|\\mkern\s*-[\d.]+mu\s*)*\\perp\b"), r"\perp "),
+    (re.compile(r"(?<=hat\{)[A-Za-z]{2}(?=\}\s*(?:\\left)?\()"), lambda word: rf"\operatorname{{{word[0]}}}"),
+    (re.compile(r"(?<=\{[a-z]\})\s*\\bullet\s*(?=\\(?:mathbf|boldsymbol|bm|vec)\b)"), r" \cdot "),
+    (re.compile(r"\\xRightarrow(?:\[[^\]]*\])?\s*\{(?:[^{}]|\{[^{}]*\})*\}|\\Downarrow\b"), r"\implies "),
+    (re.compile(r"\\xLeftrightarrow(?:\[[^\]]*\])?\s*\{(?:[^{}]|\{[^{}]*\})*\}|\\Updownarrow\b"), r"\iff "),
+    # A number tends to nothing, so an arrow from it to an equation says "implies".
+    (
+        re.compile(r"(=\s*-?[\d.]+\s*)\\(?:to|(?:long)?rightarrow|leadsto)\b(?=[^=]{1,80}=)"),
+        lambda row: rf"{row[1]}\implies ",
+    ),
     (re.compile(r"<==?>|<->"), r"\iff "),
     (re.compile(r"==?>(?=\s|\\|[A-Za-z])"), r"\implies "),
     (re.compile(r"(?<=\s)--?>"), r"\to "),

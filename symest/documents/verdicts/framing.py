@@ -112,7 +112,7 @@ def _doubt_of_notation(at: ChainContext, position: int) -> str:
     for side in step.sides:
         if not any(node.text == "lim" for node in side.walk()) and moving & {name.node for name in names_in(side)}:
             return "it is false as written, but the limit may be meant to go on"
-    readings = [WrittenStep(*sides, step.relation) for sides in product(*map(_reaches_of_sum, step.sides))]
+    readings = [WrittenStep(left, right, step.relation) for left, right in product(*map(_reaches_of_sum, step.sides))]
     is_habit = any(_runs_on(tree) for chain in at.fellows for tree in chain.trees)
     if is_habit and any(map(at.checker().is_proved, readings[1:])):
         return "it holds only if a sum that has no brackets runs on to the end of its side"

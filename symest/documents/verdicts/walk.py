@@ -57,7 +57,7 @@ from symest.documents.verdicts.solving import Solving
 from symest.documents.verdicts.step_result import StepResult
 from symest.errors import FAULTS, InputError
 from symest.model.context import Fact
-from symest.notation import Node
+from symest.notation import Node, name_of
 from symest.proof import contradiction
 from symest.results.findings import CheckedStep
 from symest.results.steps import listing, say
@@ -73,7 +73,11 @@ class Walk:
     """
 
     def __init__(self, blocks: Sequence[Block], run: CheckRun, folder: Path) -> None:
-        self.blocks, self.run, self.sources = _explanations_first(blocks), run, run.manuscript.sources
+        self.blocks, self.run, self.sources = (
+            _explanations_first(_glossaries_first(blocks)),
+            run,
+            run.manuscript.sources,
+        )
         clauses = [clause for block in blocks if isinstance(block, Sentence) for clause in block.clauses]
         trees = [tree for clause in clauses for tree in run.parser.chain(clause).trees]
         run.indices, run.lengths = index_letters_of(trees), lengths_of(trees)
@@ -218,6 +222,8 @@ class Walk:
             role = role_of_sentence(text, position, self.last_words)
             if chain.clause.is_label:
                 role = SentenceRole("with", governed=True)
+            elif self._explains_new_name(chains, position, text):
+                role = replace(role, mood="with", governed=True)
             elif _concludes_condition(role, chains, position, text):
                 role = replace(role, mood="so", governed=False)
             concludes = role.mood in ("ask", "deny") or (self.part == "theorem" and role.mood in ("so", "plain"))
@@ -235,6 +241,18 @@ class Walk:
         with self._guarded(sentence):
             self._reconcile(sentence)
         self.last_words = text
+
+    def _explains_new_name(self, chains: Sequence[Chain], position: int, text: str) -> bool:
+        """Whether a formula gives a name that the one before it has just brought in, as if after "where"."""
+        chain, before = chains[position], chains[position - 1]
+        if not position or chain.relations != ["="] or len(chain.trees) < 2 or not before.relations:
+            return False
+        name = name_of(chain.trees[0])
+        is_next = re.search(rf"§{position - 1} ?,? ?(?:for )?§{position}\b", text) and not chain.clause.after_arrow
+        if not (name and is_next and names_in(chain.trees[1])) or name in names_in(chain.trees[1]):
+            return False
+        is_used = [name in names_in(tree) for tree in before.trees]
+        return any(is_used) and not is_used[0] and self.run.first_lines[name.spelling] >= self._line_of(before.clause)
 
     @contextmanager
     def _guarded(self, sentence: Sentence) -> Iterator[None]:
@@ -383,3 +401,27 @@ def _explanations_first(blocks: Sequence[Block]) -> list[Block]:
         if EXPLAINS_LAST.match(block.words.lower()) and not any(clause.display for clause in block.clauses):
             ordered[number - 1 : number + 1] = block, before
     return ordered
+
+
+def _glossaries_first(blocks: Sequence[Block]) -> list[Block]:
+    """The items of a list after "where:" are read before the formula that they explain."""
+    ordered = list(blocks)
+    for number, block in enumerate(blocks):
+        if not (isinstance(block, Sentence) and re.search(r"(?i)\bwhere ?:?$", block.words)):
+            continue
+        first = number if block.clauses or not number else number - 1
+        items = list(takewhile(_is_in_list, blocks[number + 1 :]))
+        formula = blocks[first]
+        if items[1:] and isinstance(items[0], Boundary) and isinstance(formula, Sentence) and formula.clauses:
+            ordered[first : number + 1 + len(items)] = *items, *blocks[first : number + 1]
+            for item in (item for item in items if isinstance(item, Sentence)):
+                item.opens_paragraph = False
+            opening = next((item for item in items if isinstance(item, Sentence)), formula)
+            formula.opens_paragraph, opening.opens_paragraph = False, formula.opens_paragraph
+    return ordered
+
+
+def _is_in_list(block: Block) -> bool:
+    if isinstance(block, Sentence):
+        return not any(clause.display for clause in block.clauses)
+    return isinstance(block, Boundary) and block.kind == "item" and block.level > 0
