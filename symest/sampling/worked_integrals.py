@@ -103,9 +103,11 @@ def to_its_value(total: Sum | Integral, value: Expr, rules: tuple[str, ...], dom
     with suppress(Undecided, Undefined, Fork):
         if lines := _in_full(total, value, domain) if is_finite else _where_it_converges(total, value, domain):
             return lines
-    rule = (
-        _summation_rule(integrand, x, high) if isinstance(total, Sum) else _integration_rule(integrand, x, low, rules)
-    )
+    if isinstance(total, Sum):
+        plainly = "summing the series" if high.is_infinite else "adding up the terms"
+        rule: Text = summation_rule(integrand, x, high) or plainly
+    else:
+        rule = _integration_rule(integrand, x, low, rules)
     return [(value, rule if is_finite else say("{}, where it converges", rule))]
 
 
@@ -272,15 +274,16 @@ def _integration_rule(integrand: Expr, x: Symbol, low: Expr, rules: tuple[str, .
     return f"by {', '.join(others)}{' and ' * bool(others)}{last}" if last else "working out the integral"
 
 
-def _summation_rule(term: Expr, x: Symbol, high: Expr) -> str:
-    """The name of the standard sum that a term belongs to."""
-    varying = [f for f in Mul.make_args(term.xreplace({gamma(x + 1): factorial(x)})) if x in free_names(f)]
+def summation_rule(term: Expr, x: Symbol, high: Expr) -> str | None:
+    """The name of the standard sum that a term belongs to, if any."""
+    factorials = {gamma(x + 1): factorial(x), gamma(x): factorial(x - 1)}
+    varying = [f for f in Mul.make_args(term.xreplace(factorials)) if x in free_names(f)]
     rest = [factor for factor in varying if x not in free_names(factor.as_base_exp()[1])]
     counts = {factor for factor in rest if factor.has(binomial, factorial)}
-    polynomial, named = Mul(*set(rest) - counts), None
-    if coefficients(polynomial, x) is not None:
-        named = _standard_sum(counts, x, high, len(rest) < len(varying), polynomial != 1)
-    return named or ("summing the series" if high.is_infinite else "adding up the terms")
+    polynomial = Mul(*set(rest) - counts)
+    if coefficients(polynomial, x) is None:
+        return None
+    return _standard_sum(counts, x, high, len(rest) < len(varying), polynomial != 1)
 
 
 def _standard_sum(counts: set[Expr], x: Symbol, high: Expr, has_a_power: bool, is_weighted: bool) -> str | None:
@@ -290,7 +293,8 @@ def _standard_sum(counts: set[Expr], x: Symbol, high: Expr, has_a_power: bool, i
         if any(isinstance(factor, binomial) and x in free_names(factor.args[0]) for factor in counts):
             return "taking the other factors into the binomial coefficient, and summing by the hockey-stick identity"
         return None if counts else "the formulas for sums of powers"
-    if counts == {1 / factorial(x)} and high.is_infinite:
+    divisor = 1 / Mul(*counts)
+    if isinstance(divisor, factorial) and (divisor.args[0] - x).is_Integer and high.is_infinite:
         return f"{shifted}summing the exponential series"
     if counts == {binomial(high, x)}:
         return f"{shifted}using the binomial theorem"

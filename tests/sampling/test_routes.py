@@ -36,6 +36,7 @@ CASES = [
     ("X, Y ~ N(0, 1); find MGF(X Y, t)", ["if t² < 1", "∞ otherwise"], ["≤ 1", "provided", "completing"]),
     (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n)), n)", ["standardising", "Φ(t/s)"], ["Slutsky"]),
     (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n) + 1), n)", ["Slutsky"], []),
+    (SAMPLE + "Uniform(0, b); find Series(Var(max(X)), n, 3)", ["(1 + 1/n)⁻²(1 + 2/n)⁻¹", "(1 − 2/n)(1 − 2/n)"], []),
     ("X, Y ~ Uniform(0, 1); find P(X > Y)", ["it holds in 1 of the 2 orderings"], ["since 1"]),
     (SAMPLE + "Uniform(a, b); assume a = 0; find UMVUE(b)", ["(t/b)ⁿ"], ["(−1)ⁿ"]),
     (SAMPLE + "N(m, s^2); assume n >= 2; assume c > 0; find P(svar(X) <= c)", ["rescaling"], ["∫"]),

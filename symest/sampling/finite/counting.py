@@ -20,7 +20,7 @@ from symest.sampling.finite.survey import Tied
 if TYPE_CHECKING:
     from symest.sampling.finite.plan import Sample
 
-MAX_TERMS = 8
+MAX_TERMS, MAX_KINDS = 8, 4
 j, s, t, u, x, z = map(Symbol, "jstuxz")
 
 
@@ -72,7 +72,7 @@ def _way(sample: "Sample") -> Remark:
     if sample.ranks and ordered and not tied.named:
         statistics = [Sequence(ordered.term, tied.size).order(rank) for rank in sample.ranks]
         if len(statistics) == 1:
-            return of_one_rank(statistics[0], sample.ranks[0], tied.size, tied.replace)
+            return of_one_rank(statistics[0], sample.ranks[0], tied.size, None if tied.replace else _members(tied))
         return Remark(_of_two_ranks(statistics[0], statistics[1], sample.ranks == (1, tied.size), tied))
     if sample.way == "sorted":
         return Remark(
@@ -83,6 +83,34 @@ def _way(sample: "Sample") -> Remark:
             )
         )
     return Remark("Go through the samples one draw at a time, and count those that give each value.")
+
+
+def _members(tied: Tied) -> Any:
+    law: Any = tied.variables[0].law
+    return (as_run(law) or law).population_size()
+
+
+def _by_kinds(total: Basic, tied: Tied) -> Words | None:
+    """The hypergeometric law of the sample, where the members have a few values and each is repeated; else None."""
+    binder, variable = tied.binders[0], tied.variables[0]
+    law: Any = variable.law
+    if tied.named or not tied.exchangeable or tied.variables[1:] or not 1 < (kinds_of(law) or 0) <= MAX_KINDS:
+        return None
+    values, sizes = zip(*((value, p * _members(tied)) for value, p in law.outcomes()), strict=True)
+    if not all(size.is_Integer and size > 1 for size in sizes):
+        return None
+    counts = [Symbol(f"k_{place + 1}") for place in range(len(values))]
+    terms = [substitute(binder.body, {variable.draw(binder.index): value}) for value in values]
+    ways = [binomial(size, k, evaluate=False) for size, k in zip(sizes, counts, strict=True)]
+    return say(
+        "A sample with {} members of the values {} has {} = {}. Its probability is {}, where {}.",
+        listing(counts),
+        listing(values),
+        total,
+        Terms(*(Factors(term, k) for term, k in zip(terms, counts, strict=True))),
+        Over(Factors(*ways), binomial(_members(tied), tied.size, evaluate=False)),
+        Eq(Terms(*counts), tied.size, evaluate=False),
+    )
 
 
 def _of_sums(tied: Tied) -> Words:
@@ -97,7 +125,7 @@ def _of_sums(tied: Tied) -> Words:
         )
     binder, variable = tied.binders[0], tied.variables[0]
     if not tied.replace:
-        return say(
+        return _by_kinds(sums[0], tied) or say(
             "The number of samples with {} is the coefficient of {} in the product of {} over the individuals {}.",
             Eq(sums[0], s, evaluate=False),
             Factors(u**tied.size, z**s),
@@ -137,22 +165,18 @@ def _generating_function(term: Any, variable: Variable) -> Basic:
     return Expectation(z ** substitute(term, {POSITION: Integer(1)}))
 
 
-def of_one_rank(statistic: Basic, rank: int, size: int, replace: bool) -> Remark:
-    chance, share, count, members = (
-        Probability(Le(statistic, t, evaluate=False)),
-        Function("F")(t),
-        Symbol("c"),
-        Symbol("N"),
-    )
+def of_one_rank(statistic: Basic, rank: int, size: int, members: Any) -> Remark:
+    """How the law of an order statistic is counted. `members` is None where the draws are with replacement."""
+    chance, share, count = Probability(Le(statistic, t, evaluate=False)), Function("F")(t), Symbol("c")
     how_many = "every draw is" if rank == size else "some draw is" if rank == 1 else f"at least {rank} of the draws are"
-    if replace:
+    if members is None:
         meaning = say("{} is the probability that one draw is at most {}; the draws are independent", share, t)
         term: Expr = Factors(binomial(size, j), Raised(share, j), Raised(1 - share, size - j))
         every: Expr = Raised(share, size)
         none: Expr = Raised(1 - share, size)
     else:
         meaning = say("{} of the {} individuals are at most {}", count, members, t)
-        subsets = binomial(members, size)
+        subsets = binomial(members, size, evaluate=False)
         term = Over(Factors(binomial(count, j), binomial(members - count, size - j)), subsets)
         every, none = Over(binomial(count, size), subsets), Over(binomial(members - count, size), subsets)
     formula = every if rank == size else Terms(1, -none) if rank == 1 else sum_over(term, j, rank, size)

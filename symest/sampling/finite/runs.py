@@ -189,7 +189,8 @@ def _summed(polynomial: fmpq_poly, last: int) -> fmpq:
 
 
 def _of_rank(moments: RankMoments, rank: int) -> Remark:
-    return of_one_rank(moments.sample.order(rank), rank, moments.sampling.size, moments.sampling.replace)
+    sampling = moments.sampling
+    return of_one_rank(moments.sample.order(rank), rank, sampling.size, None if sampling.replace else sampling.members)
 
 
 def _steps(question: Question, moments: RankMoments, value: Expr) -> Iterator[Step]:

@@ -28,7 +28,7 @@ from symest.sampling.joint.densities import Piece
 from symest.sampling.laws.explain import told
 from symest.sampling.laws.parts import InnerMean, Introduced, Told
 from symest.sampling.worked_cases import OtherCases, other_cases
-from symest.sampling.worked_integrals import in_pieces, to_its_value
+from symest.sampling.worked_integrals import in_pieces, summation_rule, to_its_value
 
 MAX_SHOWN = 4
 
@@ -248,7 +248,11 @@ def _opening_reason(entry: Averaged, stages: tuple[Expr, ...], question: Questio
 def _reason_for(stage: Expr) -> Words:
     while isinstance(stage.args[0], Integral | Sum):
         stage = stage.args[0]
-    return say("{} over {}", "summing" if isinstance(stage, Sum) else "integrating", stage.args[1][0])
+    term, (x, *ends) = stage.args[:2]
+    if not isinstance(stage, Sum):
+        return say("integrating over {}", x)
+    rule = summation_rule(term, x, ends[-1])
+    return say("{} in {}", rule, x) if rule else say("summing over {}", x)
 
 
 def _in_words(entry: Averaged, question: Question, trail: list[Any], case: Case) -> Words:

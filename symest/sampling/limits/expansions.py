@@ -1,20 +1,24 @@
 """Expansions in 1/n, of exact formulas and of the moments of smooth statistics."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
+from typing import Any
 
-from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol, sqrt
+from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol, binomial, sqrt
 
 from symest.algebra.asymptotics.expansion import Expansion
 from symest.algebra.asymptotics.series import Imprecise, Scale, SeriesArithmetic, TruncatedSeries
 from symest.algebra.expr.binders import free_names, rebuild
+from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
 from symest.errors import InvalidQuestion, TooLarge, Undecided
 from symest.model import quantities as q
 from symest.model.quantities import has_quantity, is_random
 from symest.model.variables import unfold
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, listing, say
+from symest.results.steps import Equation, Remark, Step, listing, say
+from symest.results.unevaluated import Factors, Raised, Terms
 from symest.sampling.as_written import as_written
 from symest.sampling.limits.deviations import Deviations
 from symest.sampling.limits.growth import Growth, as_it_grows
@@ -55,9 +59,39 @@ def series(question: Question) -> Result | None:
             continue
         why = say("collecting the powers of {}, as far as {}", 1 / n, n**-order)
         by_powers = _by_powers(result.value, n, question)
-        closing = [Equation(question.written.args[0], by_powers, why, "approx", "supposition")]
-        return replace(result, value=by_powers, explain=lambda: (*result.explain(), *closing))  # noqa: B023
+        closing = Equation(question.written.args[0], by_powers, why, "approx", "supposition")
+        return replace(result, value=by_powers, explain=partial(_steps, result, closing, n, int(order)))
     raise reasons[0]
+
+
+def _steps(result: Result, closing: Equation, n: Symbol, order: int) -> Iterator[Step]:
+    """The working, with the binomial series of each factor if it ends in a rational function of n."""
+    steps = list(result.explain())
+    yield from steps
+    lefts = [step.left for step in steps if isinstance(step, Equation) and step.left is not None]
+    ends_in_it = lefts and lefts[-1] == closing.left and isinstance(steps[-1], Equation)
+    if ends_in_it and (lines := _by_binomial_series(steps[-1].right, n, order)):  # type: ignore[union-attr]
+        yield Equation(None, lines[0], say("taking the powers of {} out of each factor", n), role="supposition")
+        yield Equation(None, lines[1], "the binomial series of each factor", "approx", "supposition")
+    yield closing
+
+
+def _by_binomial_series(formula: Any, n: Symbol, order: int) -> tuple[Expr, Expr] | None:
+    """A product of powers of linear factors, as c nᵈ Π(1 + a/n)ᵏ and with the series of each; else None."""
+    constant, product = formula.as_independent(n, as_Add=False)
+    degree, powers = S.Zero, []
+    for base, k in (factor.as_base_exp() for factor in Mul.make_args(product)):
+        if not k.is_Integer or (line := linear(base, n)) is None:
+            return None
+        constant, degree = constant * line[1] ** k, degree + k
+        powers += [(line[0] / line[1], k)] if line[0] != 0 else []
+    kept = int(order + degree)
+    if not 0 < kept <= MAX_STOCHASTIC_ORDER or all(k > 0 for _, k in powers):
+        return None
+    exact = (Raised(Terms(1, a / n), k) if k != 1 else Terms(1, a / n) for a, k in powers)
+    cut = (Terms(*(binomial(k, j) * (a / n) ** j for j in range(kept + 1) if not 0 < k < j)) for a, k in powers)
+    leading = [] if constant * n**degree == 1 else [constant * n**degree]
+    return Factors(*leading, *exact), Factors(*leading, *cut)
 
 
 def _by_powers(value: Expr, n: Symbol, question: Question) -> Expr:
