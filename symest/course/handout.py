@@ -198,7 +198,7 @@ def _own_summaries(problem: Problem, part: QuestionPart) -> Iterator[Block]:
     request = problem.requests[part.positions[0]]
     if isinstance(request, Request) and request.summaries:
         given = (related(lay_out(statistic), "=", number_box(value)) for statistic, value in request.summaries.items())
-        yield Paragraph(phrase_of("The data give ", joined(given, Prose(" and ")), "."))
+        yield Paragraph(phrase_of("We are given ", joined(given, Prose(" and ")), "."))
 
 
 def _by_length(columns: dict[str, Values]) -> list[DataSet]:

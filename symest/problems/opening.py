@@ -269,7 +269,7 @@ def _assumed(context: Context) -> Iterator[Step]:
         yield _columns("The data are", context.data)
     if context.summaries:
         yield Remark(
-            say("The data give {}.", listing(say("{} = {}", *pair) for pair in context.summaries.items())),
+            say("We are given {}.", listing(say("{} = {}", *pair) for pair in context.summaries.items())),
             role="summaries",
         )
 

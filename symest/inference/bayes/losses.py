@@ -146,7 +146,7 @@ def _by_a_derivative(update: Update, loss: Expr, d: Symbol) -> Result:
             used = [part for part in terms if symbols[part] in named and mentions(best, [symbols[part]])]
             yield from (steps := [step for part in used for step in means[part].explain()])
             derived = {step.left for step in steps if isinstance(step, Equation)}
-            rest = [say("{} = {}", named[symbols[p]], means[p].value) for p in used if named[symbols[p]] not in derived]
+            rest = [say("{} has the mean {}", p, means[p].value) for p in used if named[symbols[p]] not in derived]
             if rest:
                 yield Remark(say("Under the posterior, {}.", listing(rest)))
             yield Equation(update.question.written, value, "it minimises the posterior expected loss")

@@ -257,7 +257,7 @@ class CountInversion:
                 yield Remark(say("Then {} = 1 whatever {} is, so the {} end is {}.", chance, self.estimand, word, edge))
             elif tail != 0:
                 mass = numbers.value(self.law.density(seen))
-                yield Remark(say("The {} end solves {} = {} = {}.", word, chance, mass, as_typed(tail)))
+                yield Remark(say("Now {} = {}. At the {} end this chance is {}.", chance, mass, word, as_typed(tail)))
 
     def _ends(self, tails: Tails, k: Expr) -> Tuple:
         """A tail of each of these laws is an incomplete beta or gamma function of its parameter."""

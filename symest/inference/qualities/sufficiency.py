@@ -131,7 +131,7 @@ def _hidden_change(case: SmallCase) -> Reasoning | None:
         if points is None or not all(case.is_typical(statistic, sample, onto=True) for sample in pair):
             continue
         value = case.at(given.formula, pair[0])
-        text = "{}the samples {} and {} both give {} = {}, but the ratio of their likelihoods depends on the parameter"
+        text = "{}the samples {} and {} give {} the same value {}, but their likelihood ratio depends on the parameter"
         reason = say(text, case.opening, *map(case.in_words, pair), given.written, value)
         rule = "If a statistic is sufficient, then two samples that agree on it have proportional likelihoods."
         return _witness(case, pair, points, reason, rule)

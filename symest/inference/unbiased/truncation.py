@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sympy import (
     Abs,
+    And,
     Dummy,
     Expr,
     Function,
@@ -197,8 +198,11 @@ class _MovingEnd:
 
     def distribution(self) -> Remark:
         event = (Le if self.upper else Ge)(self.extreme, self.letter)
+        ends = (self.span.low <= self.letter, self.letter <= self.span.high)
+        within = And(*(bound for bound, end in zip(ends, self.span[1:], strict=True) if not end.is_infinite))
+        inside = say("whole numbers {}" if self.discrete else "{}", within)
         why = "" if isinstance(self.extreme, Variable) else ", since every draw must be on that side"
-        words = say("Within the support, {} = {}{}.", Probability(event), self._shown(self.reached), why)
+        words = say("For {}, {} = {}{}.", inside, Probability(event), self._shown(self.reached), why)
         return Remark(words, again="")
 
     def with_the_mean(self, h: Function, target: Expr) -> Iterator[Step]:

@@ -292,7 +292,11 @@ def _time_on_test(statistic: Basic, atoms: list[Expr], parts: Parts) -> Basic:
         raise NoClosedForm("the law of this sum of order statistics is not known")
     shift, reason = (
         inner.size * placed.shift,
-        say("it is the sum of {} normalised spacings, which are independent, with the law {}", last, placed.law),
+        say(
+            "it is the sum of the first {} normalised spacings. These are independent, with the law {}",
+            last,
+            placed.law,
+        ),
     )
     total = parts.add(placed.law.sum_of(last), atom + (inner.size - last) * final - shift, reason)
     return substitute(changed, {whole: total + shift})

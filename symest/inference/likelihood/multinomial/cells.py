@@ -209,7 +209,7 @@ def proportions(cells: Cells, rows: list[CellConstraint], observed: bool) -> Max
         ratios = listing((Over(*pair) for pair in zip(cells.counts, cells.probabilities, strict=True)), " = ")
         yield Remark(say("The cell probabilities total 1, so we use a Lagrange multiplier {}.", multiplier))
         if len(cells.counts) <= MAX_CELLS_COMPARED and 0 not in cells.counts:
-            yield Remark(say("Setting each partial derivative to 0 gives {} = {}.", ratios, multiplier))
+            yield Remark(say("Each partial derivative is 0 where {} = {}.", ratios, multiplier))
         else:
             yield Remark(
                 say("Each count over its probability must be {}, and a cell with no count gets 0.", multiplier)
@@ -253,7 +253,7 @@ def _how_pooled(cells: Cells, order: Order, groups: set[tuple[int, ...]]) -> Wor
         return say("Isotonic regression of the counts gives {}. {}", listing(map(tied, pools), " and "), shared)
     stages = listing((say("{}, with the mean count {}", tied(pool), mean(pool)) for pool in merges), "; and then ")
     rule = "Pool the two cells or pools whose mean counts break the order by most, until none do."
-    return say("{} That gives {}. The order now holds. {}", rule, stages, shared)
+    return say("{} So we set {}. The order now holds. {}", rule, stages, shared)
 
 
 def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
