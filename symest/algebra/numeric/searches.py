@@ -1,6 +1,7 @@
 """Values that a search finds. Each stays a formula until its constants have numbers, and then becomes its number."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from flint import arb
@@ -59,11 +60,17 @@ class Search(bases.Expr):
         if free_names(node) or any(part.has(Search) for part in node.args):
             return node
         name = Symbol(variable.name)
-        return cls.found(formula.xreplace({variable: name}), name, *node.args[2:])
+        return _found_once(cls.found, formula.xreplace({variable: name}), name, *node.args[2:])
 
     @staticmethod
     def found(formula: Any, name: Symbol, *rest: Any) -> Expr:
         raise NotImplementedError
+
+
+@lru_cache(maxsize=32)
+def _found_once(find: Callable[..., Expr], formula: Basic, name: Symbol, *rest: Expr) -> Expr:
+    """An answer and its steps each put the values into the same search."""
+    return find(formula, name, *rest)
 
 
 class ValueAt(Search):
