@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sympy import Basic, Expr, Rational, S, Symbol
 from sympy.logic.boolalg import Boolean
@@ -21,6 +22,8 @@ from symest.errors import Undecided
 from symest.inference.likelihood.maximise.problem import Maximisation, put
 from symest.inference.likelihood.maximise.region import Range
 
+# An exponent of decimal data makes a polynomial of far higher degree, which takes seconds to factorise.
+MAX_FACTORED_DEGREE = 150
 MAX_SPELT_OUT = 2000
 MAX_FORMULA_LENGTH = 16
 PROBES = (Rational(1, 2), Rational(1, 7), Rational(10, 11))
@@ -101,6 +104,7 @@ def _inside(span: Range, fraction: Rational) -> Expr:
     return (low if low is not None else span.lattice.start if span.lattice else S.Zero) + distance
 
 
+@lru_cache(maxsize=64)
 def closed_form(value: Expr) -> Expr:
     """The value without its Root, where the equation that the root solves fixes it; else the value as it is."""
     roots = value.atoms(Root)
@@ -109,11 +113,9 @@ def closed_form(value: Expr) -> Expr:
         if count_rows(equation) <= MAX_WRITTEN:
             function, equation = value.xreplace({root: name}), write_out(equation)
             ring = PowerRing(equation, name, function)
-            factors = [
-                factor for factor, times in ring.whole.factors()[1] if times > 0 and _may_vanish(ring, factor, root)
-            ]
-            form = ring.form(function)
-            if len(factors) == 1 and not (bottom := form.bottom % factors[0].top).is_zero():
+            parts = ring.whole.factors()[1] if ring.whole.top.total_degree() <= MAX_FACTORED_DEGREE else []
+            factors = [factor for factor, times in parts if times > 0 and _may_vanish(ring, factor, root)]
+            if len(factors) == 1 and not (bottom := (form := ring.form(function)).bottom % factors[0].top).is_zero():
                 reduced = Form(ring, form.top % factors[0].top) / Form(ring, bottom)
                 if not reduced.depending_on(name) and not _may_vanish(ring, Form(ring, bottom), root):
                     value = ring.expr(reduced)
