@@ -33,13 +33,14 @@ from sympy.logic.boolalg import Boolean
 import symest.effort as effort
 from symest.algebra.expr.binders import free_names, readable_indices, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator, Whole
-from symest.algebra.expr.data_sums import settled, worked_out_on_data
+from symest.algebra.expr.data_sums import MAX_WRITTEN, settled, worked_out_on_data
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.expr.values import Listed, OutOfRange, Values
 from symest.algebra.expr.writing import holds_in_each_row, write_out
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal_form.forms import Undefined
+from symest.algebra.numeric.enclosures import Tally
 from symest.algebra.numeric.numbers import rounded
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
@@ -470,7 +471,7 @@ class ParticularCase:
             condition = specialise(condition, values, self.data)
             condition = self.summaries.put(condition) if values == self.values else condition
             if EVERY not in free_names(condition):
-                return domain.holds(worked_out_on_data(condition))
+                return _holds_on_data(condition, domain)
             positions = _positions(condition)
             if positions[2:] and (truth := holds_in_each_row(condition, EVERY, int(max(positions)))) is not None:
                 return truth
@@ -479,6 +480,17 @@ class ParticularCase:
             # SymPy refuses to compare 1/0 or a complex number, so the condition does not hold.
             return False
         return False if False in truths else True if truths == {True} else None
+
+
+def _holds_on_data(condition: Boolean, domain: Domain) -> bool | None:
+    """Digits nearly always decide it. Only an exact tie needs the sums of the data written out."""
+    in_digits = worked_out_on_data(condition, for_digits=True)
+    if not in_digits.has(Tally):
+        return domain.holds(in_digits)
+    if is_random(in_digits):
+        return None  # the search for its sign would be long, and could learn nothing from the digits
+    truth = domain.holds(in_digits)
+    return domain.holds(write_out(condition, MAX_WRITTEN)) if truth is None and not free_names(in_digits) else truth
 
 
 def _undefined() -> Result:

@@ -31,6 +31,7 @@ from sympy import (
 )
 
 from symest.algebra.expr.binders import bind, free_names, outermost, rewrite, substitute
+from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.products import (
@@ -70,7 +71,9 @@ class Substitution:
             (type(total), value) if isinstance(total, Reduction) else total: (total, value) for total, value in pairs
         }
         return [
-            (total, value) for total, value in distinct.values() if value.is_number and value.is_finite is not False
+            (total, value)
+            for total, value in distinct.values()
+            if value.is_number and not value.has(S.NaN, S.ComplexInfinity, *INFINITIES)
         ][:MAX_TOTALS]
 
     def residuals(self) -> list[Expr]:

@@ -4,9 +4,11 @@ from fractions import Fraction
 from math import fsum, log
 from random import Random
 
+import numpy as np
 import pytest
 import sympy as sp
 
+import symest as se
 from symest.algebra.expr.binders import sum_over
 from symest.algebra.expr.data_sums import worked_out_on_data
 from symest.algebra.expr.values import Listed, Values
@@ -59,3 +61,17 @@ def test_matrices_of_numbers_agree_with_sympy():
     ]
     with pytest.raises(Undefined):
         rational_value(sp.Inverse(sp.ImmutableMatrix([[1, 2], [2, 4]])))
+
+
+def test_the_variance_about_a_line_in_a_logarithm():
+    x, y = [2, 3, 5, 7, 11, 13, 17, 19], [1, 3, 2, 5, 4, 7, 6, 9]
+    model = f"x = {tuple(x)}; Y_i ~ N(a + b log(x_i), s^2) for i = 1, ..., 8; observe Y = {tuple(y)}"
+    (answer,) = se.solve(f"{model}; find MLE(s^2)").answers
+    assert answer.check != "none"
+    assert float(answer.decimal) == pytest.approx(np.polyfit(np.log(x), y, 1, full=True)[1][0] / 8)
+
+
+def test_roots_of_squares_stay_exact_in_a_formula():
+    model = "x = (1, 4, 9, 16, 25); Y_i ~ N(a + b sqrt(x_i), s^2) for i = 1, ..., 5"
+    (answer,) = se.solve(f"{model}; find MLE(b)").answers
+    assert str(answer.value.expand()) == "-Y[1]/5 - Y[2]/10 + Y[4]/10 + Y[5]/5"

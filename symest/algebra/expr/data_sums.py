@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sympy import (
     Abs,
+    Add,
     Basic,
     Expr,
     Indexed,
@@ -16,6 +17,7 @@ from sympy import (
     log,
     loggamma,
 )
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, nodes_of, outermost, rewrite, substitute
 from symest.algebra.expr.reductions import Reduction
@@ -27,6 +29,10 @@ from symest.errors import Undecided
 
 # A sum of more different logarithms, powers or quotients than this is not written out.
 MAX_WRITTEN = 60
+# The same for a sum that may stand in each term of another, as a mean does in a sum of squared deviations.
+MAX_WRITTEN_IN_EACH_TERM = 20
+# The same in a condition or a formula in unknown terms, which the algebra would go on to multiply out.
+MAX_WRITTEN_IN_A_FORMULA = 4
 # The same where only digits are wanted. A formula with a quantile has no more to give, however its sums are written.
 MAX_WRITTEN_FOR_DIGITS = 12
 
@@ -37,14 +43,15 @@ def settled(expr: Basic) -> Basic:
     >>> settled(Sum(n**2, (n, 1, 3)) + Sum(p**n, (n, 1, 3)))
     Sum(p**n, (n, 1, 3)) + 14
     """
+    most = MAX_WRITTEN_IN_A_FORMULA if _has_unknown_terms(expr) else MAX_WRITTEN_IN_EACH_TERM
 
     def worked_out(node: Basic) -> Basic:
         if not isinstance(node, Sum | Reduction) and not node.is_Indexed:
             return node
         if not all(isinstance(name, Listed) for name in free_names(node)):
             return node
-        if isinstance(node, Sum) and not _stays_short(node.args[0]) and count_rows(node) > MAX_WRITTEN:
-            return Tally(node)
+        if isinstance(node, Sum) and not _stays_short(node.args[0]) and count_rows(node) > most:
+            return _if_it_collapses(node, Tally(node))
         return write_out(node)
 
     return rewrite(expr, worked_out)
@@ -59,19 +66,42 @@ def worked_out_on_data(expr: Basic, for_digits: bool = False) -> Basic:
     >>> worked_out_on_data(Sum(p**n, (n, 1, 3)))
     p**3 + p**2 + p
     """
-    most = MAX_WRITTEN_FOR_DIGITS if for_digits or nodes_of(expr, StandardQuantile) else MAX_WRITTEN
+    longest = _most_written(expr)
+    most = min(MAX_WRITTEN_FOR_DIGITS, longest) if for_digits or nodes_of(expr, StandardQuantile) else longest
     if not any(isinstance(name, Listed) and len(name.values) > most for name in free_names(expr)):
         return write_out(expr)
 
     def worked_out(node: Basic) -> Basic:
         if isinstance(node, Sum) and (size := outermost(node)[1][2]).is_Integer and size > most:
-            if size > MAX_WRITTEN and not all(isinstance(term.base.label, Listed) for term in node.atoms(Indexed)):
+            if size > longest and _has_unknown_terms(node):
                 return node
             if is_irrational(node.args[0]) and (number := _as_tally(node, most)) is not None:
-                return number
+                return _if_it_collapses(node, number)
         return write_out(node) if isinstance(node, Sum | Product | Reduction | Indexed) else node
 
-    return rewrite(expr, worked_out)
+    found = rewrite(expr, worked_out)
+    return found if longest == MAX_WRITTEN or found.has(Tally) else write_out(found, MAX_WRITTEN)
+
+
+def _most_written(expr: Basic) -> int:
+    """How many terms a sum may have and be written out. Irrational numbers in each term make that far dearer."""
+    inner = (total for outer in nodes_of(expr, Sum) for total in nodes_of(outer.args[0], Sum))
+    if not any(is_irrational(total.args[0]) for total in inner):
+        return MAX_WRITTEN
+    is_formula = isinstance(expr, Boolean) or _has_unknown_terms(expr)
+    return MAX_WRITTEN_IN_A_FORMULA if is_formula else MAX_WRITTEN_IN_EACH_TERM
+
+
+def _has_unknown_terms(expr: Basic) -> bool:
+    return not all(isinstance(term.base.label, Listed) for term in nodes_of(expr, Indexed))
+
+
+def _if_it_collapses(total: Sum, otherwise: Expr) -> Basic:
+    """The sum written out, if its few terms add up to fewer still, as the roots of squares do; else `otherwise`."""
+    if total.args[0].has(Tally, Sum) or count_rows(total) > MAX_WRITTEN_IN_EACH_TERM:
+        return otherwise
+    written = write_out(total)
+    return written if len(Add.make_args(written)) <= MAX_WRITTEN_IN_A_FORMULA else otherwise
 
 
 def is_irrational(term: Expr) -> bool:

@@ -41,7 +41,7 @@ MAX_CENTRED_TERMS = 400
 MAX_GROUPED_TERMS = 3000
 MAX_SPLIT_TERMS = 40
 MAX_EXPANDED_POWER = 40
-MAX_SQUARED_TERMS = 16
+MAX_SQUARED_TERMS = 8
 
 
 def tidy(expr: Basic, domain: Domain) -> Basic:
@@ -83,7 +83,7 @@ def _tidy_scalar(expr: Expr, domain: Domain) -> Expr:
 
 
 def _holds_a_long_number(expr: Expr) -> bool:
-    """Whether it holds a long sum of numbers, such as the logarithms of data. Its square would have hundreds."""
+    """Whether it holds a long sum of numbers, such as the logarithms of data. Its square would have dozens."""
     return any(len(total.args) > MAX_SQUARED_TERMS and not free_names(total) for total in nodes_of(expr, Add))
 
 
