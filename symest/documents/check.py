@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from symest import workers
 from symest.documents.chains import ChainParser
 from symest.documents.project.book import inputs_of, without_suffix
-from symest.documents.project.cache import StepCache, code_digest, document_key
+from symest.documents.project.cache import StepCache, document_key
 from symest.documents.project.settings import Settings, settings_for
 from symest.documents.project.silencing import with_comments_heeded
 from symest.documents.reading.files import Manuscript, documents_in, read_manuscript
@@ -32,6 +32,7 @@ class _Task:
     text: str | None
     settings: Settings | None = None
     cache: Path | None = None
+    cache_is_temporary: bool = False
 
 
 def check_file(path: Path | str, given: str = "", preamble: Preambles = None, *, text: str | None = None) -> Report:
@@ -57,13 +58,12 @@ def check_files(
     files = [file for path in map(Path, paths) for file in documents_at(path, settings) or [path]]
     with ExitStack() as stack:
         # A worker that is stopped starts its document again, and finds there what it had already judged.
+        is_temporary = cache is None
         cache = cache or Path(stack.enter_context(TemporaryDirectory(prefix="symest-", ignore_cleanup_errors=True)))
-        code_digest()  # once, for all the workers
-        with closing(StepCache(cache)) as store:
+        with closing(StepCache(cache, is_temporary)) as store:
             store.prune()
-        tasks = [
-            _Task(file, given, _paths(preamble), stdin if str(file) == "-" else None, settings, cache) for file in files
-        ]
+        texts = {file: stdin for file in files if str(file) == "-"}
+        tasks = [_Task(file, given, _paths(preamble), texts.get(file), settings, cache, is_temporary) for file in files]
         for task, outcome in zip(tasks, workers.run(_check, tasks, timeout, jobs, dumps), strict=True):
             yield outcome.result or Report(str(task.path), error=InputError(outcome.failure))
 
@@ -99,7 +99,7 @@ def _check(task: _Task, attempt: workers.Attempt | None) -> Report:
     try:
         task = _with_settings(task)
         manuscript = read_manuscript(task.path, task.preambles, task.text)
-        with closing(StepCache(task.cache)) as cache:
+        with closing(StepCache(task.cache, task.cache_is_temporary)) as cache:
             key = document_key(manuscript, task.given) if task.cache else None
             report = cache.get(key) if key else None
             if report is None:

@@ -321,7 +321,7 @@ def _answer(written: Quantity, named: Quantity, context: Context) -> Result:
         _in_hand.reset(token)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def _by_methods(
     quantity: Quantity, written: Quantity, named: Quantity, facts: tuple[Fact, ...], data: tuple[Any, ...]
 ) -> Result:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from flint import fmpz
 from sympy import Integer, Rational
@@ -13,6 +14,7 @@ _DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]
 _SHORT_DECIMALS = re.compile(r"(?:[-+]?+(?:[0-9]{1,40}+(?:\.[0-9]{0,40}+)?+|\.[0-9]{1,40}+)\n)*+")
 
 
+@lru_cache(maxsize=256)
 def decimal(text: str) -> Rational | None:
     """The exact value of a decimal such as -1.5e-3. None if it is not one, or has too many digits."""
     match = _DECIMAL.fullmatch(text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any
 
@@ -92,6 +92,9 @@ class ClaimOnInstances:
     @cached_property
     def typically(self) -> bool | None:
         """Whether the claim holds on the instance that it shares with its neighbours, if that can be told."""
+        return _typically(self.claim, self.facts, self.where)
+
+    def _on_typical_instance(self) -> bool | None:
         instance = typical_instance(self._setting)
         if instance is None:
             return None
@@ -179,6 +182,11 @@ class ClaimOnInstances:
         if not isinstance(value, Basic) or variables_in(Tuple(value, *conditions)):
             return None
         return unfold(value), conditions
+
+
+@lru_cache(maxsize=1 << 9)
+def _typically(claim: Claim, facts: tuple[Fact, ...], where: tuple[Boolean, ...]) -> bool | None:
+    return ClaimOnInstances(claim, facts, where)._on_typical_instance()
 
 
 def related(left: Any, relation: str, right: Any) -> bool:

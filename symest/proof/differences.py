@@ -16,6 +16,8 @@ from symest.model.variables import unfold
 from symest.proof.proving import ProofSearch
 from symest.proof.relevance import relevant
 from symest.proof.sides import work
+from symest.reference import Requirements
+from symest.reference.search import typical_instance
 from symest.results.records import Claim
 from symest.results.steps import Relation, Text, say
 from symest.results.unevaluated import plain
@@ -59,6 +61,14 @@ def _excess(gap: Basic) -> Text | None:
     if gap == 0 or gap.has(Piecewise, Indicator) or getattr(gap, "is_ZeroMatrix", False) or length(gap) > LONGEST:
         return None
     return say("the left side minus the right is {}", readable_indices(gap))
+
+
+def is_satisfiable(context: Context) -> bool:
+    """True if one of a few small instances satisfies all the facts. False proves nothing."""
+    try:
+        return typical_instance(Requirements(Tuple(), context.facts)) is not None
+    except SymestError:
+        return False
 
 
 def contradiction(context: Context) -> tuple[Fact, ...]:

@@ -14,6 +14,8 @@ _MAX_TERMS = 150
 
 def follows_from(ring: Ring, gap: Form, zeros: Sequence[Form]) -> bool:
     """Whether `gap` is 0 wherever it is defined and each of `zeros` is 0."""
+    if _has_free_term(ring, gap, zeros):
+        return False
     pending = [factor for zero in zeros if (factor := vanishing_part(ring, zero)) is not None]
     nonzero = ring.product(form.denominator for form in (gap, *zeros))
     gap = gap.numerator
@@ -29,6 +31,15 @@ def follows_from(ring: Ring, gap: Form, zeros: Sequence[Form]) -> bool:
     if gap.is_zero or not pending:
         return gap.is_zero
     return _has_no_solution(ring, pending, gap * nonzero) and not _has_no_solution(ring, pending, nonzero)
+
+
+def _has_free_term(ring: Ring, gap: Form, zeros: Sequence[Form]) -> bool:
+    """Whether a monomial in the atoms that no equation ties has a number for its coefficient, and so cannot vanish."""
+    roots = (whole for _, whole in ring.relations.values())
+    tied = {*ring.relations, *(position for form in (*zeros, *roots) for position in form.positions())}
+    top = gap.numerator
+    coefficients = top.collect([position for position in top.positions() if position not in tied]).values()
+    return any(coefficient.constant for coefficient in coefficients)
 
 
 def vanishing_part(ring: Ring, zero: Form) -> Form | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 
 from sympy import (
@@ -84,6 +84,7 @@ class Order:
     worked: bool = True
 
 
+@lru_cache(maxsize=1 << 8)
 def ordered(left: Basic, relation: Relation, right: Basic, domain: Domain, facts: tuple[Fact, ...]) -> Order | None:
     if not isinstance(left, Expr) or not isinstance(right, Expr):
         return None

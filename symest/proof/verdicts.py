@@ -57,7 +57,7 @@ def with_hypotheses(claim: Claim, context: Context) -> Verdict | None:
     with suppress(SymestError):
         attempt = _attempt(claim, context)
         if claim.relation in RELATIONS and _trial(attempt).typically is not False:
-            attempt.proof()
+            attempt, _ = _searched(attempt.claim, attempt.facts)
         verdict = _rescued(claim, attempt) if claim.relation in RELATIONS else None
         if verdict is None or not suggestions.only_make_it_converge(attempt, verdict.missing):
             return verdict
@@ -143,7 +143,7 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
             return _undecided(claim, "no proof was found")
         # The search for a certificate is long when there is none.
         found = trial.counterexample(quick=True) if refute and claim.relation != "=" else None
-        proof = attempt.proof() if found is None else None
+        attempt, proof = _searched(attempt.claim, attempt.facts) if found is None else (attempt, None)
         if proof is not None:
             return _narrowed(claim, attempt, _proved(claim, attempt, proof, supposing=supposing), suggest)
         if suggest and refute and (rescued := _rescued(claim, attempt)) is not None:
@@ -153,6 +153,13 @@ def _judged(claim: Claim, context: Context, refute: bool, suggest: bool, supposi
     if found or (refute and (found := _counterexample(attempt))):
         return _refuted(claim, attempt, found)
     return _open(claim, attempt, refute)
+
+
+@lru_cache(maxsize=256)
+def _searched(claim: Claim, facts: tuple[Fact, ...]) -> tuple[ProofSearch, Proof | None]:
+    """A finished search, with its proof. One that failed is asked for again, for the conditions that it lacked."""
+    attempt = ProofSearch(claim, facts)
+    return attempt, attempt.proof()
 
 
 def _narrowed(claim: Claim, attempt: ProofSearch, verdict: Verdict, suggest: bool) -> Verdict:

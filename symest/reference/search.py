@@ -109,7 +109,7 @@ class InstanceSearch:
         )
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=128)
 def typical_instance(setting: Requirements) -> Instance | None:
     """The steps of a derivation mostly share their hypotheses, and each side occurs in two of them."""
     return next(iter(InstanceSearch(setting, GLANCE)), None)

@@ -48,7 +48,7 @@ class Knowledge:
         return (statement for statements in self._kinds.values() for statement in statements.values())
 
     def get(self, kind: type[Kind], key: Hashable) -> Kind | None:
-        return self._kinds.get(kind, {}).get(key)  # type: ignore[return-value]
+        return self._kinds[kind].get(key) if kind in self._kinds else None  # type: ignore[return-value]
 
     def every(self, kind: type[Kind]) -> list[Kind]:
         return list(self._kinds.get(kind, {}).values())  # type: ignore[arg-type]
@@ -91,7 +91,11 @@ class Knowledge:
         return extended
 
     def without(self, unwanted: Callable[[Statement], bool]) -> "Knowledge":
-        return Knowledge(statement for statement in self if not unwanted(statement))
+        rest = Knowledge()
+        for kind, statements in self._kinds.items():
+            if kept := {key: each for key, each in statements.items() if not unwanted(each)}:
+                rest._kinds[kind] = kept
+        return rest
 
     def _add(self, new: Statement) -> None:
         if isinstance(new, Shape) and not new.sizes and (known := self.get(Shape, new.key)) and known.kind == new.kind:

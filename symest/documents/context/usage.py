@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from symest.documents.context import letters
 from symest.documents.trees import (
@@ -159,6 +160,12 @@ class Usage:
             whole = lower.children[1].text == "1" and core_of(upper).kind in ("name", "number") and upper.text != "oo"
             if whole and name.subscript and name.subscript.is_name(lower.children[0].text):
                 self.lengths.setdefault(name.stem, Counter())[upper] += 1
+
+
+@lru_cache(maxsize=64)
+def usage_of(*trees: Node) -> Usage:
+    """The usage in these formulas, which the readings of one derivation share."""
+    return Usage(trees)
 
 
 def _has_statistic(side: Node) -> bool:

@@ -11,7 +11,7 @@ from symest.algebra.expr.binders import free_names
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents import faults
-from symest.documents.context.statements import Statement
+from symest.documents.context.statements import StatedLaw, Statement
 from symest.documents.meaning.arrays import shows_matrices
 from symest.documents.meaning.facts import facts_of
 from symest.documents.meaning.opaque import Misfit, has_atom
@@ -125,7 +125,8 @@ class Interpretation:
 
     @cached_property
     def context(self) -> Context:
-        for tree in self.symbols.trees:
+        # Only the facts on supports and on entries depend on what has been built.
+        for tree in self.symbols.trees if self.scope.entries or self.symbols.knowledge.every(StatedLaw) else ():
             self._built.setdefault((tree, 0), self._built.get((tree, 0)) or self._build(tree, 0))
         facts, self.unused = facts_of(self.scope)
         problem = self.symbols.knowledge.problem

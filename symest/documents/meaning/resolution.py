@@ -29,7 +29,7 @@ from symest.documents.context.statements import (
     Theme,
     meaning_of_term,
 )
-from symest.documents.context.usage import Usage
+from symest.documents.context.usage import Usage, usage_of
 from symest.documents.meaning.arrays import shapes_in, shows_matrices
 from symest.documents.meaning.data_moments import are_of_data
 from symest.documents.meaning.functions import FunctionNames, of_family
@@ -120,7 +120,7 @@ class _Resolution:
         self._add_premises()
         if may_factorise(self.formulas):
             self.used |= dict.fromkeys(each for each in facts.every(Property) if each.word == "independent")
-        self.local = Usage([*self.formulas, *(tree for premise in self.premises for tree in premise.trees)])
+        self.local = usage_of(*self.formulas, *(tree for premise in self.premises for tree in premise.trees))
 
     def _observed_in_derivative(self, bodies: set[Node]) -> list[Meaning]:
         """The annotated models y = m + e in a likelihood that is differentiated, where y is held fixed."""
@@ -280,7 +280,7 @@ class _Resolution:
 
     @cached_property
     def _averaged(self) -> set[str]:
-        return Usage(self.trees).averaged
+        return usage_of(*self.trees).averaged
 
     def _variable(self, part: Node) -> Node | None:
         """The random variable that a subscript names, in either case."""

@@ -21,7 +21,7 @@ from symest.documents.context.statements import (
     StatedLaw,
     Target,
 )
-from symest.documents.context.usage import Usage, keys_of
+from symest.documents.context.usage import Usage, keys_of, usage_of
 from symest.documents.meaning import conditional_laws
 from symest.documents.meaning.arrays import shows_matrices
 from symest.documents.meaning.symbol_table import Role, declared, meaning_of
@@ -150,7 +150,7 @@ class Roles:
 
     @cached_property
     def _local(self) -> Usage:
-        return Usage([Node("relation", tuple(self.trees), "=")])
+        return usage_of(Node("relation", tuple(self.trees), "="))
 
     @cached_property
     def _given_data(self) -> set[str]:

@@ -140,5 +140,7 @@ def _general_term_of(total: Node) -> Node | None:
 
 def may_factorise(formulas: Sequence[Node]) -> bool:
     """Whether the formulas have the density of a whole sample beside that of one draw."""
+    if not any(_densities_of_terms(formulas)):
+        return False
     calls = (call for tree in formulas for node in tree.walk() if (call := called(node)))
     return any(factor_of(call, formulas) for call in calls)

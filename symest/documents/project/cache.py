@@ -59,9 +59,13 @@ def document_key(manuscript: Manuscript, given: str) -> str | None:
 
 
 class StepCache:
-    """Results by key, in one SQLite file in `folder`. A cache that cannot be read or written only costs time."""
+    """Results by key, in one SQLite file in `folder`. A cache that cannot be read or written only costs time.
 
-    def __init__(self, folder: Path | None) -> None:
+    One that `is_temporary` ends with the run, so that no other version of the code can meet its results.
+    """
+
+    def __init__(self, folder: Path | None, is_temporary: bool = False) -> None:
+        self._version = b"" if folder is None or is_temporary else code_digest()
         self._store: sqlite3.Connection | None = None
         self._today = date.today().toordinal()
         if folder is not None:
@@ -81,9 +85,10 @@ class StepCache:
         if self._store is None:
             return None
         with suppress(sqlite3.Error, pickle.UnpicklingError, EOFError, ImportError, *FAULTS):
-            row = self._store.execute("SELECT value, used FROM results WHERE key = ?", (_versioned(key),)).fetchone()
+            digest = self._versioned(key)
+            row = self._store.execute("SELECT value, used FROM results WHERE key = ?", (digest,)).fetchone()
             if row and row[1] != self._today:
-                self._store.execute("UPDATE results SET used = ? WHERE key = ?", (self._today, _versioned(key)))
+                self._store.execute("UPDATE results SET used = ? WHERE key = ?", (self._today, digest))
             return pickle.loads(row[0]) if row else None
         return None
 
@@ -91,7 +96,7 @@ class StepCache:
         if self._store is not None:
             with suppress(sqlite3.Error, pickle.PicklingError, *FAULTS):
                 self._store.execute(
-                    "REPLACE INTO results VALUES (?, ?, ?)", (_versioned(key), dumps(value), self._today)
+                    "REPLACE INTO results VALUES (?, ?, ?)", (self._versioned(key), dumps(value), self._today)
                 )
 
     def prune(self) -> None:
@@ -106,9 +111,8 @@ class StepCache:
         if self._store is not None:
             self._store.close()
 
-
-def _versioned(key: str) -> bytes:
-    return hashlib.sha256(code_digest() + key.encode(errors="backslashreplace")).digest()
+    def _versioned(self, key: str) -> bytes:
+        return hashlib.sha256(self._version + key.encode(errors="backslashreplace")).digest()
 
 
 def _opened(folder: Path) -> sqlite3.Connection:

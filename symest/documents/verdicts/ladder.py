@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeGuard
 
 from symest.documents.context.knowledge import Knowledge
@@ -51,6 +51,7 @@ class Ladder:
         self.trees = tuple(Node("relation", pair, "=") for pair in pairs) if rows else tuple(trees)
         self._asked: dict[tuple, Interpretation] = {}
         self._alike: dict[tuple, Interpretation] = {}
+        self._facts = cache(self._facts_within)
 
     def rungs(self, step: WrittenStep, reading: Reading = GENERAL) -> Iterator[Interpretation]:
         """The different readings under which the step is well formed, innermost first."""
@@ -147,7 +148,7 @@ class Ladder:
             self._asked[asked] = self._alike.setdefault(_content(table), Interpretation(table))
         return self._asked[asked]
 
-    def _facts(self, distance: Distance) -> Knowledge:
+    def _facts_within(self, distance: Distance) -> Knowledge:
         here = self.background.here
 
         def is_left_out(statement: Statement) -> bool:

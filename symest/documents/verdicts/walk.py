@@ -58,7 +58,7 @@ from symest.documents.verdicts.step_result import StepResult
 from symest.errors import FAULTS, InputError
 from symest.model.context import Fact
 from symest.notation import Node, name_of
-from symest.proof import contradiction
+from symest.proof import contradiction, is_satisfiable
 from symest.results.findings import CheckedStep
 from symest.results.steps import listing, say
 
@@ -288,7 +288,7 @@ class Walk:
         interpretation = Ladder(sides, background_of(scopes, self.solving, scopes.here.line)).interpretation(
             Distance.PASSAGE
         )
-        facts = contradiction(interpretation.context)
+        facts = () if is_satisfiable(interpretation.context) else contradiction(interpretation.context)
         lines = {fact.line for fact in facts}
         involved = [each for each in interpretation.symbols.knowledge.every(Premise) if each.line in lines]
         stale = [each for each in involved if each.source.topic < scopes.here.topic and not each.source.pinned]

@@ -76,10 +76,14 @@ class Builder:
         self.spread: Spread | None = None
 
     def __call__(self, node: Node) -> Basic:
-        with placed(node):
+        try:  # as `placed` does, which is too slow for every node
             value = self.scope.special(node, self)
             if value is None:
                 value = _MEANINGS.get(node.kind, _misplaced)(node, self)
+        except InputError:
+            raise
+        except SymestError as error:
+            raise meaningless(node, error.message) from None
         if value is S.NaN or value is S.ComplexInfinity:
             raise mistake(node, "this has no value")
         return value
