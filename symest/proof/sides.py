@@ -23,6 +23,7 @@ from symest.proof import densities
 from symest.proof.arrays import CellMoments
 from symest.proof.linear_processes import with_series_of_weights
 from symest.proof.linearity import is_analytic, parts_of
+from symest.proof.series import with_series_aligned
 from symest.results.records import Result
 from symest.results.steps import Step, Text
 from symest.sampling.rules import Rules, needs_rules, without_events
@@ -69,6 +70,8 @@ class Worker:
         self._about = expr
         if expr.has(Quantity) and expr.has(S.Infinity):
             expr = with_series_of_weights(expr, self.ask, self.domain)
+        if expr.has(S.Infinity) and expr.has(Indexed):
+            expr = with_series_aligned(expr)
         written = written if expr == unfold(written) else expr
         if expr.has(Quantity) and not expr.has(Derivative, Integral, Subs) and not self._needs_rules(expr):
             try:

@@ -130,6 +130,8 @@ THEMES = {
     "normal density": _any(r"standard (?:normal|gaussian) (?:density|p\.?d\.?f\.?)"),
     "generating function": _any(r"m\.?g\.?f\.?s?|moment[- ]generating"),
     "partition": _any(r"partitions?(?! function)|(?:exclusive|disjoint),? and (?:collectively )?exhaustive"),
+    "autoregression": _any(r"auto-?regress\w+|v?ar(?:ma)?(?= ?\(| ?§| process| model)|random walks?|causal process"),
+    "qr decomposition": _any(r"qr[- ](?:decomposition|factori[sz]ation)"),
     "lag operator": _any(r"(?:lag|back[- ]?(?:ward[- ])?shift) (?:operators?|polynomials?|notation)"),
     "other difference": _any(
         r"(?:forward|central) differenc\w+|§\d+ (?:be|is|denotes?) the (?:step|time step|sampling)"

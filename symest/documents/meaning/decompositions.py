@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from symest.documents.context import letters
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import Distance, Meaning, Premise, Property, Source, Statement, Theme
-from symest.documents.trees import is_transpose, letter, relation
+from symest.documents.trees import is_transpose, names_in, template
 from symest.notation import Node, name_of
 
 
@@ -23,6 +23,10 @@ def facts_of_factors(
 
 
 def _facts(meaning: Meaning, knowledge: Knowledge, formulas: Collection[Node]) -> Iterator[Statement]:
+    if knowledge.get(Theme, "qr decomposition") and [name.spelling for name in names_in(meaning.body)] == ["Q", "R"]:
+        first, second = (name.node for name in names_in(meaning.body))
+        if meaning.body.kind == "juxtaposed" and meaning.body.children == (first, second):
+            yield Premise(template("Q^T Q = I", Q=first), source=meaning.source)
     if (factors := _factors(meaning.body)) is None:
         return
     left, middle, right = factors
@@ -36,8 +40,7 @@ def _facts(meaning: Meaning, knowledge: Knowledge, formulas: Collection[Node]) -
         if factor == right and not is_reduced:
             yield Property("orthogonal", (factor,), source=meaning.source)
         else:
-            square = Node("juxtaposed", (Node("power", (factor, letter("T"))), factor))
-            yield Premise(relation(square, "=", letter("I")), source=meaning.source)
+            yield Premise(template("Q^T Q = I", Q=factor), source=meaning.source)
     powers = (node for tree in formulas for node in tree.walk() if node.kind == "power" and not is_transpose(node))
     if left == right or any(power.children[0] == middle for power in powers):
         yield Property("symmetric", (middle,), source=meaning.source)

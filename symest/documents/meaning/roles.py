@@ -185,7 +185,14 @@ class Roles:
     def _regressors(self) -> set[str]:
         """The b and the x of a model y = b x + e."""
         terms = (term for model, _ in self._models for term in model.body.children[:-1])
-        return {key_of(name) for term in terms for name in names_in(term)}
+        return {key_of(name) for term in terms for name in names_in(term)} | self._coefficients
+
+    @cached_property
+    def _coefficients(self) -> set[str]:
+        """The μ and the θ of X_t = μ + Z_t + θ Z_{t-1}: Greek letters that are the same for each term."""
+        models = (each for each in self.knowledge.every(Meaning) if each.general and each.body.kind == "add")
+        names = (name for model in models for name in names_in(model.body) if not (is_term(name) or name.accents))
+        return {name.spelling for name in names if letters.is_greek(name.letter) and name.letter not in letters.ERRORS}
 
     @cached_property
     def _averaged_names(self) -> list[Name]:

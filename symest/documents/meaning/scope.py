@@ -334,8 +334,9 @@ class DocumentScope(Scope):
             return self.size(summed[0])
         for text, axis, owners in letters.DIMENSIONS:
             owned = any(shapes.arrays[owner][axis] == size for owner in owners if owner in shapes.arrays)
-            if owned and text in names and text not in (*shapes.sizes, *shapes.arrays):
-                self.suspect(names[text], "is taken for the size of a matrix")
+            is_free = text not in shapes.arrays and not any(text in shape for shape in shapes.arrays.values())
+            if owned and is_free and (text in names or text in shapes.sizes):
+                self.suspect(name_in(letter(text)), "is taken for the size of a matrix")
                 return Symbol(text)
         return self._spare_size(size)
 

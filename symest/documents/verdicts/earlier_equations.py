@@ -22,8 +22,9 @@ from symest.documents.context.statements import (
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.resolution import Background
 from symest.documents.trees import called, is_index, is_term, is_zero, moment_call, names_in, relation
+from symest.documents.verdicts.given_values import at_any_value
 from symest.documents.verdicts.parts import variables_of
-from symest.documents.verdicts.recursions import unrolled
+from symest.documents.verdicts.recursions import coefficients, innovations, unrolled
 from symest.notation import Node, name_of
 from symest.notation.syntax.tree import spanning
 
@@ -40,13 +41,18 @@ class Revision:
 
 
 def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:
-    """The step with its recursions put in; with earlier results in place of what they are the values of; and then with
-    the unproved ones as facts.
+    """The step at one value of what it is given; with its recursions put in; with earlier results in place of what they
+    are the values of; and then with the unproved ones as facts.
     """
+    if pointwise := at_any_value(step):
+        yield Revision(pointwise, background, ())
     earliest, recursions = unrolled(step, background.knowledge)
-    if recursions:
-        knowledge = background.knowledge.without(recursions.__contains__)
-        yield Revision(earliest, replace(background, knowledge=knowledge), tuple(each.line for each in recursions))
+    noise = innovations(step, background.knowledge)
+    if recursions or noise:
+        knowledge = background.knowledge.without(recursions.__contains__).plus(noise)
+        constants = [Nature(key, random=False, source=background.here) for key in coefficients(recursions, knowledge)]
+        lines = tuple(each.line for each in recursions)
+        yield Revision(earliest, replace(background, knowledge=knowledge.plus(constants)), lines)
     equations = [each for each in _in_force(background) if each.derived or {*each.trees} != {*step.sides}]
     if not equations:
         return
