@@ -1,6 +1,6 @@
 """The time of a term of a series, as its subscript gives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from symest.documents.trees import number, subscript_parts
 from symest.notation import Name, Node
@@ -24,13 +24,17 @@ class Time:
 
 def time_of(name: Name) -> Time | None:
     """The time in the last subscript of a name. None if it has no subscript."""
-    if not (places := subscript_parts(name)):
-        return None
+    places = subscript_parts(name)
+    return replace(time_in(places[-1]), units=places[:-1]) if places else None
+
+
+def time_in(subscript: Node) -> Time:
+    """The time that one subscript gives."""
     base, offset = [], 0
-    for term in items_of(bare(places[-1]), "add"):
+    for term in items_of(bare(subscript), "add"):
         size = items_of(term, "negative")[0]
         if size.kind == "number" and size.text.isdigit():
             offset += int(size.text) * (1 if size is term else -1)
         else:
             base.append(term)
-    return Time(places[:-1], tuple(base), offset)
+    return Time((), tuple(base), offset)

@@ -79,7 +79,7 @@ class FactScopes:
         self.here = Source()
         self.earlier: list[Statement] = []
         self.topic: list[Name] = []
-        self.forthcoming: list[Meaning] = []
+        self.forthcoming: list[Formula] = []
         self.quantified: frozenset[str] = frozenset()
         self.at_one_time = False
         self.error_term: tuple[Name, Source] | None = None

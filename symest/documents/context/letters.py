@@ -4,6 +4,8 @@ A letter's spelling is the weakest evidence. What the text states comes first, a
 name is constant is never taken from this table for a proof: a step that needs it is conditional.
 """
 
+import re
+
 # Subscripts that run. Any other letter does too, in a text that sums over it or uses it for nothing else.
 INDICES = frozenset("ijkl")
 # Subscripts that may be a position in a sequence, as in X_n, rather than a label, as in s_x.
@@ -37,6 +39,8 @@ MATRICES = frozenset([*"ABCDGHKLMPQ", "Sigma", "Omega", "Lambda", "Phi"])
 POSITIVE = frozenset(["sigma"])
 # Positive too, in a text that speaks of standard deviations and writes their squares.
 DEVIATIONS = frozenset(["s", "S"])
+# Sums and means of squares, which are positive.
+OF_SQUARES = re.compile(r"(?:SS|MS)[A-Z]*|[RTE]SS")
 # Defined through their squares, as in s^2 = ...
 SQUARED = frozenset(["s", "S", "sigma", "tau", "omega", "R", "chi"])
 # Never a matrix, unless the text says so.

@@ -103,6 +103,10 @@ class Formula(Statement):
     def name(self) -> Name:
         return name_in(self.head)
 
+    @property
+    def subject(self) -> str:
+        return self.name.spelling
+
 
 @dataclass(frozen=True, eq=False)
 class Meaning(Formula):

@@ -94,7 +94,9 @@ def _positive_names(symbols: SymbolTable, has_events: bool) -> Iterator[Name]:
     for name in symbols.names.values():
         is_deviation = name.letter in letters.POSITIVE or (name.letter in letters.DEVIATIONS and name in spreads)
         is_in_pivot = of_sample and name.letter in ("s", "S") and not is_numbered(name)
-        if (is_deviation and len(subscript_letters(name)) < 2) or is_in_pivot or name.spelling == letters.SIZE:
+        is_of_squares = has_events and letters.OF_SQUARES.fullmatch(name.stem) and not is_numbered(name)
+        is_size = name.spelling == letters.SIZE
+        if (is_deviation and len(subscript_letters(name)) < 2) or is_in_pivot or is_of_squares or is_size:
             yield name
 
 

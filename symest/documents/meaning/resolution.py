@@ -86,7 +86,7 @@ class Background:
     usage: Usage
     here: Source
     earlier: tuple[Statement, ...] = ()
-    forthcoming: tuple[Meaning, ...] = ()
+    forthcoming: tuple[Formula, ...] = ()
     supposed: tuple[Premise, ...] = ()
 
 

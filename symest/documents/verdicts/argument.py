@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from symest.documents.context import declarations
+from symest.documents.context import declarations, letters
 from symest.documents.context.sentence_role import calls_wrong
 from symest.documents.context.statements import EarlierEquation, Formula, FunctionMeaning, Statement, Unread
 from symest.documents.meaning.interpretation import WrittenStep
@@ -153,16 +153,23 @@ def _keep_last_side(at: ChainContext, head: Node, last: Node, verdicts: Sequence
         at.row(WrittenStep(last, number("0")), "slope")
     if set(verdicts) == {"proved"} and not at.chain.clause.resumes:
         _keep_solution(at, head, last)
-    if set(verdicts) == {"assumed"} and verdicts[1:]:
-        _keep_last_formula(at, head, last)
+    if verdicts[1:] and verdicts[0] == "assumed" and set(verdicts) <= {"assumed", "proved"}:
+        _keep_last_formula(at, head, last, "proved" in verdicts)
 
 
-def _keep_last_formula(at: ChainContext, head: Node, value: Node) -> None:
+def _keep_last_formula(at: ChainContext, head: Node, value: Node, is_worked: bool) -> None:
     """Let the formula that ends a definition take the place of a first one that is not understood."""
     formula = declarations.definition(head, value) if set(at.chain.relations) <= {"=", ":="} else None
     old = at.knowledge.get(type(formula), formula.key) if formula else None
-    if formula and old and old.line == at.line and not (name_of(old.body) or moment_call(old.body)):
+    if not (formula and old and old.line == at.line) or name_of(old.body) or moment_call(old.body):
+        return
+    if not is_worked or (_has_open_density(old.body, at) and not _has_open_density(value, at)):
         at.learn(formula)
+
+
+def _has_open_density(tree: Node, at: ChainContext) -> bool:
+    calls = filter(None, map(called, tree.walk()))
+    return any(call.name.letter in letters.DENSITIES and not at.knowledge.functions(call.name) for call in calls)
 
 
 def _keep_solution(at: ChainContext, head: Node, value: Node) -> None:

@@ -25,6 +25,8 @@ from symest.documents.trees import called, is_index, is_term, is_zero, moment_ca
 from symest.documents.verdicts.given_values import at_any_value
 from symest.documents.verdicts.parts import variables_of
 from symest.documents.verdicts.recursions import coefficients, innovations, unrolled
+from symest.documents.verdicts.slices import with_slices_split
+from symest.documents.verdicts.unshown_terms import with_unshown_terms_named
 from symest.notation import Node, name_of
 from symest.notation.syntax.tree import spanning
 
@@ -41,11 +43,12 @@ class Revision:
 
 
 def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:
-    """The step at one value of what it is given; with its recursions put in; with earlier results in place of what they
-    are the values of; and then with the unproved ones as facts.
+    """The step in other notation; with its recursions put in; with earlier results in place of what they are the values
+    of; and then with the unproved ones as facts.
     """
-    if pointwise := at_any_value(step):
-        yield Revision(pointwise, background, ())
+    for rewriting in (at_any_value, with_slices_split, with_unshown_terms_named):
+        if other := rewriting(step):
+            yield Revision(other, background, ())
     earliest, recursions = unrolled(step, background.knowledge)
     noise = innovations(step, background.knowledge)
     if recursions or noise:

@@ -271,7 +271,7 @@ class StepChecker(StepProver):
         yield facts_of_factors(background.knowledge, background.here, symbols.formulas, symbols.names)
         keys = {key for name in symbols.names.values() for key in (name.spelling, key_of(name))}
         later = [each for each in background.forthcoming if each.subject in keys]
-        yield tuple(each for each in later if not symbols.knowledge.get(Meaning, each.key))
+        yield tuple(each for each in later if not symbols.knowledge.get(type(each), each.key))
         if not symbols.variables:
             yield tuple(each for each in background.supposed if each.mentions & keys)
 

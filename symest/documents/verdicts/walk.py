@@ -156,14 +156,15 @@ class Walk:
         late = [meaning for sentence in sentences for meaning in self._announced(sentence)]
         self.scopes.forthcoming = list({meaning.key: meaning for meaning in reversed(late)}.values())
 
-    def _announced(self, sentence: Sentence) -> Iterator[Meaning]:
+    def _announced(self, sentence: Sentence) -> Iterator[Formula]:
         """The definitions that a sentence lays down."""
         for number, clause in enumerate(sentence.clauses):
             step = step_at(self.chains[clause], 0) if clause.signs else None
             formula = declarations.definition(*step.sides) if step and step.relation == "=" else None
-            if not isinstance(formula, Meaning) or formula.is_number:
+            if formula is None or not names_in(formula.body):
                 continue
-            if role_of_sentence(sentence.words.lower(), number).mood in ("let", "with"):
+            is_marked = clause.signs[0].relation == ":="
+            if is_marked or role_of_sentence(sentence.words.lower(), number).mood in ("let", "with"):
                 yield formula.at(Source(self._line_of(clause)))
 
     def _annotation(self, written: Located) -> None:
