@@ -115,6 +115,28 @@ def verdicts(text):
         r"$$m = E_t[y_t+u_{t+1}] = y_t+E_tu_{t+1}$$",
         r"$$m = E[\|b\|^2] = E\,\text{tr}[bb^T] = \text{tr}\,E[bb^T]$$",
         r"With $Y = XB + E$ and $E[Z] = 0$, $$m = (A + E)C = AC + EC$$",
+        r"$$m = \sum_{j=0}^\infty\phi^j\varepsilon_{t-j} ="
+        r" \varepsilon_t+\phi\sum_{j=0}^\infty\phi^j\varepsilon_{t-1-j}$$",
+        r"$$m = E[\sum_{k=0}^\infty\gamma^kR_{t+k+1}] = E[R_{t+1}+\gamma\sum_{k=0}^\infty\gamma^kR_{t+k+2}]$$",
+        r"$$m = \sum_{k=1}^\infty \frac{a_{k+1}}{k} = \sum_{k=2}^\infty \frac{a_k}{k-1}$$",
+        r"Suppose $Y=\beta_0+\beta_1X+\beta_2D+u$ with $E[u|X,D]=0$. $$E[Y|X,D=1] = \beta_0+\beta_2+\beta_1X$$",
+        r"Consider the AR(1) $y_t=\phi y_{t-1}+\varepsilon_t$, $\varepsilon_t\sim WN(0,\sigma^2)$. $$v ="
+        r" \text{Var}(y_t) = \phi^2\text{Var}(y_{t-1})+\sigma^2$$",
+        r"Consider the AR(1) $y_t=\phi y_{t-1}+\varepsilon_t$, $\varepsilon_t\sim WN(0,\sigma^2)$. For $k > 0$,"
+        r" $$E[y_t y_{t-k}] = \phi E[y_{t-1} y_{t-k}]$$",
+        r"Let $X=QR$ be the QR decomposition. $$b = (X^TX)^{-1}X^Ty = (R^TR)^{-1}R^TQ^Ty$$",
+        r"Let $X_t=\mu+Z_t+\theta Z_{t-1}$. $$c = \text{Cov}(X_t,X_{t+1}) = \text{Cov}(Z_t+\theta"
+        r" Z_{t-1},Z_{t+1}+\theta Z_t)$$",
+        r"$$d = \text{tr}((X'X)^{-1}X'X) = \text{tr}(I_p)$$",
+        r"$$m = p(z_t|x_{1:t}) = \frac{p(x_t|z_t,x_{1:t-1})p(z_t|x_{1:t-1})}{p(x_t|x_{1:t-1})}$$",
+        r"$$m = e^{\beta_0+\beta_1(x_1+1)+\dots+\beta_px_p} = e^{\beta_1}e^{\beta_0+\beta_1x_1+\dots+\beta_px_p}$$",
+        r"$$m = (\beta_1x_1+\dots+\beta_j(x_j+1)+\dots+\beta_px_p)-(\beta_1x_1+\dots+\beta_jx_j+\dots+\beta_px_p) ="
+        r" \beta_j$$",
+        r"$$\ell = \sum_{i=1}^N (y_i - w x_i)^2 + 1 = R(w) + 1$$ The sum of squares is defined by $$R(w) \triangleq"
+        r" \sum_{i=1}^N (y_i - w x_i)^2$$ So $$\ell - 1 = R(w)$$",
+        r"$$m = \binom{1}{y} p^y(1-p)^{1-y} = p^y(1-p)^{1-y}\quad \textrm{for}\quad y = 0, 1,$$",
+        r"$$x - y = \begin{bmatrix} 1 & -1 \end{bmatrix} \begin{bmatrix} x \\ y \end{bmatrix} = \mathbf{A}"
+        r" \mathbf{u}$$ So $$v = \operatorname{Var}(x - y) = \operatorname{Var}(\mathbf{A} \mathbf{u})$$",
     ],
 )
 def test_a_true_step_is_proved(text):
@@ -194,6 +216,24 @@ def test_a_true_step_is_proved(text):
         r"$$m = y_t-\phi_1y_{t-1}-\dots-\phi_py_{t-p} = y_t+\sum_{j=1}^p\phi_jy_{t-j}$$",
         r"Let $D=\text{unknown}(d) \otimes e$. $$m = \operatorname{tr}(D A) = D \operatorname{tr}(A)$$",
         r"$$m = E[XY] = EXEY$$",
+        r"$$m = \sum_{j=0}^\infty\phi^j\varepsilon_{t-j} ="
+        r" \varepsilon_t+\sum_{j=0}^\infty\phi^j\varepsilon_{t-1-j}$$",
+        r"$$m = \sum_{k=1}^\infty a_{k+1} = \sum_{k=1}^\infty a_k$$",
+        r"Suppose $Y=\beta_0+\beta_1X+\beta_2D+u$ with $E[u|X,D]=0$. $$E[Y|X,D=0] = \beta_0+\beta_2+\beta_1X$$",
+        r"Suppose $Y=\beta_0+\beta_1X+\beta_2D+u$ with $E[u|X]=0$. $$E[Y|X,D=1] = \beta_0+\beta_2+\beta_1X$$",
+        r"Consider the AR(1) $y_t=\phi y_{t-1}+\varepsilon_t$, $\varepsilon_t\sim WN(0,\sigma^2)$. $$v ="
+        r" \text{Var}(y_t) = \phi\text{Var}(y_{t-1})+\sigma^2$$",
+        r"Consider the AR(1) $y_t=\phi y_{t-1}+\varepsilon_t$, $\varepsilon_t\sim WN(0,\sigma^2)$. $$\text{Cov}(y_t,"
+        r" \varepsilon_t) + 1 = 1$$",
+        r"Let $X=QR$ be the QR decomposition. $$b = Q Q^T y = y$$",
+        r"Let $X_t=\mu+Z_t+\theta Z_{t-1}$, with $\mu \sim N(0, 1)$. $$c = \text{Cov}(X_t,X_{t+1}) ="
+        r" \text{Cov}(Z_t+\theta Z_{t-1},Z_{t+1}+\theta Z_t)$$",
+        r"$$d = \text{tr}((X'X)^{-1}X'X) = \text{tr}(I_n)$$",
+        r"$$m = p(z_t|x_{1:t}) = \frac{p(x_t|z_t)p(z_t|x_{1:t-1})}{p(x_t|x_{1:t-1})}$$",
+        r"$$m = p(x_{1:T}) = p(x_{1:t}) p(x_{t+2:T}|x_{1:t})$$",
+        r"$$m = e^{\beta_0+\beta_1(x_1+1)+\dots+\beta_px_p} = e^{\beta_0}e^{\beta_0+\beta_1x_1+\dots+\beta_px_p}$$",
+        r"$$m = (\beta_1(x_1+1)+\dots+\beta_p(x_p+1))-(\beta_1x_1+\dots+\beta_px_p) = \beta_1 + \beta_p$$",
+        r"$$m = \binom{2}{y} p^y = p^y \quad \textrm{for}\quad y = 0, 1, 2$$",
     ],
 )
 def test_a_false_step_is_not_proved(text):
@@ -213,6 +253,8 @@ def test_a_false_step_is_not_proved(text):
         r"$$P(\text{Bin}(10, 0.5) \ge 8) = 0.1719$$",
         r"With probability $q$ each, $K$ is a Binomial$(n, q)$ random variable. $$v = Var(K)/n^2 = q(1 - q)/n^2$$",
         r"$$\int_0^\infty y^{n-1} e^{-k y} dy = \frac{\Gamma(n)}{k^{n+1}}$$",
+        r"$$\alpha = P(\frac{1}{1+SSA/SSE}\le c) = P(\frac{SSA}{SSE} \le 1/c-1)$$ for $0 < c < 1$.",
+        r"$$m = E[X (Y + E[Z])] - E[X] = E[XY] - E[X] E[Z] - E[X]$$",
     ],
 )
 def test_a_slip_is_refuted(text):
@@ -238,6 +280,7 @@ def test_a_slip_is_refuted(text):
         r"Let $X_1, \ldots, X_n$ be a random sample. First observe that $$\mu := E[X_i] = .5$$",
         r"$$v^{n}\int_{-\infty}^\infty \exp(-\frac{(u-b)^2 Q}{2} v)\, du \propto v^{n - 1/2}$$",
         r"The AR(1) is $x_t=\phi x_{t-1}+w_t$. \[ x_t = \phi^kx_{t-k}+\sum_{j=0}^{k-1}\phi^jw_{t-j} \]",
+        r"The errors have no mean. $$m = E[(a + Z) Y] = a E[Y] + \operatorname{Cov}(Z, Y)$$",
     ],
 )
 def test_a_step_that_a_usual_hypothesis_makes_true_is_not_refuted(text):

@@ -83,6 +83,7 @@ def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[S
     """What a formula declares. `fellows` are all the formulas of its sentence, whose words are `text`."""
     if span := range_of(chain):
         yield from _sizes(*span, fellows)
+        yield from _listed_values(chain, fellows, text)
         return
     names = subjects(chain)[0]
     for position, sign in enumerate(chain.relations):
@@ -121,6 +122,14 @@ def _sizes(index: str, last: Node, fellows: Sequence[Chain]) -> Iterator[Size]:
     names = [name for other in fellows for tree in other.trees[:1] for name in names_in(tree)]
     if last.kind != "dots" and last.text != "oo":
         yield from (Size(name.stem, last) for name in names if subscript_letters(name) == [index])
+
+
+def _listed_values(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[Premise]:
+    """The values of "for y = 0, 1", where y is no index."""
+    name, values = chain.trees[0], chain.trees[1]
+    is_listed = chain.relations == ["="] and all(item.kind == "number" for item in items_of(values))
+    if is_listed and name.is_name(*letters.DATA) and re.search(rf"\bfor §{fellows.index(chain)}\b", text):
+        yield Premise(relation(name, "in", Node("group", (values,), "set")))
 
 
 def _ranges_in(fellows: Sequence[Chain], head: Node) -> tuple[Node, ...]:

@@ -217,6 +217,8 @@ class ChainChecker:
         Unless an `edit_suffices` as that evidence, one is looked for only to mend a step that is refuted anyway.
         """
         result = self.results[position]
+        if result.missing and all(fact.statement.is_Equality for fact in result.missing) and edit_suffices:
+            return self._remembered("sign", position, lambda: self._on_sign(position)) or result
         if result.verdict != "undecided":
             return result
         if not result.counterexample:
@@ -226,6 +228,14 @@ class ChainChecker:
             return self.results[position]
         task = "evidence" if edit_suffices else "certainty"
         return judge._remembered(task, position, lambda: judge._on_evidence(position, edit_suffices)) or result
+
+    def _on_sign(self, position: int) -> StepResult | None:
+        """The result on a step that needs a special value, if a change of sign makes it true for every value."""
+        result, evidence = self._with_counterexample(position), self._evidence(position)
+        if evidence is None or not (result.counterexample and evidence.may_be_mended) or self.checker.rows:
+            return None
+        mend = self.mend(position + 1, [position], replace(evidence, signs_only=True))
+        return self._refuted(position, result, "this step is false", mend, "edit") if mend else None
 
     def _on_pattern(self, position: int) -> StepResult | None:
         """The result on a step whose dots have no pattern, if one edit gives them one that makes it true."""

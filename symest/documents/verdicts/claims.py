@@ -76,7 +76,8 @@ def _filled_in(at: ChainContext, position: int, step: WrittenStep, result: StepR
     """The result on a step that supplies what its left side leaves open: a formula, numbers, terms or a constant."""
     spelt = naming.spelt_out(at, step, result) if step.relation == "=" else None
     filled = spelt or values_put_in(at, step) or with_elided_terms(at, position, step)
-    return filled or with_new_constant(at, position, step) or naming.name_for_factor(at, step)
+    filled = filled or with_new_constant(at, position, step)
+    return filled or naming.name_for_factor(at, step) or naming.names_for_factors(at, step)
 
 
 def _is_worth_reporting(at: ChainContext, position: int, result: StepResult) -> bool:

@@ -89,7 +89,7 @@ def _moments_given_themselves(tree: Node) -> int:
 class Evidence:
     """What bears on one `step`, under the reading that it may be refuted by. A `cited` step leans on something else.
 
-    In a `labelled` step a brace gives the value of a part of the left side.
+    In a `labelled` step a brace gives the value of a part of the left side. With `signs_only`, no other edit counts.
     """
 
     step: WrittenStep
@@ -97,6 +97,7 @@ class Evidence:
     interpretation: Interpretation
     cited: bool = False
     labelled: bool = False
+    signs_only: bool = False
 
     @property
     def takes_outcome_for_fact(self) -> bool:
@@ -388,7 +389,7 @@ class Evidence:
         No hypothesis turns a sign. Special values can explain a power or a number. To put in or take out a name is
         what any hypothesis does, so the name must be one whose meaning is known.
         """
-        if self.foreign and _occurrences(before) != _occurrences(after):
+        if (self.signs_only and kind != "sign") or (self.foreign and _occurrences(before) != _occurrences(after)):
             return False
         if _moments_given_themselves(after) > _moments_given_themselves(before):
             return False

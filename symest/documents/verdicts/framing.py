@@ -32,7 +32,8 @@ _REJECTS = re.compile(r"\b(?:impossible|blunder|nonsense|invalid|flaw\w*|typo|co
 _LOOKS_BACK = re.compile(r"\W*(?:this|that|which|but|however|unfortunately|of course|clearly|no)\b")
 _CASE = re.compile(r"\b(?:if|when(?:ever)?|otherwise|else|unless|provided|odd|even|with probability)\b")
 _INEXACT = re.compile(
-    r"\b(?:large|huge|many|approximat\w+|roughly|negligible|tiny)\b|§\d+[^§]*\b(?:the|a) (?:factor|constant)\b[^§]*$"
+    r"\b(?:large|huge|tiny|approximat\w+|roughly|negligible)\b|\bmany\b(?=[^§]*§)"
+    r"|§\d+[^§]*\b(?:the|a) (?:factor|constant)\b[^§]*$"
 )
 # Words that only lead to a formula, or name the algebra that is done in it. Any other word may give a ground.
 _LEADS_IN = re.compile(

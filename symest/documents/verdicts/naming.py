@@ -40,7 +40,7 @@ from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Name, Node, name_of
-from symest.notation.syntax.tree import joined
+from symest.notation.syntax.tree import items_of, joined
 
 # With these words, a likelihood may differ from the usual one on purpose.
 _RESCALED = r"average|negative|loss|\bper\b|constant|proportional|single|one observation|kernel"
@@ -185,6 +185,21 @@ def name_for_factor(at: ChainContext, step: WrittenStep) -> StepResult | None:
         return None
     at.learn(formula)
     return StepResult("assumed", f"it defines {name.spelling}")
+
+
+def names_for_factors(at: ChainContext, step: WrittenStep) -> StepResult | None:
+    """The result on a step like [1 2] [x y]' = A u, in which names with no meaning stand for tables."""
+    left, right = (items_of(side, "juxtaposed") for side in step.sides)
+    if step.relation != "=" or len(left) != len(right) or not all(part.kind == "matrix" for part in left):
+        return None
+    formulas = [declarations.definition(name, table) for name, table in zip(right, left, strict=True)]
+    new = [each for each in formulas if each and not _has_meaning(at, each)]
+    if not all(isinstance(each, Meaning) for each in formulas) or not new or len(set(right)) < len(right):
+        return None
+    if not all(each in new or at.checker().is_proved(WrittenStep(*each.trees)) for each in filter(None, formulas)):
+        return None
+    at.learn(*new)
+    return StepResult("assumed", f"it defines {' and '.join(each.name.spelling for each in new)}")
 
 
 def kernel(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult | None:
