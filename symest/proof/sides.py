@@ -10,7 +10,8 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.calculus import Total, add_up, differentiate, integrate
 from symest.algebra.expr.binders import bind, free_names, nodes_of, outermost, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY
-from symest.algebra.matrices.nodes import has_matrices, is_matrix
+from symest.algebra.matrices.diagonals import with_diagonals_merged
+from symest.algebra.matrices.nodes import Diagonal, has_matrices, is_matrix
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, Undecided
@@ -72,6 +73,8 @@ class Worker:
             expr = with_series_of_weights(expr, self.ask, self.domain)
         if expr.has(S.Infinity) and expr.has(Indexed):
             expr = with_series_aligned(expr)
+        if expr.has(Diagonal):
+            expr = with_diagonals_merged(expr)
         written = written if expr == unfold(written) else expr
         if expr.has(Quantity) and not expr.has(Derivative, Integral, Subs) and not self._needs_rules(expr):
             try:

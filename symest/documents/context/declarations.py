@@ -83,7 +83,7 @@ def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[S
     """What a formula declares. `fellows` are all the formulas of its sentence, whose words are `text`."""
     if span := range_of(chain):
         yield from _sizes(*span, fellows)
-        yield from _listed_values(chain, fellows, text)
+        yield from _values_in_range(span[0], chain, fellows)
         return
     names = subjects(chain)[0]
     for position, sign in enumerate(chain.relations):
@@ -124,12 +124,20 @@ def _sizes(index: str, last: Node, fellows: Sequence[Chain]) -> Iterator[Size]:
         yield from (Size(name.stem, last) for name in names if subscript_letters(name) == [index])
 
 
-def _listed_values(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[Premise]:
-    """The values of "for y = 0, 1", where y is no index."""
-    name, values = chain.trees[0], chain.trees[1]
-    is_listed = chain.relations == ["="] and all(item.kind == "number" for item in items_of(values))
-    if is_listed and name.is_name(*letters.DATA) and re.search(rf"\bfor §{fellows.index(chain)}\b", text):
-        yield Premise(relation(name, "in", Node("group", (values,), "set")))
+def _values_in_range(index: str, chain: Chain, fellows: Sequence[Chain]) -> Iterator[Premise]:
+    """What "t = 1, ..., m" or "y = 0, 1" says of a letter that its sentence has in no subscript."""
+    names = [name for other in fellows if other is not chain for tree in other.trees for name in names_in(tree)]
+    is_value = index not in INDICES or any(name.spelling == index for name in names)
+    if not is_value or any(index in subscript_letters(name) for name in names):
+        return
+    values = items_of(chain.trees[1].children[0] if chain.trees[1].kind == "group" else chain.trees[1])
+    if len(chain.relations) > 1:
+        yield from bounds(chain)
+    elif chain.relations == ["="] and all(value.kind == "number" for value in values):
+        yield Premise(relation(letter(index), "in", Node("group", (chain.trees[1],), "set")))
+    elif re.match(r"(?:0 1 2|0 1|1 2 3|1 2|0|1) dots", " ".join(value.text or value.kind for value in values)):
+        said = [r"t \in \mathbb{Z}", "t >= a", *(["t <= b"] if values[-1].kind != "dots" else [])]
+        yield from (Premise(template(each, t=letter(index), a=values[0], b=values[-1])) for each in said)
 
 
 def _ranges_in(fellows: Sequence[Chain], head: Node) -> tuple[Node, ...]:

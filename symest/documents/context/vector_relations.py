@@ -5,9 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from symest.documents.chains import Chain
 from symest.documents.context import vocabulary as words
-from symest.documents.context.statements import Premise, Statement
-from symest.documents.trees import is_term, template
-from symest.notation import name_of
+from symest.documents.context.statements import Meaning, Premise, Statement
+from symest.documents.trees import (
+    applied,
+    free_index_letters,
+    is_term,
+    listed_terms,
+    names_in,
+    subscript_parts,
+    template,
+)
+from symest.notation import Node, name_of
 
 _U, _V, _A, _L = (rf"§(?P<{group}>\d+)" for group in "uvAl")
 _IS = r" (?:be|is|denotes?) "
@@ -33,8 +41,20 @@ _PHRASES = [
 _FACTORS = re.compile(r"§(?P<A>\d+) and §(?P<B>\d+) are orth(?:ogonal|onormal)(?= ?,? and §\d+ is (?:an? )?diagonal)")
 
 
+_DIAGONAL = re.compile(
+    rf"{_A}{_IS}(?:the|an?) (?:§\d+ )?diagonal matrix (?:with|of|whose) (?:the |§\d+ ?th )?(?:diagonal )?"
+    rf"(?:entr(?:y|ies)|elements?|weights)(?: is| are| given by| equal to)? §(?P<entry>\d+)"
+    rf"(?: on (?:the|its) diagonal)?{words.COMPLETE}"
+)
+
+
 def relations_of_vectors(text: str, chains: Sequence[Chain]) -> Iterator[tuple[int, Statement]]:
     """What each such phrase says, with its place in `text`."""
+    for match in _DIAGONAL.finditer(text):
+        whole, entry = (chains[int(match[key])] for key in ("A", "entry"))
+        is_formula = bool(entry.trees) and not entry.relations
+        if is_formula and _can_be("A", whole) and _gives_entries(entry.trees[0], whole.trees[0]):
+            yield match.start(), Meaning(whole.trees[0], applied("diag", entry.trees[0]))
     if not re.search(r"unit|eigen|ortho|inverse|transpose", text):
         return
     for pattern, formulas in (*_PHRASES, (_FACTORS, ["A^T A = I", "B^T B = I"])):
@@ -43,6 +63,13 @@ def relations_of_vectors(text: str, chains: Sequence[Chain]) -> Iterator[tuple[i
             if all(map(_can_be, named, named.values())) and not words.PREPOSITION.search(text[: match.start()]):
                 parts = {key: chain.trees[0] for key, chain in named.items()}
                 yield from ((match.start(), Premise(template(formula, **parts))) for formula in formulas)
+
+
+def _gives_entries(entry: Node, whole: Node) -> bool:
+    """Whether a formula is a general term with one index, or a list of terms, and not one in the matrix itself."""
+    names = names_in(entry)
+    is_general = len(free_index_letters(entry)) == 1 and all(len(subscript_parts(name)) < 2 for name in names)
+    return (is_general or listed_terms(entry) is not None) and all(name.letter != whole.text for name in names)
 
 
 def _can_be(key: str, chain: Chain) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from symest.documents.context import letters
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import Distance, Meaning, Premise, Property, Source, Statement, Theme
-from symest.documents.trees import is_transpose, names_in, template
+from symest.documents.trees import applied, is_term, is_transpose, names_in, template
 from symest.notation import Node, name_of
 
 
@@ -44,6 +44,10 @@ def _facts(meaning: Meaning, knowledge: Knowledge, formulas: Collection[Node]) -
     powers = (node for tree in formulas for node in tree.walk() if node.kind == "power" and not is_transpose(node))
     if left == right or any(power.children[0] == middle for power in powers):
         yield Property("symmetric", (middle,), source=meaning.source)
+    small = names_in(middle)[0].letter.lower()
+    entry = next((name for tree in formulas for name in names_in(tree) if is_term(name) and name.stem == small), None)
+    if entry is not None and not knowledge.meaning(names_in(middle)[0]):
+        yield Meaning(middle, applied("diag", entry.node), origin="custom", source=meaning.source)
 
 
 def _factors(body: Node) -> tuple[Node, Node, Node] | None:

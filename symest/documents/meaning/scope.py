@@ -332,6 +332,8 @@ class DocumentScope(Scope):
         sequences = [stem for stem in self.symbols.sizes if not self._varies_by_entry(stem)]
         if summed := [stem for stem in sequences if shapes.arrays.get(stem, ("",))[0] == size]:
             return self.size(summed[0])
+        if columns := [stem for stem in self.symbols.sizes if vectors.has_columns(stem, size, self)]:
+            return self.size(columns[0])
         for text, axis, owners in letters.DIMENSIONS:
             owned = any(shapes.arrays[owner][axis] == size for owner in owners if owner in shapes.arrays)
             is_free = text not in shapes.arrays and not any(text in shape for shape in shapes.arrays.values())

@@ -9,6 +9,7 @@ from sympy import Expr, Symbol
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.matrices.sums import matrix_sum, vector_at
+from symest.documents.context import letters
 from symest.documents.meaning import draws
 from symest.documents.meaning.opaque import Misfit
 from symest.documents.meaning.shapes import ONE
@@ -72,12 +73,30 @@ def _rows(name: Name, shape: tuple[str, str], scope: DocumentScope, build: Build
         scope.suspect(name, f"is taken for a row of {capital.spelling}")
         if is_matrix(rows := build.expr(capital.node)):
             return rows
+    is_of_columns = whole and whole[0] == length and has_columns(name.stem, whole[1], scope)
+    if capital and whole and is_of_columns and scope.dimension(whole[1]) == size:
+        scope.suspect(name, f"is taken for a column of {capital.spelling}")
+        if is_matrix(columns := build.expr(capital.node)):
+            return matrices.transpose(columns)
     label = f"{name.stem} " if name.stem in scope.symbols.names else name.stem
     term = general_term(name)
     if scope.symbols.law(term):
         scope.suspect(term, "has a law that is not used for a sequence of vectors")
     rows = Variable(label) if scope.symbols.is_random(term) else Symbol(label)
     return matrices.matrix(rows, size, scope.dimension(length))
+
+
+def has_columns(stem: str, width: str, scope: DocumentScope) -> bool:
+    """Whether the summed vectors with this stem are by custom the columns of its capital, which has this `width`.
+
+    The n observations of a design are its rows, so a slip does not make columns of them.
+    """
+    whole, own = scope.shapes.get(stem.upper()), scope.shapes.get(key_of_terms(stem))
+    if not (whole and own and stem.islower()) or stem not in scope.symbols.shapes.terms.summed:
+        return False
+    is_factor = stem.upper() in letters.ORTHOGONAL_FACTORS
+    is_oblong = whole[0] != whole[1] and scope.symbols.size(stem).text not in ("n", "N", "m", "T")
+    return own == (whole[0], ONE) and whole[1] == width and (is_factor or is_oblong)
 
 
 def _entry(name: Name, scope: DocumentScope, build: Builder) -> Expr | None:

@@ -18,6 +18,7 @@ _SCRIPT = re.compile(r"\s*[_^]")
 _SECOND = re.compile(r"\}\s*_\s*(?:\{\s*2\s*\}|2)")
 _SIGN = re.compile(r"\s*(?:\\[,;: ]\s*)?(:?=:?|\\equiv|\\triangleq)")
 _NAME = re.compile(rf"\s*(?:\\\w+\s*\{{)?(?:[A-Za-z]|\\(?:{GREEK}))\}}?(?:_\w|_\{{\w+\}})?(?:\^2|\^\{{2\}})?\s*")
+_ACRONYM = re.compile(r"(?:SS|MS)[A-Z]{1,3}|[RTE]SS")
 _NO_VALUE = re.compile(r"\\text|\\mbox|dots|\.\.|[=<>,]|\\(?:to|sim|approx|[lg]eq?|in|\w*arrow)\b")
 _AVERAGED = re.compile(r"(?:\bE|Var|Cov|\\mathbb\{[EV]\})")
 
@@ -79,5 +80,7 @@ def labelled_parts(formula: Located) -> Iterator[tuple[Located, Located]]:
         # A bare label may only number the terms or count the factors, unless it is 0 or is used afterwards.
         is_used = is_name and value.text in formula.text[end:] and "dots" not in part.text
         is_total = value.text == "1" and re.match(r"\\(int|sum)", part.text) and not _SECOND.search(formula.text, end)
-        if value and part and not _NO_VALUE.search(value.text) and (sign or value.text == "0" or is_used or is_total):
+        if _ACRONYM.fullmatch(value.text) and part:
+            yield value, part
+        elif value and part and not _NO_VALUE.search(value.text) and (sign or value.text == "0" or is_used or is_total):
             yield (value, part) if is_name and not _AVERAGED.search(part.text) else (part, value)

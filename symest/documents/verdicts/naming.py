@@ -196,7 +196,8 @@ def names_for_factors(at: ChainContext, step: WrittenStep) -> StepResult | None:
     new = [each for each in formulas if each and not _has_meaning(at, each)]
     if not all(isinstance(each, Meaning) for each in formulas) or not new or len(set(right)) < len(right):
         return None
-    if not all(each in new or at.checker().is_proved(WrittenStep(*each.trees)) for each in filter(None, formulas)):
+    known = (each for each in formulas if each and each not in new)
+    if not all(at.checker().is_proved(WrittenStep(each.head, each.body)) for each in known):
         return None
     at.learn(*new)
     return StepResult("assumed", f"it defines {' and '.join(each.name.spelling for each in new)}")
