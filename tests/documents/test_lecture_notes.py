@@ -137,6 +137,23 @@ def verdicts(text):
         r"$$m = \binom{1}{y} p^y(1-p)^{1-y} = p^y(1-p)^{1-y}\quad \textrm{for}\quad y = 0, 1,$$",
         r"$$x - y = \begin{bmatrix} 1 & -1 \end{bmatrix} \begin{bmatrix} x \\ y \end{bmatrix} = \mathbf{A}"
         r" \mathbf{u}$$ So $$v = \operatorname{Var}(x - y) = \operatorname{Var}(\mathbf{A} \mathbf{u})$$",
+        r"For $t = 1, \dots, m$, $$a = \min(t, m) = t$$",
+        r"Let $t \in \{1, 2, \dots, m\}$. Then $$a = |t - 1| = t - 1$$",
+        r"$$s = \underbrace{a^2+b}_{\displaystyle SSE}+\underbrace{c d}_{\displaystyle SSTR}$$ $$t = s = SSE +"
+        r" SSTR$$",
+        r"Let $X=UDV^T$ be the SVD. $$m = VD^2V^T = \sum_{j=1}^pd_j^2v_jv_j^T$$",
+        r"Let $\mathbf X=\mathbf U \mathbf D \mathbf V^T$ be the SVD. $$m = \mathbf X = \sum_{k=1}^rd_k\mathbf"
+        r" u_k\mathbf v_k^T$$",
+        r"Let $S=V \Lambda V^T$ be the spectral decomposition. $$m = S = \sum_{k=1}^p\lambda_kv_kv_k^T$$",
+        r"$$m = UU^Ty = \sum_{j=1}^p u_ju_j^Ty$$",
+        r"$$m = \mathbf X\beta = \sum_{j=1}^p\beta_j\mathbf x_j$$",
+        r"Let $W$ be the diagonal matrix with entries $w_i$. $$m = X^TWX = \sum_{i=1}^nw_ix_ix_i^T$$",
+        r"Here $W$ is a diagonal matrix with $i$th diagonal element $p_i(1-p_i)$. $$m = X^TWX ="
+        r" \sum_{i=1}^np_i(1-p_i)x_ix_i^T$$",
+        r"Let $X=UDV^T$ be the SVD. $$m = UD(D^2+\lambda I)^{-1}DU^Ty ="
+        r" \sum_{j=1}^pu_j\frac{d_j^2}{d_j^2+\lambda}u_j^Ty$$",
+        r"Let $D=\text{diag}(d_1,\dots,d_p)$. $$m = \text{tr}(D^2(D^2+\lambda I)^{-1}) ="
+        r" \sum_{j=1}^p\frac{d_j^2}{d_j^2+\lambda}$$",
     ],
 )
 def test_a_true_step_is_proved(text):
@@ -234,6 +251,12 @@ def test_a_true_step_is_proved(text):
         r"$$m = e^{\beta_0+\beta_1(x_1+1)+\dots+\beta_px_p} = e^{\beta_0}e^{\beta_0+\beta_1x_1+\dots+\beta_px_p}$$",
         r"$$m = (\beta_1(x_1+1)+\dots+\beta_p(x_p+1))-(\beta_1x_1+\dots+\beta_px_p) = \beta_1 + \beta_p$$",
         r"$$m = \binom{2}{y} p^y = p^y \quad \textrm{for}\quad y = 0, 1, 2$$",
+        r"For $t = 0, 1, \dots, m$, $$a = |t - 1| = t - 1$$",
+        r"Let $X=UDV^T$ be the SVD. $$m = VD^2V^T = \sum_{j=1}^pd_jv_jv_j^T$$",
+        r"$$m = XX^T = \sum_{i=1}^n x_ix_i^T$$",
+        r"Let $W$ be the diagonal matrix with entries $1/w_i$. $$m = X^TWX = \sum_{i=1}^nw_ix_ix_i^T$$",
+        r"Let $X=UDV^T$ be the SVD. $$m = UD(D^2+\lambda I)^{-1}DU^Ty ="
+        r" \sum_{j=1}^pu_j\frac{d_j}{d_j^2+\lambda}u_j^Ty$$",
     ],
 )
 def test_a_false_step_is_not_proved(text):

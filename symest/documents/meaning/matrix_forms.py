@@ -11,8 +11,8 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents.context import letters
 from symest.documents.context.statements import Shape
-from symest.documents.trees import DOT_PRODUCT, called, letter, names_in, template
-from symest.notation import Builder, Node
+from symest.documents.trees import DOT_PRODUCT, called, names_in
+from symest.notation import Builder, Node, name_of
 from symest.notation.syntax.tree import bare
 
 if TYPE_CHECKING:
@@ -29,27 +29,20 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
         return matrices.times(matrices.transpose(left), right) if are_columns else None
     if node.kind == "accent" and node.children[0].text == "1" and "1" in scope.shapes:
         return matrices.ones(scope.dimension(scope.shapes["1"][0]))
-    return _determinant_of_noise(node, scope, build) if node.kind in ("group", "call") else None
+    return _determinant_of_multiple(node, scope, build) if node.kind in ("group", "call") else None
 
 
-def _determinant_of_noise(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
-    """|σ² I|, where the identity has a row for each of the n observations of a regression."""
-    call = called(node)
+def _determinant_of_multiple(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
+    """|c I|, where the text gives the size of the identity."""
+    call, stated = called(node), scope.knowledge.get(Shape, "I")
     content = node.children[0] if node.is_group("abs") else None
     content = bare(call.arguments[0]) if call and call.name.letter == "det" else content
-    size = scope.symbols.names.get(letters.SIZE)
-    if content is None or content.kind != "juxtaposed" or size is None:
+    if content is None or content.kind != "juxtaposed" or stated is None or not stated.sizes:
         return None
     *scale, identity = content.children
-    is_identity = [name.spelling for name in names_in(identity)] == ["I"] and identity.kind in ("name", "accent")
-    if not is_identity or template(r"\sigma^2") not in scale or any(map(scope.arrays.may_be_matrix, scale)):
+    if (name := name_of(identity)) is None or name.spelling != "I" or any(map(scope.arrays.may_be_matrix, scale)):
         return None
-    spellings, stated = scope.symbols.names.keys(), scope.knowledge.get(Shape, "I")
-    is_of_regression = "X" in spellings and not spellings.isdisjoint(letters.RESPONSES)
-    if not (stated.sizes[0] == size.node if stated and stated.sizes else is_of_regression):
-        return None
-    scope.suspect(size, "is taken for the size of a matrix")
-    return matrices.times(*map(build.scalar, scale)) ** build.scalar(letter(letters.SIZE))
+    return matrices.times(*map(build.scalar, scale)) ** build.scalar(stated.sizes[0])
 
 
 def _named_norm(node: Node, build: Builder) -> Expr | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Function, IndexedBase, S, Symbol, Tuple, pi, sqrt
+from sympy import Basic, Eq, Expr, Function, IndexedBase, Symbol, Tuple, sqrt
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -17,9 +17,11 @@ from symest.documents.context.statements import Declared, Meaning, Premise, Stat
 from symest.documents.meaning import (
     calls,
     derivatives,
+    dimensions,
     draws,
     lags,
     matrix_forms,
+    means,
     moments,
     ranges,
     regular_model,
@@ -35,7 +37,6 @@ from symest.documents.meaning.opaque import DocumentBuilder, Misfit, atom
 from symest.documents.meaning.shapes import ONE
 from symest.documents.meaning.symbol_table import SymbolTable, stands_apart
 from symest.documents.meaning.trace import Trace
-from symest.documents.meaning.two_subscripts import dotted_subscripts, mean_of_array, one_for_each_axis
 from symest.documents.trees import (
     free_index_letters,
     general_term,
@@ -50,14 +51,10 @@ from symest.documents.trees import (
     moment_call,
     name_in,
     names_in,
-    number,
     squared_name,
     subscript_letters,
     subscript_parts,
-    subscripted,
-    template,
     unsubscripted,
-    without_accent,
 )
 from symest.errors import InputError
 from symest.model.law import Law
@@ -67,7 +64,6 @@ from symest.model.variables import POSITION, Definition, Variable, unfold
 from symest.model.vectors import as_matrix, named
 from symest.notation import Builder, Call, Name, Node, Scope
 from symest.notation.formulas import ellipses
-from symest.notation.formulas.names import dotted_mean, term_of
 from symest.notation.syntax.tree import bare, mistake
 
 MAX_NESTED_MEANINGS = 30
@@ -82,14 +78,6 @@ def _mixed_number(node: Node) -> Node | None:
     is_mixed = len(node.children) == 2 and part.kind == "fraction"
     digits = is_mixed and all(each.text.isdigit() for each in (whole, *part.children))
     return Node("add", node.children, "", node.start, node.end) if digits else None
-
-
-def _is_always_doubled(name: Node, formulas: tuple[Node, ...]) -> bool:
-    """Whether the bare letter stands only after a 2, as π does in a normal density beside the weights π_k."""
-    nodes = [node for tree in formulas for node in tree.walk()]
-    doubled = sum(node.kind == "juxtaposed" and node.children[:2] == (number("2"), name) for node in nodes)
-    labelled = sum(node.kind == "subscript" and node.children[0] == name for node in nodes)
-    return doubled + labelled == nodes.count(name)
 
 
 def _as_scalar(argument: Basic) -> Basic:
@@ -244,7 +232,9 @@ class DocumentScope(Scope):
             self.use(declared)
             if declared.subject == name.spelling and isinstance(declared.value, Basic):
                 return declared.value
-        for meaning in (self._in_annotated_array, self._defined, self._as_function, self._in_matrices, self._as_term):
+        if (term := means.term_of_annotated_array(name, self, build)) is not None:
+            return term
+        for meaning in (self._defined, self._as_function, self._in_matrices, self._as_term):
             if (value := meaning(name, build)) is not None:
                 return value
         return self._plain(name, build)
@@ -324,31 +314,7 @@ class DocumentScope(Scope):
 
     def dimension(self, size: str) -> Expr:
         """The number of rows or columns that the shapes call `size`."""
-        shapes, names = self.symbols.shapes, self.symbols.names
-        if size in shapes.sizes:
-            return self.once(size, shapes.sizes[size], lambda build: build.position(shapes.sizes[size]))[0]
-        if size == ONE:
-            return S.One
-        sequences = [stem for stem in self.symbols.sizes if not self._varies_by_entry(stem)]
-        if summed := [stem for stem in sequences if shapes.arrays.get(stem, ("",))[0] == size]:
-            return self.size(summed[0])
-        if columns := [stem for stem in self.symbols.sizes if vectors.has_columns(stem, size, self)]:
-            return self.size(columns[0])
-        for text, axis, owners in letters.DIMENSIONS:
-            owned = any(shapes.arrays[owner][axis] == size for owner in owners if owner in shapes.arrays)
-            is_free = text not in shapes.arrays and not any(text in shape for shape in shapes.arrays.values())
-            if owned and is_free and (text in names or text in shapes.sizes):
-                self.suspect(name_in(letter(text)), "is taken for the size of a matrix")
-                return Symbol(text)
-        return self._spare_size(size)
-
-    def _spare_size(self, size: str) -> Symbol:
-        """A letter that the formulas do not use, for a size that nothing names."""
-        shapes, names = self.symbols.shapes, self.symbols.names
-        unknown = dict.fromkeys(part for shape in shapes.arrays.values() for part in shape if part.startswith("?"))
-        taken = {*names, *shapes.sizes, *(length.text for length in self.symbols.sizes.values())}
-        spare = [text for text in (*"npqmd", *(f"d_{k}" for k in range(len(unknown)))) if text not in taken]
-        return Symbol(spare[list(unknown).index(size)])
+        return dimensions.dimension(size, self)
 
     def size(self, stem: str) -> Expr:
         tree = self.symbols.size(stem)
@@ -385,13 +351,8 @@ class DocumentScope(Scope):
         if meaning := self.knowledge.get(Meaning, name.spelling):
             return self._is_elementwise(meaning)
         law = self.knowledge.get(StatedLaw, name.stem)
-        is_sequence = name.stem in self.symbols.sizes and not self._varies_by_entry(name.stem)
+        is_sequence = name.stem in self.symbols.sizes and not dimensions.varies_by_entry(name.stem, self)
         return is_sequence and (law is None or law.name != name)
-
-    def _varies_by_entry(self, stem: str) -> bool:
-        """Whether a derivative is taken by one entry of this vector, and no sum runs over its entries."""
-        is_variable = any(name.stem == stem and is_term(name) for name in self.symbols.variables)
-        return is_variable and not self.symbols.local.lengths.get(stem)
 
     def _as_kronecker(self, name: Name, build: Builder) -> Expr | None:
         """δ_ij where a derivative is taken by one term of another sequence."""
@@ -409,17 +370,15 @@ class DocumentScope(Scope):
     def _as_term(self, name: Name, build: Builder) -> Basic | None:
         if (delta := self._as_kronecker(name, build)) is not None:
             return delta
-        if (mean := self._mean_over_dots(name, build)) is not None:
+        if (mean := means.mean_over_dots(name, self, build)) is not None:
             return mean
         if is_mean(name) and not is_term(name):
             is_other = self.knowledge.get(StatedLaw, name.spelling) or self.knowledge.chosen(name.spelling)
-            return None if is_other else self._mean(name, build)
+            return None if is_other else means.mean_of_terms(name, self, build)
         if name.stem not in self.symbols.sizes and not self.knowledge.general_meaning(name):
             return None
-        if name.subscript is None and name.stem == "pi" and _is_always_doubled(name.node, self.symbols.formulas):
-            return pi
         if name.subscript is None:
-            return self._any_term(name, build)
+            return None if name.spelling in self.symbols.numbers else self._any_term(name, build)
         is_running = not set(subscript_letters(name)).isdisjoint(build.bound)
         general = self.knowledge.general_meaning(name)
         is_at_lag_zero = general is not None and has_moment(general.body)
@@ -478,49 +437,6 @@ class DocumentScope(Scope):
         terms = [name for name in symbols.names.values() if name.stem in symbols.sizes and name.subscript]
         is_one = {name.subscript for name in terms} == {letter("i")} and not any(map(is_mean, symbols.names.values()))
         return is_one and any(stem in each.mentions for each in models)
-
-    def _mean(self, name: Name, build: Builder) -> Expr | None:
-        stem = without_accent(replace(name, subscript=None, node=unsubscripted(name)))
-        if name.subscript and (column := self._column_of(stem, name.subscript)):
-            return build.scalar(template(r"\frac{\sum_{i=1}^n x}{n}", x=column, n=self.symbols.size(stem.stem)))
-        if name.subscript and not (is_numbered(name) and subscript_letters(name)):
-            return None
-        index = next(Symbol(text) for text in "ijklr" if Symbol(text) not in free_names(Tuple(*build.bound.values())))
-        with build.binding({index.name: index}), build.gathering():
-            term = build.scalar(subscripted(stem.node, letter(index.name)))
-        size = build.position(name.subscript) if name.subscript else self.size(stem.stem)
-        return Sequence(term, size, index).mean()
-
-    def _column_of(self, array: Name, label: Node) -> Node | None:
-        """The general term x_{i1} of the column that the mean of x_1 is taken over, if the formulas have one."""
-        terms = (subscript_parts(name) for name in self.symbols.names.values() if name.stem == array.stem)
-        is_written = label.kind == "number" and any(parts[1:] == (label,) and is_index(parts[0]) for parts in terms)
-        return subscripted(array.node, Node("list", (letter("i"), label))) if is_written else None
-
-    def _annotated_array(self, stem: str) -> Sequence | None:
-        """The array with several subscripts that an annotation drew or defined."""
-        problem = self.knowledge.problem
-        array = problem.reader.scope.sequences.get(stem) if problem else None
-        return array if array is not None and array.shape[1:] else None
-
-    def _in_annotated_array(self, name: Name, build: Builder) -> Expr | None:
-        array = self._annotated_array(name.stem)
-        parts = one_for_each_axis(name, len(array.shape)) if array is not None else None
-        if array is None or parts is None:
-            return None
-        return term_of(array, replace(name, subscript=Node("list", parts)), build)
-
-    def _mean_over_dots(self, name: Name, build: Builder) -> Expr | None:
-        """The mean of a row, a column or the whole of an array, whose ranges an annotation or the formulas show."""
-        if self.knowledge.meaning(name):
-            return None
-        array, written = self._annotated_array(name.letter), dotted_subscripts(name)
-        if array is not None and written is not None:
-            if name.accents == ("bar",) and name.subscript is not None and name.subscript.is_name("j"):
-                self.suspect(name, "may be the mean of a row or of a column")
-            return dotted_mean(array, written, name, build)
-        tree = mean_of_array(name, self.symbols.formulas)
-        return None if tree is None else build.scalar(tree)
 
     def _plain(self, name: Name, build: Builder) -> Basic | None:
         if name.spelling in ("oo", *self.symbols.numbers) or name.letter in ("Likelihood", "LogLikelihood"):

@@ -393,7 +393,7 @@ class Evidence:
             return False
         if _moments_given_themselves(after) > _moments_given_themselves(before):
             return False
-        if self._binds_index(before, after) or self._matches_length(before, after):
+        if self._binds_index(before, after):
             return True
         if self._calls_of_unknowns(before) != self._calls_of_unknowns(after) or _inverts_transpose(before, after):
             return False
@@ -413,15 +413,6 @@ class Evidence:
         stray = set(free_index_letters(before)) - set(free_index_letters(other))
         old, new = ({name.stem for name in names_in(tree)} for tree in (before, after))
         return bool(stray) and old == new and set(free_index_letters(after)) <= set(free_index_letters(other))
-
-    def _matches_length(self, before: Node, after: Node) -> bool:
-        """Whether the edit only puts N for n at the end of a sum, or n for N, as the other side has it."""
-        other = self.step.left if before == self.step.right else self.step.right
-        old, new = differing_parts(WrittenStep(before, after)).sides
-        ends = [{node.children[1] for node in tree.walk() if node.kind == "operator"} for tree in (other, before)]
-        names = [name for end in (old, new) if (name := name_of(end))]
-        is_other_case = len(names) == 2 and names[0].spelling == names[1].spelling.swapcase()
-        return is_other_case and ends[0] == {new} and old in ends[1] and old not in other.walk() and not self.is_tied
 
     def _may_change(self, changed: list[Name]) -> bool:
         """Whether an edit that puts in or takes out these names shows a slip."""

@@ -20,12 +20,11 @@ _LATIN = r"(?<![\\A-Za-z])[A-Za-z](?![A-Za-z]{2})|(?<=[^\\A-Za-z][A-Za-z])[A-Za-
 _LETTER = rf"(?:\\(?:{GREEK})(?![A-Za-z])|{_LATIN})"
 _SCRIPT = r"(?:\{[^{}]*\}|\\[A-Za-z]+|\w)"
 _ATOM = re.compile(rf"(?:\\(?:bar|hat|overline|widehat|tilde)\s*(?:\{{\\?\w+\}}|\\?\w+)|{_LETTER})(?:_{_SCRIPT})?")
-_STARRED = re.compile(rf"{_LETTER}(?:\^\{{?\*\}}?_{_SCRIPT}|_{_SCRIPT}\^\{{?\*\}}?)")
 _OPPOSITES = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le", r"\leq": r"\geq", r"\geq": r"\leq"}
 _TRANSPOSE = r"(?:\\top|\\intercal|\\math(?:rm|sf)\{T\}|T)"
-_TURNED = re.compile(
-    rf"(?:\\\w+\{{\\?\w+\}}|{_LETTER})(?:_{_SCRIPT})?(?:'|\^(?:{_TRANSPOSE}|\{{(?:{_TRANSPOSE}|-1)\}}))"
-)
+_MARK = rf"(?:'|\^(?:{_TRANSPOSE}|\*|\{{(?:{_TRANSPOSE}|-1|\*)\}}))"
+# A name with a transpose, an inverse or a star, before or after its subscript.
+_MARKED = re.compile(rf"(?:\\\w+\{{\\?\w+\}}|{_LETTER})(?:_{_SCRIPT}{_MARK}|{_MARK}(?:_{_SCRIPT})?)")
 _POWER = re.compile(r"\^\s*(?:\{\s*(-?\d)\s*\}|(\d))")
 _WORDS = re.compile(r"\\(?:math\w+|operatorname|text\w*|begin|end)\s*\{[^{}]{2,}\}|Var|Cov")
 
@@ -241,8 +240,8 @@ def _factors(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterat
     """A factor put in, taken out, or taken for another."""
     hidden = [_WORDS.sub(" ", re.sub(r"\\(sum|prod)_\S+", " ", other)) for other in others]
     names = list(dict.fromkeys(atom[0] for other in hidden for atom in _ATOM.finditer(other) if atom[0] not in "EPd"))
-    turned = [match[0] for other in (*others, text) for kind in (_TURNED, _STARRED) for match in kind.finditer(other)]
-    names = list(dict.fromkeys([*turned, *names]))
+    marked = [match[0] for other in (*others, text) for match in _MARKED.finditer(other)]
+    names = list(dict.fromkeys([*marked, *names]))
     starts = [0, *(match.end() for match in re.finditer(r"[-+]\s*", text))]
     starts += [start + 1 for start, _ in _parts_of_fractions(text)]
     starts = [start + len(text[start:]) - len(text[start:].lstrip("0123456789")) for start in starts]
