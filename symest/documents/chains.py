@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from symest.documents.chain_forms import usual_sides
 from symest.documents.reading.clauses import Clause
 from symest.documents.reading.default_macros import GREEK
 from symest.documents.reading.habits import habits_of
@@ -26,10 +27,6 @@ from symest.documents.trees import (
 from symest.documents.usual_forms import (
     primed_derivative,
     usual_form,
-    with_binomials,
-    with_events_indicated,
-    with_exponentials,
-    with_raised_functions,
 )
 from symest.errors import InputError
 from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, name_of, spell
@@ -85,8 +82,8 @@ class ChainParser:
         self._parsed: dict[str, Node | InputError] = {}
 
     def chain(self, clause: Clause) -> Chain:
-        sides = with_raised_functions(with_exponentials(with_binomials(tuple(map(self.side, clause.sides)))))
-        return Chain(clause, with_events_indicated(sides) if all(s.relation == "=" for s in clause.signs) else sides)
+        sides = tuple(map(self.side, clause.sides))
+        return Chain(clause, usual_sides(sides, all(sign.relation == "=" for sign in clause.signs)))
 
     def side(self, side: Located) -> Node | InputError:
         if side.text not in self._parsed:

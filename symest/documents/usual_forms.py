@@ -9,6 +9,7 @@ from symest.documents.trees import (
     applied,
     called,
     has_dots,
+    is_index,
     is_indicator_mark,
     is_transpose,
     letter,
@@ -17,16 +18,9 @@ from symest.documents.trees import (
     number,
     relation,
     rewritten,
-    template,
+    subscripted,
 )
-from symest.errors import InputError
 from symest.notation.syntax.tree import Node, bare, core_of, items_of, joined, name_of, spanning, with_core
-
-_HYPERBOLIC = {
-    "sinh": r"\frac{\exp(x) - \exp(-x)}{2}",
-    "cosh": r"\frac{\exp(x) + \exp(-x)}{2}",
-    "tanh": r"\frac{\exp(x) - \exp(-x)}{\exp(x) + \exp(-x)}",
-}
 
 
 def usual_form(node: Node) -> Node | None:
@@ -34,77 +28,8 @@ def usual_form(node: Node) -> Node | None:
     return next(filter(None, (rule(node) for rule in _RULES.get(node.kind, ()))), None)
 
 
-def with_binomials(sides: tuple[Node | InputError, ...]) -> tuple[Node | InputError, ...]:
-    """The sides of a chain with factorials, in which a column of two, or a C with two counts, is a binomial."""
-    nodes = [node for side in sides if isinstance(side, Node) for node in side.walk()]
-    if not any(node.kind in ("factorial", "binomial") for node in nodes):
-        return sides
-    has_columns = all(_binomial(node) for node in nodes if node.kind == "matrix")
-    has_columns = has_columns and any(node.kind == "factorial" for node in nodes)
-
-    def rule(node: Node) -> Node | None:
-        return (_binomial(node) if has_columns else None) or _combinations(node)
-
-    return tuple(rewritten(side, rule) if isinstance(side, Node) else side for side in sides)
-
-
-def with_exponentials(sides: tuple[Node | InputError, ...]) -> tuple[Node | InputError, ...]:
-    """The sides of a chain with hyperbolic functions written out, if it has two kinds of them, or an exponential."""
-    names = {node.text for side in sides if isinstance(side, Node) for node in side.walk() if node.kind == "name"}
-    kinds = len(names & _HYPERBOLIC.keys())
-    if kinds == 0 or (kinds == 1 and not names & {"e", "exp"}):
-        return sides
-    return tuple(rewritten(side, _hyperbolic) if isinstance(side, Node) else side for side in sides)
-
-
-def _hyperbolic(node: Node) -> Node | None:
-    call = called(node)
-    if call is None or call.name.spelling not in _HYPERBOLIC or call.arguments[1:] or call.primes:
-        return None
-    if call.power and not call.power.text.isdigit():
-        return None  # the inverse function
-    value = Node("group", (template(_HYPERBOLIC[call.name.spelling], x=call.arguments[0]),), "()", node.start, node.end)
-    return Node("power", (value, call.power), "", node.start, node.end) if call.power else value
-
-
-def with_raised_functions(sides: tuple[Node | InputError, ...]) -> tuple[Node | InputError, ...]:
-    """The sides of a chain with f^2(x) as the square of f(x), if the chain also has f(x)."""
-    nodes = (node for side in sides if isinstance(side, Node) for node in side.walk())
-    calls = {node.children for node in nodes if node.kind == "call" and name_of(bare(node.children[1]))}
-
-    def rule(node: Node) -> Node | None:
-        factors = list(node.children) if node.kind == "juxtaposed" else []
-        for k, (head, bracket) in enumerate(pairwise(factors)):
-            if (
-                head.kind == "power"
-                and head.children[1].text in ("2", "3", "4")
-                and (head.children[0], bracket) in calls
-            ):
-                factors[k : k + 2] = [spanning("power", spanning("call", head.children[0], bracket), head.children[1])]
-                return rewritten(joined("juxtaposed", factors), rule)
-        return None
-
-    return tuple(rewritten(side, rule) if calls and isinstance(side, Node) else side for side in sides)
-
-
-def _combinations(node: Node) -> Node | None:
-    """The binomial coefficient that C(n, k) is, or C with n and k as its scripts. Authors put n above or below."""
-    if (call := called(node)) and call.name.spelling == "C" and len(call.arguments) == 2 and not call.given:
-        return Node("binomial", tuple(call.arguments), "", node.start, node.end)
-    name = name_of(node.children[0]) if node.kind == "power" else None
-    if name is None or name.stem != "C" or name.subscript is None:
-        return None
-    counts = [name.subscript, node.children[1]]
-    if all(count.text.isdigit() for count in counts):
-        counts.sort(key=lambda count: -int(count.text))
-    elif counts[1].is_name("n", "N") and not counts[0].is_name("n", "N"):
-        counts.reverse()
-    elif not counts[0].is_name("n", "N") or counts[1].kind == "number":
-        return None
-    return Node("binomial", tuple(counts), "", node.start, node.end)
-
-
-def _binomial(node: Node) -> Node | None:
+def binomial_of_column(node: Node) -> Node | None:
+    """The binomial coefficient that a column of two would be. None for any other node."""
     cells = tuple(cell for row in node.children for cell in row.children) if node.kind == "matrix" else ()
     return Node("binomial", cells, "", node.start, node.end) if len(cells) == len(node.children) == 2 else None
 
@@ -121,13 +46,13 @@ def _with_indicators(node: Node) -> Node | None:
 def _indicator_of_subscript(node: Node) -> Node | None:
     """The indicator that 1 or I is with a condition for its subscript, in any typeface."""
     base, subscript = node.children
-    condition = _condition_in(subscript)
+    condition = condition_in(subscript)
     if condition is None or not (is_indicator_mark(base) or base.is_name("chi")):
         return None
     return replace(applied("indicator", condition), start=node.start, end=node.end)
 
 
-def _condition_in(node: Node) -> Node | None:
+def condition_in(node: Node) -> Node | None:
     """What the brackets or the braces hold, if it is a condition. One on x_1, ..., x_n is said of each."""
     content = bare(node.children[0] if node.is_group("set") else node)
     *firsts, last = items_of(content) or (content,)
@@ -139,12 +64,6 @@ def _condition_in(node: Node) -> Node | None:
         return None
     each = (item if item.kind == "dots" else last.with_children(item, *last.children[1:]) for item in firsts)
     return content.with_children(*each, last)
-
-
-def with_events_indicated(sides: tuple[Node | InputError, ...]) -> tuple[Node | InputError, ...]:
-    """The sides of a chain of events, such as {X < a} = {2X < 2a}, as their indicators."""
-    events = [_condition_in(side) if isinstance(side, Node) and side.is_group("[]", "set") else None for side in sides]
-    return tuple(applied("indicator", event) for event in events if event) if sides[1:] and all(events) else sides
 
 
 def _positive_part(node: Node) -> Node | None:
@@ -180,6 +99,50 @@ def _with_plain_limits(node: Node) -> Node | None:
     elif (upper.kind, upper.text) == ("relation", "=") and upper.children[0] == index:
         last = upper.children[1]
     return None if last is upper else node.with_children(start.with_children(index, first), last, body)
+
+
+def _over_index(node: Node) -> Node | None:
+    """A sum over an index, for one over the pairs (x, y) in D, over {i | y_i = 1}, or just over y_i = 1."""
+    lower, upper, body = node.children
+    if node.text not in ("sum", "prod") or upper.kind != "empty":
+        return None
+    if lower.is_group("set") and lower.children[0].kind in ("given", "pair") and len(lower.children[0].children) == 2:
+        return node.with_children(Node("pair", lower.children[0].children), upper, body)
+    if lower.kind != "relation":
+        return None
+    members = [name_of(item) for item in items_of(bare(lower.children[0]))]
+    indices = {name.subscript for name in members if name}
+    if not all(members) or len(indices) > 1:
+        return None
+    index = indices.pop()
+    if lower.text == "=" and index and is_index(index) and body != lower.children[0] and index in body.walk():
+        return node.with_children(Node("pair", (index, lower)), upper, body)
+    if lower.text != "in" or not members[1:] or any(map(is_index, items_of(bare(lower.children[0])))):
+        return None
+    is_datum = [name.letter for name in members if name] == ["x", "y"]
+    if index is None and is_datum and not any(part.is_name("i") for part in node.walk()):
+        index, terms = letter("i"), {name.node for name in members if name}
+        body = rewritten(body, lambda part: subscripted(part, letter("i")) if part in terms else None)
+    return node.with_children(lower.with_children(index, lower.children[1]), upper, body) if index else None
+
+
+def _over_listed_integers(node: Node) -> Node | None:
+    """A sum from 0 to 1, for one over y in {0, 1} or over y = 0, 1."""
+    lower, upper, body = node.children
+    start, *values = items_of(lower) or (lower,)
+    if start.kind != "relation" or upper.kind != "empty" or node.text not in ("sum", "prod"):
+        return None
+    if start.text == "in" and start.children[1].is_group("set") and not values:
+        values = list(items_of(start.children[1].children[0]))
+    elif start.text == "=" and values:
+        values.insert(0, start.children[1])
+    else:
+        return None
+    if not all(value.text.isdigit() for value in values) or any(
+        int(b.text) - int(a.text) != 1 for a, b in pairwise(values)
+    ):
+        return None
+    return node.with_children(relation(start.children[0], "=", values[0]), values[-1], body)
 
 
 def _over_one_set(node: Node) -> Node | None:
@@ -275,7 +238,7 @@ def _with_binomial(product: Node) -> Node | None:
     if len(tables) != 1 or tables[0] not in product.children[:-1]:
         return None
     place = product.children.index(tables[0])
-    coefficient, after = _binomial(tables[0]), product.children[place + 1]
+    coefficient, after = binomial_of_column(tables[0]), product.children[place + 1]
     is_power = after.kind == "power" and any(name.letter != "T" for name in names_in(after.children[1]))
     if coefficient is None or not is_power:
         return None
@@ -301,5 +264,5 @@ _RULES: dict[str, tuple[Callable[[Node], Node | None], ...]] = {
     "prime": (_transposed_list,),
     "subscript": (_positive_part, _indicator_of_subscript),
     "group": (_mean_in_angles,),
-    "operator": (_over_first_integers, _over_one_set, _with_plain_limits),
+    "operator": (_over_first_integers, _over_one_set, _with_plain_limits, _over_listed_integers, _over_index),
 }

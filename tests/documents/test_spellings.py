@@ -28,6 +28,11 @@ STEPS = [
     (r"\widehat{se}(b)^2", r"\widehat{se}(b) \widehat{se}(b)", r"\widehat{se}(b) b"),
     ("f^2(x) + f(x)", "f(x) (f(x) + 1)", "2 f(x)"),
     ("(LL')'", "LL'", "L'L"),
+    (r"\sum \frac{(O - E) E}{E}", r"\sum O - \sum E", r"\sum O + \sum E"),
+    (r"\sum\sum (y_{ij} + 1)", r"\sum\sum y_{ij} + \sum\sum 1", r"\sum\sum y_{ij} + 1"),
+    (r"\sum_{(x,y) \in D} 2xy", r"2 \sum_{(x,y) \in D} xy", r"2x \sum_{(x,y) \in D} y"),
+    (r"\sum_{y_i = 1} 2 x_i", r"2 \sum_{\{i | y_i = 1\}} x_i", r"2 \sum_{y_i = 0} x_i"),
+    (r"\sum_{y \in \{0, 1\}} y p^y", "p", "1 + p"),
     ("2^10 + 3 x 4", r"1\ 036 \ cm", r"1\ 037 \ cm"),
 ]
 

@@ -68,6 +68,7 @@ _COEFFICIENT = re.compile(
 _CLOSES_REMARK = re.compile(r"(?:\\right\s*)?([)\]])\Z")
 _STATES_FACT = re.compile(r"[^()=<>]{1,30}(?:\\perp\b|\\equiv\b|:=)")
 _AFTER_GAP = re.compile(r"(?:quad|&)\s*\Z")
+_TWO_SPACES = re.compile(r"[\w})\]]\s*(?:(?:\\[ ;:]|~)\s*){2}(?!d|\\(?:mathrm\{d|times|cdot))[\w\\(]")
 _SIDE_ENDS = re.compile(r"[\s.,;]*(?:$|\\\\|&|\\q?quad)")
 _WORD_SYMBOLS = {r"\forall": " for all ", r"\because": " since ", "∀": " for all "}
 
@@ -95,7 +96,8 @@ class Clause:
     """A chain of sides, or a lone term.
 
     An `aside` is a remark on a row, and no part of the derivation. A clause that opens with a sign takes its first side
-    from the clause that it `resumes`. One that is `cut` may go on in a row that could not be joined to it.
+    from the clause that it `resumes`. One that is `cut` may go on in a row that could not be joined to it. The
+    sides at the `doubtful` positions may each be the end of one equation and the start of another.
     """
 
     sides: list[Located]
@@ -107,6 +109,7 @@ class Clause:
     is_label: bool = False  # it is what a brace says of the part that it holds
     skipped: bool = False
     cut: bool = False
+    doubtful: set[int] = field(default_factory=set)
     resumes: "Clause | None" = None
 
 
@@ -313,10 +316,18 @@ def _may_be_factor(rest: list[_Lexeme], first: _Lexeme) -> bool:
 def _continues_side(row: list[_Lexeme], first: _Lexeme, has_signs: bool) -> bool:
     """Whether a row, which opens with `first`, goes on with the last side of the row before."""
     start, in_column = first.text.text.strip(), row[0].kind == "column"
+    if start in OPERATORS and _is_aligned_head(row, first):
+        return False
     if start in OPERATORS and (start not in "-−" or not has_signs or in_column):
         return True
     is_indented = in_column and any(later.kind == "gap" for later in row[: row.index(first)])
     return first.kind == "term" and not has_signs and (first.nested or is_indented)
+
+
+def _is_aligned_head(row: list[_Lexeme], first: _Lexeme) -> bool:
+    """Whether the terms from `first` on are a left side: they end at a column, and a sign comes next."""
+    kinds = [lexeme.kind for lexeme in row[row.index(first) :] if lexeme.kind == "column" or not _is_blank(lexeme)]
+    return "sign" in kinds and kinds[kinds.index("sign") - 1] == "column"
 
 
 class _Splitter:
@@ -382,6 +393,8 @@ class _Splitter:
         closing = _CLOSES_REMARK.search(side.text[:end]) if self.aside else None
         if closing and side.text.count(closing[1]) > side.text.count("(" if closing[1] == ")" else "["):
             end = closing.start()
+        if self.clause.signs and _TWO_SPACES.search(side.text, start, end):
+            self.clause.doubtful.add(len(self.clause.sides))
         self.clause.sides.append(side[start:end])
         return side[end:].sub(re.compile(r"\\.[a-z]*|\.\.+"), " ")
 
@@ -432,8 +445,12 @@ class _Splitter:
         if self.clause is None or self._wants_more() or following is None or following is self.continuation:
             return
         rest = self._ahead(position, "arrow")
-        goes_on = following.text.text.strip() in OPERATORS and not self._opens_range(rest)
-        if following.kind in ("sign", "arrow") or goes_on:
+        if following.kind in ("sign", "arrow"):
+            return
+        if following.text.text.strip() in OPERATORS and not (
+            self._opens_range(rest) or _is_aligned_head(rest, following)
+        ):
+            self._doubt_side(rest)
             return
         parts_equation = self._ends_in_comma() and lexeme.kind == "gap" and any(each.relation == "=" for each in rest)
         if self.clause.signs or parts_equation or any(lexeme.kind == "words" for lexeme in rest):
@@ -445,7 +462,19 @@ class _Splitter:
                 later.kind != "column" for later in rest[rest.index(following) :]
             )
             remark = last_column or lexeme.text.text in ("(", "[") or following.text.text.strip() in ("(", "[")
-            self.aside |= remark or not any(lexeme.kind == "sign" for lexeme in rest)
+            self.aside |= remark or not any(lexeme.kind == "sign" for lexeme in rest) or self._goes_on_below(position)
+
+    def _goes_on_below(self, position: int) -> bool:
+        """Whether the next row opens with a sign under that of this row, which has only the one derivation."""
+        row = self._ahead(position)
+        following = self._next(position + len(row) + 1)
+        is_plain = not any(later.kind in ("arrow", "words", "column") for later in row)
+        return is_plain and self.columns in (1, 2) and following is not None and following.kind == "sign"
+
+    def _doubt_side(self, rest: list[_Lexeme]) -> None:
+        """Note that the side goes on past a break with a + or a -, which may be the sign of another equation."""
+        if self.clause and self.clause.signs and any(later.relation == "=" for later in rest):
+            self.clause.doubtful.add(len(self.clause.sides))
 
     def _ends_in_comma(self) -> bool:
         return joined(self.side[-5:]).text.rstrip().endswith((",", ";"))
@@ -490,7 +519,9 @@ class _Splitter:
         elif self._wants_more():
             if start in OPERATORS and self.side and self.side[-1].text.strip() == start:
                 self.side.pop()  # an operator that is repeated after the break
-        elif not continues:
+        elif continues:
+            self._doubt_side(row)
+        else:
             is_lone_term = following.kind == "term" and not has_signs
             if self.clause and is_lone_term and not self._heads_chain(position + len(row) + 1):
                 self.clause.cut = True

@@ -47,6 +47,8 @@ def join(first: Clause, between: Located | None, second: Clause) -> bool:
         first.signs.pop()
         first.sides[-1:] = second.sides[1:]
     elif start and (first.signs or second.signs) and (between or _is_open(last) or _goes_on(second)):
+        if first.signs and second.signs and not _is_open(last):
+            first.doubtful.add(len(first.signs))
         first.sides[-1:] = [_one_side(first.sides[-1], between, second.sides[0].strip()), *second.sides[1:]]
     else:
         return False

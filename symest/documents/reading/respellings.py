@@ -88,6 +88,7 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
         re.compile(r"(=\s*-?[\d.]+\s*)\\(?:to|(?:long)?rightarrow|leadsto)\b(?=[^=]{1,80}=)"),
         lambda row: rf"{row[1]}\implies ",
     ),
+    (re.compile(r"\\(?:mathrm|text|operatorname)\{Id\}|\\mathbb\{I\}(?=_\{?[dkmnpqN]\}?(?![\w\s]*[(\[<>=\\]))"), "I"),
     (re.compile(r"<==?>|<->"), r"\iff "),
     (re.compile(r"==?>(?=\s|\\|[A-Za-z])"), r"\implies "),
     (re.compile(r"(?<=\s)--?>"), r"\to "),

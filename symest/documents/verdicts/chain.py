@@ -116,7 +116,7 @@ class ChainChecker:
         step = step_at(self.chain, position)
         interpretation = self.checker.trusted(step) if step else None
         is_cut = self.chain.clause.cut and position == len(self.signs) - 1
-        if step is None or interpretation is None or is_cut:
+        if step is None or interpretation is None or is_cut or self.chain.clause.doubtful & {position, position + 1}:
             return None
         cited = self.cited or cites(self.signs[position].remark)
         evidence = Evidence(step, self.checker, interpretation, cited, self._is_labelled(position))

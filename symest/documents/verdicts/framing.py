@@ -15,7 +15,7 @@ from symest.documents.trees import called, free_index_letters, is_zero, moment_c
 from symest.documents.verdicts.chain_context import ChainContext
 from symest.documents.verdicts.run import step_at
 from symest.documents.verdicts.step_result import StepResult
-from symest.notation import Node
+from symest.notation import Node, name_of
 from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.syntax.tree import bare, items_of, joined
 
@@ -108,6 +108,9 @@ def _doubt_of_notation(at: ChainContext, position: int) -> str:
     step = step_at(at.chain, position)
     if step is None:
         return ""
+    recurring = set(at.chain.trees[:position]) & set(at.chain.trees[position + 2 :])
+    if step.relation == "=" and any(map(name_of, recurring)) and "<" in "".join(at.chain.relations):
+        return "this sign may join two whole inequalities"
     limits = (node.children[0] for tree in at.chain.trees[: position + 1] for node in tree.walk() if node.text == "lim")
     moving = {limit.children[0] for limit in limits if limit.kind == "relation"}
     for side in step.sides:

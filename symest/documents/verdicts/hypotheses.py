@@ -85,7 +85,8 @@ def hypothesis(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     if at.concludes or (at.chain.clause.is_label and _is_plain_algebra(step.left)):
         return None
     is_new = is_in_words(step.left) and not position and not at.knowledge.get(Premise, (step.left, ()))
-    if is_new or (step.left.kind == "opaque" and at.lone and role.mood != "so"):
+    is_explained = not any(node.kind == "opaque" and not is_in_words(node) for node in step.right.walk())
+    if is_new or (step.left.kind == "opaque" and is_explained and at.lone and role.mood != "so"):
         return _learn(at, step, "it says what the left side means")
     if not position and (given := _as_recursion(at, step)):
         return given

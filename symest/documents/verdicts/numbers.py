@@ -166,10 +166,10 @@ def is_shorthand(step: WrittenStep, interpretation: Interpretation) -> bool:
 
 
 def _is_range(centred: Node, ends: Node) -> bool:
-    """Whether the sides are such as 10 ± 2 and 8 - 12."""
+    """Whether the sides are such as 10 ± 2 and 8 - 12, or just its first end."""
     has_margin = any(node.kind == "plusminus" for node in centred.walk())
     is_pair = ends.kind == "add" and len(ends.children) == 2 and all(map(shown_number, ends.children))
-    return has_margin and is_pair and ends.children[1].kind == "negative"
+    return has_margin and (shown_number(ends) is not None or (is_pair and ends.children[1].kind == "negative"))
 
 
 def _is_of_shapes(side: Node) -> bool:
