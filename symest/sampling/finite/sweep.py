@@ -25,7 +25,7 @@ from symest.sampling.finite.sums import UrnDraws, table_of_sums
 from symest.sampling.finite.urns import Urn
 
 # A batch of rows is small enough to stay in the processor's cache.
-_BATCH, _REMERGE = 1 << 13, 1 << 21
+_BATCH, _REMERGE = 1 << 14, 1 << 21
 
 
 class Work(NamedTuple):
@@ -59,7 +59,7 @@ def sweep(program: Program, outputs: Mapping[Hashable, int], steps: Sequence[Ste
         rows = _Advance(program, rows, step, work, remaining[step.sample]).run(costs[step.sample])
     found = program.constants | rows.columns
     weights = rows.weights
-    if is_wide(weights) and set(map(type, weights)) != {int}:
+    if is_wide(weights) and not isinstance(weights[0], int):  # then all are FLINT's
         weights = np.fromiter(map(int, weights), object, len(rows))
     return Urn({key: spread(found[place], len(rows)) for key, place in outputs.items()}, weights, rows.total)
 
