@@ -137,3 +137,10 @@ def test_the_range_of_a_density_does_not_confine_an_estimator(mean, verdict):
     model = "% symest: U_1, ..., U_n ~ Uniform(0, θ)\n\n% symest: \\hat{\\theta} = MLE(\\theta)\n\n"
     density = r"The maximum has the density $n t^{n-1} / \theta^n$ where $0 < t \le \theta$. "
     assert verdicts(model + density + rf"$$E(\hat\theta) = {mean}$$") == [verdict]
+
+
+def test_the_remarks_on_a_skipped_display_are_skipped_too():
+    general = "\\begin{align*} E(X) &= n p \\end{align*}\n"
+    particular = r"\begin{align*} E(X) &= 5 p \tag*{for $n = 5$} \end{align*}"
+    report = check_file("notes.tex", text=f"% symest: X ~ Binomial(n, p)\n{general}% symest: skip\n{particular}")
+    assert [(step.line, step.verdict) for step in report.steps] == [(2, "proved")]

@@ -129,7 +129,7 @@ class _Outliner:
         self.displays = self.depth = 0
         self.lists: list[str] = []  # the words that lead in to each open list
         # After a display or a blank line, the sentence goes on only with another display or a small letter.
-        self.paused = self.broken = self.skip = False
+        self.paused = self.broken = self.skip = self.within_skipped = False
 
     def read(self, text: Located) -> None:
         position = 0
@@ -375,7 +375,7 @@ class _Outliner:
         for number in NOTE.findall(formula.text):
             self._annotation(number)
         self.displays += displayed
-        display, skipped = (self.displays, self.skip) if displayed else (None, False)
+        display, skipped = (self.displays, self.skip) if displayed else (None, self.within_skipped)
         function = "" if displayed else function_before(self.sentence.words, formula)
         if function:
             self.sentence.words = self.sentence.words.removesuffix(function)
@@ -386,7 +386,7 @@ class _Outliner:
             del pieces[0]
         elif self.paused and not displayed:
             self.end_sentence(self.broken)
-        follows_words = not displayed
+        follows_words, self.within_skipped = not displayed, skipped
         for piece in pieces:
             if isinstance(piece, Clause):
                 piece.display, piece.skipped = display, skipped
@@ -400,7 +400,7 @@ class _Outliner:
                 follows_words = not piece.text.endswith("\n\n")
         self.sentence.labels += _LABEL.findall(formula.text)
         if displayed:
-            self.paused, self.broken, self.skip = True, False, False
+            self.paused, self.broken, self.skip, self.within_skipped = True, False, False, False
 
     def _goes_on_with(self, clause: Clause, display: int | None, is_factor: bool) -> bool:
         """Whether the clause is the rest of the one just before it, which then takes it in."""
