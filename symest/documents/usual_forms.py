@@ -157,6 +157,18 @@ def _over_one_set(node: Node) -> Node | None:
     return node.with_children(last.with_children(firsts[0], last.children[1]), upper, inner)
 
 
+def _over_condition(node: Node) -> Node | None:
+    """A sum over y_i = k as one over the i for which that holds."""
+    lower, upper, body = node.children
+    if (node.text, lower.kind, upper.kind) not in (("sum", "relation", "empty"), ("prod", "relation", "empty")):
+        return None
+    subject = lower.children[0]
+    indices = {part for part in subject.walk() if part.is_name("i", "j")}
+    if lower.text == "in" or subject.kind != "subscript" or len(indices) != 1:
+        return None
+    return node.with_children(Node("pair", (*indices, lower), "", lower.start, lower.end), upper, body)
+
+
 def _subtracted_run(node: Node) -> Node | None:
     """The sum with plain dots between two terms that are subtracted, as in a - b_1 - ... - b_n."""
     terms, run = [*node.children], Node("negative", (Node("dots"),))
@@ -264,5 +276,12 @@ _RULES: dict[str, tuple[Callable[[Node], Node | None], ...]] = {
     "prime": (_transposed_list,),
     "subscript": (_positive_part, _indicator_of_subscript),
     "group": (_mean_in_angles,),
-    "operator": (_over_first_integers, _over_one_set, _with_plain_limits, _over_listed_integers, _over_index),
+    "operator": (
+        _over_first_integers,
+        _over_condition,
+        _over_one_set,
+        _with_plain_limits,
+        _over_listed_integers,
+        _over_index,
+    ),
 }

@@ -97,7 +97,7 @@ def declared_by(chain: Chain, fellows: Sequence[Chain], text: str) -> Iterator[S
         elif sign == "perp":
             yield from _perpendicular(chain)
         elif sign == "=" and position == 0 and names and right and (listed := listed_terms(right)):
-            yield Size(listed[0].stem, listed[1])
+            yield from () if _as_blocks(names[0], right) else [Size(listed[0].stem, listed[1])]
 
 
 def _null_event(left: Node, sign: str, right: Node) -> Node | None:
@@ -338,7 +338,15 @@ def definition(head: Node, body: Node) -> Formula | None:
     return _function(head, body) if name is None else _meaning(name, head, body)
 
 
+def _as_blocks(head: Name, body: Node) -> Node | None:
+    """The row of blocks that [X_1, X_2] is, where those are written as matrices. None for any other formula."""
+    parts = [name_of(item) for item in items_of(body.children[0])] if body.is_group("()", "[]") else []
+    are_matrices = all(name and name.font == head.font == "bold" and name.letter.isupper() for name in parts)
+    return Node("matrix", (Node("row", body.children[0].children),)) if parts[1:] and are_matrices else None
+
+
 def _meaning(name: Name, head: Node, body: Node) -> Meaning | None:
+    body = _as_blocks(name, body) or body
     inner, general = names_in(body), _is_general(name, body)
     circular = any(
         other.spelling == name.spelling or (general and other.stem == name.stem and other.subscript) for other in inner

@@ -20,6 +20,7 @@ from symest.documents.context.statements import (
     Statement,
     Target,
     Theme,
+    Treatment,
     Unread,
 )
 from symest.documents.context.usage import Usage
@@ -28,7 +29,7 @@ from symest.notation import Name
 
 MAX_EARLIER = 120
 # These say what kind of thing a name is, or how it is defined, and so outlive their slide.
-_NOTATION = (Formula, Nature, Shape, Size, Target, Theme)
+_NOTATION = (Formula, Nature, Shape, Size, Target, Theme, Treatment)
 
 
 @dataclass

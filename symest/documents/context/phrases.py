@@ -33,6 +33,7 @@ from symest.documents.context.statements import (
     Statement,
     Target,
     Theme,
+    Treatment,
     Unread,
     meaning_of_term,
 )
@@ -252,6 +253,8 @@ def _said_of(mention: Mention, spellings: Collection[str]) -> Iterator[Statement
         yield from (Property(word, (name.node,)) for word in ("idempotent", "symmetric"))
     if words.RESIDUAL.search(affirmed):
         yield Residual(key_of(name))
+    if words.TREATMENT.search(own):
+        yield Treatment(key_of(name))
     if name.accents == ("bar",) and words.OTHER_MEANS.search(affirmed):
         yield ChosenConvention(name.spelling, 1)
     yield from _law_or_moments(mention, affirmed, spellings)

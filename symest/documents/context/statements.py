@@ -227,6 +227,11 @@ class Residual(AboutName):
 
 
 @dataclass(frozen=True, eq=False)
+class Treatment(AboutName):
+    """The name is called a treatment, and so tells which potential outcome is observed."""
+
+
+@dataclass(frozen=True, eq=False)
 class Premise(Statement):
     """A relation that holds for those indices that satisfy `where`. An equation replaces one with its left side.
 

@@ -131,6 +131,7 @@ THEMES = {
     "generating function": _any(r"m\.?g\.?f\.?s?|moment[- ]generating"),
     "partition": _any(r"partitions?(?! function)|(?:exclusive|disjoint),? and (?:collectively )?exhaustive"),
     "autoregression": _any(r"auto-?regress\w+|v?ar(?:ma)?(?= ?\(| ?§| process| model)|random walks?|causal process"),
+    "potential outcomes": _any(r"potential outcomes?|counterfactuals?"),
     "qr decomposition": _any(r"qr[- ](?:decomposition|factori[sz]ation)"),
     "lag operator": _any(r"(?:lag|back[- ]?(?:ward[- ])?shift) (?:operators?|polynomials?|notation)"),
     "other difference": _any(
@@ -240,6 +241,7 @@ ABBREVIATIONS = (
     re.compile(r"\b(?:writ(?:e|ing)|us(?:e|ing)) §(?P<name>\d+) (?:for|to denote) §(?P<formula>\d+)"),
     re.compile(r"§(?P<name>\d+) (?:denotes?|stands? for|is short(?:hand)? for) §(?P<formula>\d+)"),
 )
+TREATMENT = _any(r"(?<!of )(?:treatment|exposure)(?! effect| group| mean)")
 RESIDUAL = _any(r"residuals?(?! sum| var|-| and| mean| stand| deg)")
 OTHER_MEANS = _any(r"weighted|geometric|harmonic|trimmed|complement|conjugate|population mean|upper bound")
 LAW_HINTS = _any(r"rate|scale|discrete|with mean|failures|trials|precision|integers|paramete?ri[sz]\w+")

@@ -109,7 +109,7 @@ def _equated(at: ChainContext, step: WrittenStep, result: StepResult) -> StepRes
     """The result on a last step that sets up an equation to solve."""
     sign, role, simple = at.chain.clause.signs[-1], at.role, declarations.is_simple(step.right)
     zeroed = is_zero(step.right) and at.head is not None and has_slope(at.head)
-    demanded = simple and (role.leads_on or (role.solves and at.says(r"\bset|equat")))
+    demanded = simple and (role.leads_on or (role.solves and at.says(r"\bset|equat|\bsolves")))
     if zeroed or demanded or re.search(r"set|!", sign.remark):
         return at.suppose(step)
     if simple and names_in(step.left) and result.counterexample and at.says(_DEMANDS):

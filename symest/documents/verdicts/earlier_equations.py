@@ -23,7 +23,9 @@ from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.resolution import Background
 from symest.documents.trees import called, is_index, is_term, is_zero, moment_call, names_in, relation
 from symest.documents.verdicts.given_values import at_any_value
+from symest.documents.verdicts.inner_products import without_name_of_space
 from symest.documents.verdicts.parts import variables_of
+from symest.documents.verdicts.potential_outcomes import with_outcomes_by_arm
 from symest.documents.verdicts.recursions import coefficients, innovations, unrolled
 from symest.documents.verdicts.slices import with_slices_split
 from symest.documents.verdicts.unshown_terms import with_unshown_terms_named
@@ -46,9 +48,9 @@ def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:
     """The step in other notation; with its recursions put in; with earlier results in place of what they are the values
     of; and then with the unproved ones as facts.
     """
-    for rewriting in (at_any_value, with_slices_split, with_unshown_terms_named):
-        if other := rewriting(step):
-            yield Revision(other, background, ())
+    rewritings = at_any_value, with_slices_split, with_unshown_terms_named, without_name_of_space
+    others = [*(rewriting(step) for rewriting in rewritings), with_outcomes_by_arm(step, background.knowledge)]
+    yield from (Revision(other, background, ()) for other in others if other)
     earliest, recursions = unrolled(step, background.knowledge)
     noise = innovations(step, background.knowledge)
     if recursions or noise:

@@ -49,6 +49,7 @@ from symest.documents.verdicts.step_result import SignOfMistake
 from symest.errors import InputError
 from symest.notation import Name, Node, name_of
 from symest.notation.syntax.tree import bare, items_of
+from symest.proof.rounding import number_of
 
 _PLAIN = frozenset(
     ["name", "number", "subscript", "accent", "add", "negative", "juxtaposed", "product", "over", "fraction", "power"]
@@ -263,7 +264,13 @@ class Evidence:
         written = {key_of(name) for side in self.step.sides for name in names_in(side)}
         telling = [name for name in self.names if key_of(name) in written or symbols.is_random(name)]
         is_open = self._may_put_in_law() or self._may_be_total() or self._may_put_in_target()
-        return all(map(self._is_known, telling)) and not is_open
+        return all(map(self._is_known, telling)) and not is_open and not self._may_be_to_solve()
+
+    def _may_be_to_solve(self) -> bool:
+        """Whether it sets a formula in an unknown parameter equal to a decimal, such as the level of a test."""
+        if names_in(self.step.right) or not numbers.decimals_in(self.step.right):
+            return False
+        return number_of(self.interpretation.side(self.step.left).value, self.interpretation.context) is None
 
     def _may_put_in_target(self) -> bool:
         """Whether Bias or MSE measures from a parameter that neither the step nor any formula of the facts names."""

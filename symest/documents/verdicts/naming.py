@@ -115,7 +115,7 @@ def _relates_values(formula: Formula) -> bool:
 def _without_formula(at: ChainContext, step: WrittenStep, formula: Formula) -> StepResult | None:
     """The result on what has the form of a definition, but gives the name no formula for later steps."""
     name = formula.name
-    if (listed := listed_terms(step.right)) and listed[0].stem == name.stem:
+    if (listed := listed_terms(step.right)) and listed[0].stem == name.stem and formula.body.kind != "matrix":
         return StepResult("assumed", f"it lists the terms of {name.stem}")
     if name.spelling in at.scopes.usage.integrated and isinstance(formula, Meaning):
         return StepResult("assumed", "it changes the variable of an integral")
