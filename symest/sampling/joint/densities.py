@@ -122,7 +122,8 @@ def _singles_and_samples(statistics: Tuple) -> tuple[list[Expr], set[Variable]]:
 def _letter_for(draw: Expr, setting: LawSetting) -> Symbol:
     name = "_".join([variable_of(draw).name, *map(str, subscripts_of(draw))])
     own = [] if name[0] in "DEI" else [name[0].lower() + name[1:]]
-    setting.taken.add(letter := fresh_name([*own, *"xyuvwz"], setting.taken))
+    # A draw whose own letter is taken leaves x and y to the draws of those names.
+    setting.taken.add(letter := fresh_name([*own, *("uvwxyz" if own else "xyuvwz")], setting.taken))
     return Symbol(letter)
 
 

@@ -5,14 +5,35 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sympy import Abs, And, Basic, Expr, Integral, Max, Min, Mul, Not, Piecewise, S, Sum, Tuple
+from sympy import (
+    Abs,
+    And,
+    Basic,
+    Expr,
+    Ge,
+    Gt,
+    Integral,
+    Le,
+    Lt,
+    Max,
+    Min,
+    Mul,
+    Not,
+    Piecewise,
+    S,
+    Sum,
+    Tuple,
+    sign,
+    sqrt,
+)
 
 from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.calculus.multiple import Iterated
 from symest.algebra.calculus.splitting import Total
 from symest.algebra.expr.binders import bind, outermost, substitute
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.reductions import Reduction
+from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.products import with_factorials
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
@@ -208,7 +229,7 @@ def _lines(entry: Averaged, question: Question, case: Case, in_full: bool = Fals
         first = [_neat(part.stages[0], case) if part.stages else tidy(part.value, case.domain) for part in entry.parts]
         shown = [(Terms(*first), "adding over the parts of the law")] if 0 < len(first) <= MAX_SHOWN else []
         return [*shown, (total, "")]
-    stages = entry.parts[0].stages
+    stages = tuple(_with_curved_limits(stage, case) for stage in entry.parts[0].stages)
     reasons: list[Text] = [_opening_reason(entry, stages, question), *(_reason_for(stage) for stage in stages)]
     lines = list(zip([*(_neat(stage, case) for stage in stages), total], reasons, strict=True))
     if in_full and stages and (apart := _with_the_inner_range_split(lines[0][0], case)):
@@ -217,6 +238,30 @@ def _lines(entry: Averaged, question: Question, case: Case, in_full: bool = Fals
         worked = to_its_value(last, total, (), case.domain)
         return [*lines[:-1], *worked] if worked[1:] else lines
     return lines
+
+
+def _with_curved_limits(stage: Expr, case: Case) -> Expr:
+    """The integral with limits such as ±√(1 − y²) in place of the indicator of an ellipse."""
+    bounded, rest = _bounded(stage)
+    return bounded if case.domain.holds(rest) else stage
+
+
+def _bounded(stage: Any) -> tuple[Expr, Any]:
+    """The formula without its condition, and that condition. One of the form ax² < c becomes the limits of x."""
+    if isinstance(stage, Piecewise) and stage.args[1:] == ((0, True),):
+        return stage.args[0].expr, stage.args[0].cond
+    if not isinstance(stage, Integral):
+        events = [factor for factor in Mul.make_args(stage) if isinstance(factor, Indicator)]
+        return stage / Mul(*events), And(*(event.condition for event in events))
+    inner, (x, low, high) = outermost(stage)
+    body, condition = _bounded(inner)
+    terms = coefficients(condition.lts - condition.gts, x) if isinstance(condition, Lt | Le | Gt | Ge) else None
+    if not terms or len(terms) != 3 or terms[1] != 0 or not terms[2].is_positive:
+        return stage, S.true
+    if not all(end == 0 or end.is_infinite for end in (low, high)):
+        return stage, S.true
+    square = -terms[0] / terms[2]
+    return bind(Integral, body, (x, *(sign(end) * sqrt(square) for end in (low, high)))), square > 0
 
 
 def _with_the_inner_range_split(total: Basic, case: Case) -> tuple[Basic, Text] | None:

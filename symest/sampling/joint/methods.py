@@ -270,7 +270,9 @@ def _mean(pieces: list[Piece], case: Case, role: str, function: Any = lambda pie
         raise DoesNotExist("its positive and its negative part both have an infinite expectation")
     total = next((value for value in values if value in INFINITIES), None) or Add(*values)
     is_density = any(piece.solved for piece in pieces)
-    case.trail.append(Averaged(role, tuple(each for each in found if each.value != 0), total, is_density, case))
+    # An integral that cancels to 0 is still the working, if it is the only one.
+    parts = (each for each in found if each.value != 0 or (role == "mean" and each.stages and not found[1:]))
+    case.trail.append(Averaged(role, tuple(parts), total, is_density, case))
     return total if total in INFINITIES else case.factored(total)
 
 
