@@ -30,6 +30,7 @@ from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law, MultivariateLaw
 from symest.model.populations import Population, PopulationOfTerms, Run, UnlistedPopulation, Weighted
 from symest.model.priors import Flat, Jeffreys, Proportional
+from symest.model.quantities import CDF, PDF
 from symest.model.sequences import solved_recursion
 from symest.model.variables import POSITION, Definition, Variable, names_within, unfold
 from symest.model.vectors import VectorMoments, VectorNormal
@@ -65,7 +66,9 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     )
     names = names_within(named)
     steps = list(_open_variables([variable for variable in problem.variables if variable.law is None]))
-    steps += [step for v in problem.variables if v.joint_law is not None for step in _introduced(v, v.joint_law, names)]
+    # The x of "the density at x" may also be the argument of the density that is stated.
+    taken = names - ({node.args[1] for node in named.atoms(PDF, CDF)} - names_within(Tuple(*problem.variables)))
+    steps += [step for v in problem.variables if v.joint_law is not None for step in _introduced(v, v.joint_law, taken)]
     steps += _independence(problem)
     if constants := {name.name: name.values for name in sorted(names, key=str) if isinstance(name, Listed)}:
         steps.append(_columns("The constants are", constants))
@@ -200,11 +203,18 @@ def _drawn(variable: Variable, law: Law, taken: set[str], has_a_table: bool) -> 
     elif variable.shape:
         how = "are independent draws" if variable.replace_draws else "are drawn without replacement"
         sentence = say("{} {} from {}", draws, how, described)
+    elif isinstance(law, JointDensity):
+        sentence = say("{} has {}", draws, _joint_density(law))
     elif isinstance(law, Moments | Population | Weighted | MultivariateLaw | Mixture | Truncated):
         sentence = say("{} is one draw from {}", draws, described)
     else:
         sentence = say("{} has the distribution {}", draws, law)
     return say("{}, with {}", sentence, density) if density else sentence
+
+
+def _joint_density(law: JointDensity) -> Words:
+    where = "" if (region := law.contains(law.letters)) is S.true else say(" for {}", region)
+    return say("the joint density {}{}", law.density(law.letters), where)
 
 
 def _described(law: Law) -> Words:
@@ -221,8 +231,7 @@ def _described(law: Law) -> Words:
         ]
         return say("{} truncated to the values that are {}", law.args[0], listing(ends, " and "))
     if isinstance(law, JointDensity):
-        where = "" if (region := law.contains(law.letters)) is S.true else say(" where {}", region)
-        return say("the law with the joint density {}{}", law.density(law.letters), where)
+        return say("the law with {}", _joint_density(law))
     if isinstance(law, JointMoments):
         joint = "the normal law" if law.definite else "a joint law"
         return say("{} with means {} and covariance matrix {}", joint, law.means, law.covariance)

@@ -318,15 +318,21 @@ def at_a_value(term: Expr, x: Symbol, value: Expr) -> Expr:
     def put(factor: Expr) -> Expr:
         args = [substitute(arg, {x: value}) for arg in factor.args]
         if factor.is_Pow and x in free_names(factor.exp):
-            return Raised(*args)
+            is_a_reciprocal = factor.base.is_Integer and factor.base > 1 and (-factor.exp).is_Symbol
+            return Raised(1 / args[0], -args[1]) if is_a_reciprocal else Raised(*args)
         return (
             factor.func(*args, evaluate=False)
             if isinstance(factor, binomial | factorial)
             else substitute(factor, {x: value})
         )
 
-    factors = sorted(Mul.make_args(term), key=lambda factor: factor.is_Pow or isinstance(factor, exp))
+    def place(factor: Expr) -> tuple[bool, bool]:
+        return factor.is_Pow or isinstance(factor, exp), factor.is_Pow and factor.exp.is_Add
+
+    factors = sorted(Mul.make_args(term), key=place)
     below = [1 / factor for factor in factors if factor.is_Pow and factor.exp == -1]
+    if term.has(binomial):
+        below += [1 / factor for factor in factors if factor.is_Rational and factor.p == 1]
     top, bottom = ([put(factor) for factor in side] for side in ([f for f in factors if 1 / f not in below], below))
     above = Factors(*top) if top[1:] else Mul(*top)
     return Over(above, Factors(*bottom) if bottom[1:] else bottom[0]) if bottom else above

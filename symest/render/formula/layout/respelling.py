@@ -51,7 +51,7 @@ from symest.model.families import Family
 from symest.model.quantities import is_random
 from symest.model.variables import Variable
 from symest.results.arithmetic import as_one_root
-from symest.results.unevaluated import Factors
+from symest.results.unevaluated import Factors, Raised
 
 Phi = Function("Phi")
 
@@ -90,6 +90,8 @@ def as_worked(formula: Basic) -> Basic:
         if isinstance(node, Mul) and _has_a_root_of_a_mean(node) and (root := as_one_root(node)) != node:
             return root
         if isinstance(node, Mul) and not node.is_Matrix:
+            if (trials := _with_both_chances(node)) is not None:
+                return trials
             if node.has(pi) and (apart := with_the_angle_apart(node)) != node:
                 return apart
             return as_grouped_by_hand(_with_chi_squared_tails(_with_the_sign_inside(node)))
@@ -117,6 +119,21 @@ def as_worked(formula: Basic) -> Basic:
         return node if is_random_case else Piecewise(*with_disjoint_conditions(rows), last, evaluate=False)
 
     return without_a_leading_minus(rewrite(formula, rule))
+
+
+def _with_both_chances(product: Expr) -> Expr | None:
+    """The product with pˣ(1 − p)ⁿ⁻ˣ in that order for a number p, where SymPy has 4⁻ˣ for (1/4)ˣ; else None."""
+    powers = [factor for factor in product.args if factor.is_Pow and factor.base.is_Rational and factor.base > 0]
+    if len(powers) != 2 or any(power.exp.is_number for power in powers):
+        return None
+    pairs = [(power.base, power.exp) if power.base < 1 else (1 / power.base, -power.exp) for power in powers]
+    if pairs[0][0] + pairs[1][0] != 1 or not (pairs[0][1] + pairs[1][1]).is_Atom:
+        return None
+    pairs.sort(
+        key=lambda pair: any(term.could_extract_minus_sign() and not term.is_number for term in Add.make_args(pair[1]))
+    )
+    rest = Mul(*(factor for factor in product.args if factor not in powers))
+    return Factors(*([] if rest == 1 else [rest]), *(Raised(*pair) for pair in pairs))
 
 
 def _with_the_sign_inside(product: Expr) -> Expr:
