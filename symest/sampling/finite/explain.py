@@ -123,6 +123,12 @@ def _counted(question: Question, rows: Joint, shown: Sequence[Basic], given: Any
     unfolded = tuple(map(unfold, (*shown, *([] if given is None else [given]))))
     within = "" if given is None else say(" with {}", given)
     if not are_few(*unfolded):
+        if (
+            given is None
+            and not any(tied.binders for tied in survey(unfolded))
+            and len(draws_in(Tuple(*unfolded))) == 1
+        ):
+            return "from the mass function"
         yield from argument(rows.samples)
         return say("counting the samples{}", within)
     draws = [draw for tied in survey(unfolded) for draw in _draws(tied)]

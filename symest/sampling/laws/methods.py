@@ -1,6 +1,7 @@
 """Expectations, probabilities and distributions from the laws of the draws, as a method."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -74,10 +75,20 @@ def by_laws(question: Question) -> Result | None:
         raise InvalidQuestion("what is given cannot happen")
     total = _total(question, quantity, support & implied)
     needed = [part for part in And.make_args(support) if not question.domain.holds(part)]
-    if support is S.true and all(v.law is not None and v.law.discrete for v in variables_in(condition)):
+    are_counts = all(v.law is not None and v.law.discrete for v in variables_in(condition))
+    if support is S.true and are_counts and not _can_happen(question, condition, given):
         # The values that these counts can take are not known, and a symmetry gives a formula at any value.
         needed.append(Gt(Probability(condition), 0, evaluate=False))
     return _result(question, total._replace(conditions=(*needed, *total.conditions)))
+
+
+def _can_happen(question: Question, condition: Boolean, given: Given) -> bool:
+    """Whether the given values are numbers whose probability is known to be positive."""
+    with suppress(Undecided):
+        if all(value.is_number for value in given.values()):
+            chance = question.ask(Probability(condition))
+            return not chance.conditions and question.domain.is_positive(chance.value)
+    return False
 
 
 def given_values_and_an_event(question: Question) -> Result | None:

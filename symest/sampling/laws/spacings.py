@@ -48,14 +48,15 @@ def by_spacings(question: Question) -> Result | None:
 
     def explain() -> Iterator[Step]:
         j = fresh_index(question.quantity, size)
-        spacing, rate = Symbol(f"D_{j}"), (size - j + 1) * own_rate
+        spacing, left = Symbol(f"D_{j}"), size - j + 1
+        mean, variance = (own_rate**-k / left**k for k in (1, 2))
         gaps = "Let {} be the gap between order statistics {} and {}, where the first gap starts at 0."
         yield Remark(say(gaps, spacing, j - 1, j), again="")
         law = (
             "The law has no memory, so {} is the least of {} fresh draws. "
             "So it is exponential, with mean {} and variance {}, and the gaps are independent."
         )
-        yield Remark(say(law, spacing, size - j + 1, 1 / rate, 1 / rate**2), again="")
+        yield Remark(say(law, spacing, left, mean, variance), again="")
         added = (weight * sum_over((size - j + 1) ** -order, j, start + 1, end) for weight, start, end in stretches)
         yield from equations(
             question.written,

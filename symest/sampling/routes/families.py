@@ -7,7 +7,7 @@ from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
-from symest.model.quantities import Expectation, Probability, Variance
+from symest.model.quantities import Expectation, Probability, Variance, is_random
 from symest.model.quantities.generating import MGF
 from symest.model.variables import draws_in, stated_law, variable_of
 from symest.results.steps import equations, say
@@ -206,22 +206,23 @@ def of_a_capped_count(goal: Goal) -> Working | None:
 
 
 def of_an_exponential(goal: Goal) -> Working | None:
-    """The mean of exp(tX) for a binomial draw by the binomial theorem, or a normal one by completing the square."""
-    if (found := function_and_mean(goal)) is None or not isinstance(found[0], exp):
+    """The mean of exp(tX) or sˣ for a binomial draw, by the binomial theorem; for a normal one, completing a square."""
+    if (found := function_and_mean(goal)) is None or is_random(found[0].as_base_exp()[0]):
         return None
     if not (only := only_draw(found[0])):
         return None
     (function, opening), (draw, law), value = found, only, goal.result.value
-    line, x = linear(function.args[0], draw), goal.letter("xyu", law)
+    base, power = function.as_base_exp()
+    line, x = linear(power, draw), goal.letter("xyu", law)
     lines: Lines
     if line is None or line[0] != 0:
         return None
-    t, term = line[1], Factors(exp(line[1] * x), law.density(x))
+    t, term = line[1], Factors(base ** (line[1] * x), law.density(x))
     if type(law) is f.Binomial:
         n, p = law.args
-        closed = Raised(Terms(1 - p, p * exp(t)), n)
+        closed = Raised(Terms(1 - p, p * exp(t) if base is S.Exp1 else Factors(p, base**t)), n)
         lines = [(sum_over(term, x, 0, n), "the definition of expectation"), (closed, "the binomial theorem")]
-    elif isinstance(law, f.Normal):
+    elif isinstance(law, f.Normal) and base is S.Exp1:
         closed, shifted = (
             exp(law.mean * t + law.variance * t**2 / 2),
             f.Normal.of(law.mean + law.variance * t, law.variance),

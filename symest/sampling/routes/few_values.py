@@ -18,17 +18,20 @@ MAX_VALUES, MAX_CAUSES = 12, 5
 
 
 def of_a_listed_draw(goal: Goal) -> Working | None:
-    """The chance of an event about one draw whose few values the model lists, also given another such event."""
+    """The chance of an event about one draw whose few values the model lists, or given another such event."""
     quantity, written = goal.question.quantity, goal.question.written
     if not isinstance(quantity, Probability) or quantity.has(*BINDERS) or len(draws := draws_in(quantity)) != 1:
         return None
     (draw,) = draws
-    if not (variable_of(draw).is_plain and variable_of(draw).independent) or isinstance(stated_law(draw), Family):
+    if not (variable_of(draw).is_plain and variable_of(draw).independent):
+        return None
+    is_a_family = isinstance(law := stated_law(draw), Family)
+    if is_a_family and not (law.discrete and quantity.given is not None and law.support()[1].is_Integer):
         return None
     if (given := quantity.given) is not None:
         ratio = Over(Probability(And(written.statistic, written.given)), Probability(written.given))
         return goal.assembled(ratio, "the definition of conditional probability") if is_event(given) else None
-    outcomes = stated_law(draw).outcomes() or ()
+    outcomes = law.outcomes() or ()
     rows = [(x, chance) for x, chance in outcomes if substitute(quantity.statistic, {draw: x}) is S.true]
     total = added(*(chance for _, chance in rows))
     if not 0 < len(rows) <= MAX_VALUES or not goal.agrees(total, goal.result.value):

@@ -18,7 +18,9 @@ from symest.sampling.routes.arrays import is_linear
 from symest.sampling.routes.families import function_and_mean
 from symest.sampling.routes.route import Goal, Working, added, main_case, only_draw, scaled, times
 from symest.sampling.worked_integrals import worked_integral, worked_sum
-from symest.sampling.worked_kernels import MAX_TERMS, Lines
+from symest.sampling.worked_kernels import Lines
+
+MAX_LISTED, MAX_SUMMED = 8, 30
 
 # The largest sample whose variance has a law that may be integrated by hand.
 MAX_ELEMENTARY = 7
@@ -70,7 +72,10 @@ def by_bilinearity(goal: Goal) -> Working | None:
 
 
 def of_one_draw(goal: Goal) -> Working | None:
-    """The integral or sum for a polynomial in one draw. On the way to something else, a family's moment is quoted."""
+    """The integral or sum for a polynomial in one draw, or any function of a short count.
+
+    On the way to something else, a family's moment is quoted.
+    """
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
     if not isinstance(quantity, Expectation | Variance) or quantity.given is not None or quantity.has(Indicator):
         return None
@@ -79,7 +84,9 @@ def of_one_draw(goal: Goal) -> Working | None:
     draw, law = found
     x = goal.letter([*filter(str.isalpha, [str(getattr(draw, "base", draw)).lower()[0]]), *"xyut"])
     function = substitute(quantity.statistic, {draw: x})
-    if coefficients(function, x) is None or (isinstance(law, f.Mass) and law.step != 1):
+    span = law.support()[1] - law.support()[0]
+    is_summed = law.discrete and span.is_Integer and span < MAX_SUMMED and not function.has(*BINDERS, Piecewise)
+    if (coefficients(function, x) is None and not is_summed) or (isinstance(law, f.Mass) and law.step != 1):
         return None
     if not goal.is_asked and not isinstance(law, LawByFormula) and not value.has(*INFINITIES):
         name = "mean" if isinstance(quantity, Expectation) else "variance"
@@ -110,7 +117,7 @@ def of_one_draw(goal: Goal) -> Working | None:
 
 def _mean(function: Expr, x: Symbol, law: f.Family, goal: Goal) -> Lines:
     low, high = law.support()
-    if law.discrete and (high - low).is_Integer and high - low < MAX_TERMS:
+    if law.discrete and (high - low).is_Integer and high - low < MAX_LISTED:
         values = [low + k for k in range(high - low + 1)]
         terms = Terms(*(Factors(substitute(function, {x: k}), tidy(law.density(k), goal.domain)) for k in values))
         return [(terms, "each value times its probability"), (tidy(plain(terms), goal.domain), "")]
