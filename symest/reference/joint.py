@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 Draw = tuple[Variable, Position]
 MAX_DRAWS, MAX_LINKED = 40, 12
 _VALUES, _SLOPES, _SPREADS = numbers("0 1 0 1 2"), numbers("1 1 -1 2 0"), numbers("1 1 4")
+_SHARES = numbers("1 4/5 2/5 1/5")
 
 
 class JointLaw:
@@ -82,7 +83,9 @@ class JointLaw:
         count = max(plan.outcomes, len(marks) + 1) if plan.weighted else plan.outcomes
         weights = [Rational(1, count)] * count
         if plan.weighted:
-            free = [self._parameter(("weight", self._kin(block[0]), k), weights[:1]) for k in range(count - 1)]
+            # Equal weights would make the draws independent, unless equations are there to move them.
+            pool = weights[:1] if self.instance.setting.equations else [share / count for share in _SHARES]
+            free = [self._parameter(("weight", self._kin(block[0]), k), pool) for k in range(count - 1)]
             weights = [*free, 1 - total(free)]
             self.nonnegative += weights
         columns = []

@@ -27,6 +27,7 @@ _BOUND_LAWS = (
 _EVENT_LAWS = ((False, 2, True), (True, 4, True), (True, 4, False), (True, 8, True))
 # How often a plan is tried with other random numbers, and how many instances may be out of reach.
 _TRIES, _PATIENCE = 3, 6
+_MAX_EVENTS = 3
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,9 @@ class InstanceSearch:
             # A small table cannot give many draws the variances that they are to have.
             outcomes = 0
         pool = pools[number % len(pools)] if attempt < 2 else (UNIT, POSITIVE, SMALL)[number % 3]
+        if pool in (POSITIVE, UNIT) and laws is _FREE_LAWS and self.setting.named_events:
+            # Such values would make each event certain. This gives a chance to each way in which they may occur.
+            outcomes, weighted = 2 ** min(self.setting.named_events, _MAX_EVENTS), True
         return InstancePlan(
             number * _TRIES + attempt,
             scale,

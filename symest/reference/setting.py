@@ -33,7 +33,7 @@ from symest.algebra.expr.conditions import EVERY_AXIS, Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import Label, Listed
 from symest.algebra.matrices import nodes
-from symest.model.context import Fact, Identical, Independent, implied_conditions
+from symest.model.context import Fact, Identical, Independent, Occurs, implied_conditions
 from symest.model.definedness import is_short
 from symest.model.families import Moments
 from symest.model.populations import UnlistedPopulation
@@ -246,6 +246,12 @@ class Requirements:
     def conditioned_on(self) -> frozenset[Variable]:
         conditions = (part.given for part in self.parts if isinstance(part, Conditionable))
         return variables_in(Tuple(*(given for given in conditions if isinstance(given, Tuple))))
+
+    @cached_property
+    def named_events(self) -> int:
+        """How many events have only a name, if all the open variables are such events. A sequence counts as three."""
+        events = variables_in(Tuple(*(part for part in self.parts if isinstance(part, Occurs))))
+        return sum(3 if each.shape else 1 for each in events) if events == set(self.open_variables) else 0
 
     @cached_property
     def open_variables(self) -> list[Variable]:

@@ -53,6 +53,7 @@ def test_what_is_meant_otherwise_is_not_refuted(text):
         r"$$\sum_{i=1}^n x_i = x_1 - x_2 + \cdots + x_n$$",
         r"$$\sum_{i=1}^n w_i = w_2 + w_2 + \cdots + w_n$$",
         r"$$y + \frac{d}{db} \log(1 + e^{bx}) = y + \frac{e^{bx}}{1 + e^{bx}}$$",
+        r"$$P(D|S) = \frac{P(D \cap S)}{P(S)} = \frac{P(D)P(S|D)}{P(D)P(S|D) - P(D^c)P(S|D^c)}$$",
     ],
 )
 def test_a_slip_is_refuted(text):

@@ -1,7 +1,23 @@
 """Values by definition, and instances that satisfy their hypotheses."""
 
 import pytest
-from sympy import Derivative, Eq, IndexedBase, Integral, Ne, Or, Rational, S, Symbol, Tuple, log, sqrt, symbols
+from sympy import (
+    Derivative,
+    Eq,
+    IndexedBase,
+    Integral,
+    Ne,
+    Or,
+    Rational,
+    S,
+    Symbol,
+    Tuple,
+    atan,
+    exp,
+    log,
+    sqrt,
+    symbols,
+)
 
 from symest.algebra.expr.binders import sum_over
 from symest.algebra.matrices import build
@@ -131,3 +147,11 @@ def test_the_search_is_reproducible_and_starts_small():
     value, values = described()[0]
     assert values[n] == S.One
     assert value == values[a] * values[x.label][0]
+
+
+@pytest.mark.parametrize("variables", [(a,), (a, b), (a, a, a)])
+def test_a_derivative_has_the_value_of_its_formula(variables):
+    body = a**2 * exp(a * b) / sqrt(1 + a**2) + b * log(1 + a**2) + atan(a * b) + 2**a
+    slope = Derivative(body, *variables)
+    (instance,) = instances(slope, plans=1)
+    assert abs((instance.value(slope) - instance.value(slope.doit())).n(30)) < 1e-20
