@@ -69,8 +69,14 @@ def with_hypotheses(claim: Claim, context: Context) -> Verdict | None:
 def quick_counterexample(claim: Claim, context: Context) -> Counterexample | None:
     """A counterexample among the first few small instances."""
     with suppress(SymestError):
-        return _trial(_attempt(claim, context)).counterexample(quick=True) if claim.relation in RELATIONS else None
+        attempt = _attempt(claim, context)
+        return _quick_counterexample(attempt.claim, attempt.facts) if claim.relation in RELATIONS else None
     return None
+
+
+@lru_cache(maxsize=64)
+def _quick_counterexample(claim: Claim, facts: tuple[Fact, ...]) -> Counterexample | None:
+    return _trial(ProofSearch(claim, facts)).counterexample(quick=True)
 
 
 def with_a_plain_counterexample(verdict: Verdict, context: Context) -> Verdict:

@@ -18,6 +18,7 @@ MAX_TERMS = 2_000_000
 MAX_FACTORED_DEGREE = 2**62
 MAX_PLAINLY_FACTORED = 100  # terms
 MAX_REMEMBERED = 30  # terms
+MAX_HORNER_DEGREE = 12
 
 
 class Undefined(Undecided):
@@ -360,10 +361,7 @@ class Form:
             return self
         ring = self.ring
         if all(image.is_polynomial for image in images.values()):
-            targets = list(ring.context.gens())
-            for position, image in images.items():
-                targets[position] = image.top
-            return _cancelled(ring, self.top.compose(*targets), self.bottom.compose(*targets))
+            return _cancelled(ring, _composed(self.top, images), _composed(self.bottom, images))
         positions = list(images)
 
         def replaced(polynomial: Form) -> Form:
@@ -373,6 +371,23 @@ class Form:
             )
 
         return replaced(self.numerator) / replaced(self.denominator)
+
+
+def _composed(polynomial: fmpq_mpoly, images: Mapping[int, Form]) -> fmpq_mpoly:
+    """The polynomial with others for some atoms. FLINT's `compose` is slow in a ring of many, so few go by Horner."""
+    context, degrees = polynomial.context(), polynomial.degrees()
+    images = {position: image for position, image in images.items() if degrees[position] > 0}
+    are_apart = all(images.keys() & image.positions() <= {position} for position, image in images.items())
+    if not are_apart or sum(degrees[position] for position in images) > MAX_HORNER_DEGREE:
+        return polynomial.compose(*(images[k].top if k in images else each for k, each in enumerate(context.gens())))
+    for position, image in images.items():
+        coefficients = []
+        while not polynomial.is_zero():
+            polynomial, coefficient = divmod(polynomial, context.gen(position))
+            coefficients.append(coefficient)
+        for coefficient in reversed(coefficients):
+            polynomial = polynomial * image.top + coefficient
+    return polynomial
 
 
 def _occurring(polynomial: fmpq_mpoly) -> list[int]:

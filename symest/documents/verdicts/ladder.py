@@ -56,9 +56,11 @@ class Ladder:
     def rungs(self, step: WrittenStep, reading: Reading = GENERAL) -> Iterator[Interpretation]:
         """The different readings under which the step is well formed, innermost first."""
         seen = []
-        distances = (Distance.STEP, Distance.PASSAGE, Distance.DOCUMENT) if self.rows else Distance
+        # Only the commonest reading is worth a rung for the paragraph, whose facts are among the passage's.
+        is_common = not self.rows and reading == GENERAL
+        distances = Distance if is_common else (Distance.STEP, Distance.PASSAGE, Distance.DOCUMENT)
         rungs = [(distance, reading) for distance in distances]
-        if not self.rows and reading == GENERAL and (changed := self._defined_on_one_side(step)):
+        if is_common and (changed := self._defined_on_one_side(step)):
             rungs.insert(1, (Distance.DOCUMENT, replace(reading, expanded=changed)))
         for distance, way in rungs:
             found = self.at(step, distance, reading=way)
