@@ -8,6 +8,7 @@ from symest.algebra.numeric.searches import LeastWhole, SolutionEnd, Sought, Val
 from symest.model.quantities.intervals import CI, Prediction
 from symest.model.quantities.quantiles import Quantile
 from symest.render.formula.boxes import Box, Fence, Glyph, Level, Row, Scripts, Sign, Word, call, joined, raised
+from symest.render.formula.conventions import current
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import box_of
 
@@ -44,7 +45,10 @@ def _interval(node: CI | Prediction) -> Box:
 
 @box_of.register
 def _statistic_quantile(node: Quantile) -> Box:
-    return call("Quantile", box_of(node.statistic), box_of(as_typed(node.order)))
+    statistic, order = box_of(node.statistic), box_of(as_typed(node.order))
+    if current().is_worked:
+        return call(Scripts(Glyph("F"), statistic, box_of(S.NegativeOne)), order)
+    return call("Quantile", statistic, order)
 
 
 @box_of.register
