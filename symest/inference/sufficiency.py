@@ -80,7 +80,8 @@ class Factorisation:
             yield Equation(likelihood, g if h == 1 else Factors(g, h), record.why_a_product, role="definition")
             split = "Write this as {}, where {} = {} is free of {}."
             words = say(split, Factors(factor, Symbol("h")), Symbol("h"), h, parameters)
-            yield Remark(words, again="")
+            whole = say("Take this as the factor {}, and {} = 1 as the other.", factor, Symbol("h"))
+            yield Remark(whole if h == 1 else words, again="")
         else:
             yield Equation(likelihood, Mul(*factors), record.why_a_product, role="definition")
             log = self.free.put(substitute(record.log, record.totals))

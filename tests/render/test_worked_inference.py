@@ -109,3 +109,8 @@ def test_a_figure_keeps_its_whole_part_and_any_short_decimal(number, digits):
 
 def test_a_question_that_cancels_is_headed_as_it_was_typed():
     assert "c²/c = 0" in str(se.solve("find Solve(c^2/c = 0, c)"))
+
+
+def test_an_interval_is_written_about_its_centre():
+    text = str(se.solve("X_1, ..., X_n ~ Poisson(lambda); find CI(lambda, 0.95, method=Wald)"))
+    assert normalize("NFC", "(X̄ − z₀.₉₇₅√(X̄/n), X̄ + z₀.₉₇₅√(X̄/n))") in normalize("NFC", text)

@@ -137,7 +137,7 @@ def by_shifting(question: Question, found: Factorisation) -> Result | None:
         weight = unbiased(letter) if estimate.has(Piecewise) else estimate
         mean = bind(Sum if law.discrete else Integral, Factors(weight, density), (letter, *law.support()))
         lines: list[tuple[Expr, Text]] = [(mean, "the definition of expectation")]
-        totals = [part.as_a_total(letter) for part in parts]
+        totals = [part._replace(term=part.term if parts[1:] else target).as_a_total(letter) for part in parts]
         lines.append((Terms(*totals) if totals[1:] else totals[0], "cancelling, and taking out the target"))
         lines.append((target, f"a {kind} {adds} to 1"))
         yield from (

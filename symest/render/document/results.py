@@ -5,7 +5,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from itertools import pairwise, starmap
 from typing import Any
 
-from sympy import Basic, Expr, Ge, Ne, Rational, Symbol, Tuple, log
+from sympy import Add, Basic, Expr, Ge, Mul, Ne, Rational, Symbol, Tuple, log
 
 from symest.algebra.expr.binders import rebuild
 from symest.algebra.numeric.enclosures import Enclosed
@@ -13,7 +13,7 @@ from symest.algebra.numeric.numbers import decimal_of, rounded
 from symest.model.families import Family
 from symest.model.law import Law
 from symest.model.populations import JointTable, MassTable
-from symest.model.quantities import Distribution, Limit, Posterior
+from symest.model.quantities import Distribution, Limit, Posterior, is_random
 from symest.render.document.blocks import Block, EquationChain, EquationLine, Listing
 from symest.render.document.testing import tabled
 from symest.render.document.working import is_unwieldy, role_of
@@ -29,6 +29,7 @@ from symest.results.records import Counterexample
 from symest.results.steps import Words, listing, say
 from symest.results.table import Table
 from symest.results.testing import Compound
+from symest.results.unevaluated import Factors, Terms
 
 MAX_ROWS = 120
 _LONGEST_LOGARITHM = 1000
@@ -53,7 +54,7 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     if isinstance(value, Law):
         return EquationChain((_law_of(subject, value, reason),))
     parts = list(value) if isinstance(value, Tuple) else [value]
-    box = lay_out(value)
+    box = lay_out(_about_its_centre(value) if len(parts) == 2 and hasattr(subject, "level") else value)
     left = None if lay_out(subject) == box else lay_out(subject)
     if (words := in_plain_words(subject)) is not None:
         left, role = words, "supposition"
@@ -70,6 +71,17 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
     return EquationChain(
         (EquationLine(left, equals, box, reason, role_of(role, subject, value) if left else "supposition"),)
     )
+
+
+def _about_its_centre(interval: Tuple) -> Tuple:
+    """Ends c - m and c + m in that order, with the quantile first in m. Any other interval as it is."""
+    low, high = (set(Add.make_args(end)) for end in interval)
+    centre, margin = Add(*(low & high)), Add(*(high - low))
+    if centre == 0 or not margin.is_Mul or low - high != {-margin} or margin.is_number:
+        return interval
+    quantiles = [factor for factor in margin.args if factor.is_Function and not is_random(factor)]
+    shown = Factors(*quantiles, margin / Mul(*quantiles)) if quantiles and len(quantiles) < len(margin.args) else margin
+    return Tuple(Terms(centre, -shown), Terms(centre, shown))
 
 
 def right_answer(value: Any) -> Phrase:
