@@ -22,7 +22,7 @@ LAST_TERM = "last term"
 DOT_PRODUCT = "dot"
 MOMENTS = frozenset(["E", "Var", "Cov", "SD", "Corr", "Bias", "MSE"])
 BUILT_IN = frozenset([*FUNCTIONS.values(), "Gamma", "Phi"]) - {"E", "P"}
-_PHRASE = re.compile(r"\\(?:text\w*|mbox|mathrm)\{[A-Za-z][-A-Za-z. ]*\}")
+_PHRASE = re.compile(r"\\(?:text\w*|mbox|mathrm)\{(?:\d+\\% ?)?[A-Za-z][-A-Za-z. ]*(?:\([A-Za-z ]+\))?\}")
 _I = Node("name", (), "i")
 _NO_VALUES = ("oo", "partial", "nabla", "otherwise")
 

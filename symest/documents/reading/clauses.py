@@ -107,6 +107,7 @@ class Clause:
     both_ways: bool = False  # that arrow says "if and only if"
     aside: bool = False
     is_label: bool = False  # it is what a brace says of the part that it holds
+    shares_row: bool = False  # a wide gap parts it from the clause before it in its row
     skipped: bool = False
     cut: bool = False
     doubtful: set[int] = field(default_factory=set)
@@ -294,6 +295,8 @@ def _is_prose(command: str, words: str, following: str, complete: bool) -> bool:
         return True
     if re.fullmatch(r"\s*[A-Za-z][-\w]*\s*", words):
         return complete and len(words.strip()) > 4 and not re.match(r"\s*(\(|\[|\\left|\\big|[_^])", following)
+    if words.endswith(" ") and (re.match(r"\s*\d", following) or words.split()[-1] in ("using", "use", "that")):
+        return True
     is_whole_side = re.match(r"[\s&]*=", following) and not _has_connective(words)
     return complete or not (is_whole_side or re.match(r"\s*[(\[_^]", following))
 
@@ -372,6 +375,7 @@ class _Splitter:
     def _open(self) -> Clause:
         if self.clause is None:
             self.clause = Clause([], after_arrow=self.arrow, both_ways=self.arrow and self.both_ways, aside=self.aside)
+            self.clause.shares_row = self.parted
             self.found.append(self.clause)
             self.arrow = False
             self.main = self.main if self.aside else self.clause
@@ -497,9 +501,14 @@ class _Splitter:
         rest = self._ahead(position, "arrow", "words", "gap", "column")
         before_sign = rest[: next((k for k, later in enumerate(rest) if later.kind == "sign"), 0)]
         items = "".join(later.text.text for later in before_sign).split(",")
-        listing = len(items) > 1 and (self.clause.signs and len(joined(self.side).text.split(",")[0].strip()) == 1)
+        listing = (
+            len(items) > 1
+            and lexeme.text.text != ";"
+            and (self.clause.signs and len(joined(self.side).text.split(",")[0].strip()) == 1)
+        )
         self.side.append(lexeme.text)
-        if self.clause.signs and before_sign and not listing and not any(map(_DOTS.search, items[:1])):
+        in_run = any(map(_DOTS.search, items[:1])) or (lexeme.text.text == "," and ";" in "".join(items))
+        if self.clause.signs and before_sign and not listing and not in_run:
             self._close()
 
     def _row(self, lexeme: _Lexeme, position: int) -> None:

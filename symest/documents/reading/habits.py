@@ -8,7 +8,7 @@ from dataclasses import dataclass
 _ACRONYMS = "MSE RSS SSE SSR SST TSS ESS SSTO SSM MSR SXX SXY SYY MLE OLS GLS LL NLL SE SD CV CRLB MSPE Bias Skew Kurt"
 _MORE_ACRONYMS = "AIC BIC DIC ATE ATT CATE LATE VIF RMSE MAE ELBO IQR SS MS Var Cov Corr var cov"
 # These are names only where one stands alone for a side.
-_SHORT_ACRONYMS = "OR RR HR CI ME MOE PPV NPV LR LRT MAD AUC LHS RHS TPR FPR FDR DF df PV FV EV"
+_SHORT_ACRONYMS = "OR RR HR CI ME MOE MoE PPV NPV LR LRT MAD AUC LHS RHS TPR FPR FDR DF df PV FV EV"
 _COUNTS = frozenset(["TP", "FP", "TN", "FN"])
 _SHORT_WORDS = "obs new old opt odds cost loss risk true test pred post diag rank sqrt sin cos tan tanh sign sgn"
 _RUN = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}")
@@ -117,7 +117,7 @@ def _words_in(formulas: Sequence[str]) -> set[str]:
 
 def _lone_acronyms(formulas: Sequence[str]) -> set[str]:
     """The runs that are a whole side or a whole superscript, and are usual or have letters used nowhere else."""
-    sides = {found[1] for text in formulas if (found := re.fullmatch(r"([A-Z]{2,5}|df)(?:_\w|_\{[^{}]*\})?", text))}
+    sides = {found[1] for text in formulas if (found := re.fullmatch(r"([A-Z]{2,5}|df|MoE)(?:_\w|_\{[^{}]*\})?", text))}
     scripts = {run for text in formulas for run in re.findall(r"(?<![e\d])\^\{([A-Z]{2,5})\}", text)}
     plain = " ".join(_UPRIGHT.sub(" ", text) for text in formulas)
     written = set(re.findall("[A-Za-z]+", plain))

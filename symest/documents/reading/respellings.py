@@ -26,6 +26,11 @@ _CELL_GAP = r"\s*(?:(?:\\[ ;:]|~|\\q?quad\b)\s*)+"
 _SPACED_ROW = re.compile(rf"(?:\\left)?([(\[])\s*({_CELL}(?:{_CELL_GAP}{_CELL})+)\s*(?:\\right)?[)\]]")
 # Outside the words of a formula these are brackets, which a preamble has defined or Markdown wants escaped.
 _ESCAPED_BRACKET = re.compile(r"(\\\\|\\(?:text\w*|mbox)\s*\{(?:[^{}]|\{[^{}]*\})*\})|\\([()\[\]])")
+_WORD = r"(?!(?:log|exp|max|min|det|[vV]ar|[cC]o[vr]r?|arg|sin|cos|tan)\b)(?=[A-Za-z]?[a-z]*[aeiou])[A-Za-z][a-z]{2,}"
+_BARE_PHRASE = re.compile(
+    rf"(\\(?:text\w*|mbox|math\w+|operatorname)\s*\{{[^{{}}]*\}})"
+    rf"|(?<![\w\\]){_WORD}(?:\s*(?:\\[ ;:]|~)\s*(?:{_WORD}|of|in|to)\b)+(?![_^(])"
+)
 _STACKED_LIMITS = re.compile(
     r"\\(over|under)set\s*\{((?:[^{}]|\{[^{}]*\})*)\}\s*\{\s*(\\(?:sum|prod|int)(?![A-Za-z])(?:[_^]\{(?:[^{}]|\{[^{}]*\})*\})?)\s*\}"
     r"|\\stackrel\[([^\[\]]*)\]\{((?:[^{}]|\{[^{}]*\})*)\}\{\s*(\\(?:sum|prod|int))\s*\}"
@@ -89,6 +94,12 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
         lambda row: rf"{row[1]}\implies ",
     ),
     (re.compile(r"\\(?:mathrm|text|operatorname)\{Id\}|\\mathbb\{I\}(?=_\{?[dkmnpqN]\}?(?![\w\s]*[(\[<>=\\]))"), "I"),
+    (_BARE_PHRASE, lambda words: words[1] or rf"\text{{{re.sub(_CELL_GAP, ' ', words[0])}}}"),
+    (
+        re.compile(r"\A\s*(\d+\\%)(?:\s|\\[ ,;]|~)*(?:\\text\{\s*([A-Za-z. ]+)\}|(C\.?I\.?))(?=[\s&]*=)"),
+        lambda name: rf"\text{{{name[1]} {name[2] or name[3]}}}",
+    ),
+    (re.compile(r"(?<![\w\\{])d\.f\.?(?=[\s&]*=)"), r"\text{df}"),
     (re.compile(r"<==?>|<->"), r"\iff "),
     (re.compile(r"==?>(?=\s|\\|[A-Za-z])"), r"\implies "),
     (re.compile(r"(?<=\s)--?>"), r"\to "),
@@ -126,7 +137,7 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
     (_SPACED_ROW, lambda row: _as_row(row)),
     (re.compile(r"(?<![\w\\])s\.([ed])\.?(?=\s*(?:\\left)?\()"), lambda word: rf"\operatorname{{s{word[1]}}}"),
     (
-        re.compile(r"(?<![\w\\])([pPtzF])\s*(?:-|\\text\{-\})\s*(value|score|stat(?:istic)?)\b"),
+        re.compile(r"(?<![\w\\])(?<!text\{)([pPtzF])\s*(?:-|\\text\{-\})\s*(value|score|stat(?:istic)?)\b"),
         lambda word: rf"\text{{{word[1]}-{word[2]}}}",
     ),
     (

@@ -40,7 +40,18 @@ def is_restriction(at: ChainContext) -> bool:
     simple = all(map(declarations.is_simple, chain.trees))
     number = at.fellows.index(chain)
     is_range = at.inline and at.says(rf"\b(for|on|where|with|over)( all| each| every| any)? §{number}\b")
-    return is_range or (simple and (at.inline or at.role.mood != "so")) or at.role.lays_down
+    return is_range or _is_domain(at) or (simple and (at.inline or at.role.mood != "so")) or at.role.lays_down
+
+
+def _is_domain(at: ChainContext) -> bool:
+    """Whether the chain stands just after an equation in its display, and bounds a name of that equation."""
+    number = at.fellows.index(at.chain)
+    before = at.fellows[number - 1]
+    if not number or "=" not in before.relations or at.chain.clause.after_arrow or not at.chain.clause.shares_row:
+        return False
+    bounded = (tree.children[0] if tree.is_group("abs") else tree for tree in at.chain.trees)
+    written = {name.node for tree in before.trees for name in names_in(tree)} - set(before.trees)
+    return at.says(rf"§{number - 1} ?,? ?§{number}\b") and not written.isdisjoint(bounded)
 
 
 def restrict(at: ChainContext) -> dict[int, StepResult]:
