@@ -67,3 +67,25 @@ def test_a_sum_ends_at_its_term_for_an_author_who_uses_brackets():
 
 def test_an_acronym_that_stands_alone_is_one_name():
     assert verdicts(r"OR = \frac{e^{a + b}}{e^a} = e^b") == ["assumed", "proved"]
+
+
+@pytest.mark.parametrize(
+    ("words", "left", "true", "false"),
+    [
+        (r"Let $X_i \sim NID(\mu, \sigma^2)$.", r"Var(\bar X)", r"\sigma^2 / n", r"\sigma^2"),
+        (r"Let $X_i \sim_{iid} N(\mu; \sigma^2)$.", r"Var(\bar X)", r"\sigma^2 / n", r"\sigma^2"),
+        (r"Let $(X_i)_{1 \le i \le n}$ be i.i.d. $\mathcal{P}(\lambda)$.", r"Var(\bar X)", r"\lambda / n", r"\lambda"),
+        (r"Let $X \thicksim \mathcal{B}(n, p)$.", "E(X)", "np", "p"),
+        (r"Let $X \sim \mathcal{U}_{[a, b]}$.", "E(X)", "(a + b) / 2", "(b - a) / 2"),
+        (r"Let $x \sim \mathcal{N}(x | \mu, \sigma^2)$.", "E(x^2)", r"\mu^2 + \sigma^2", r"\sigma^2"),
+        (r"Let $A$ be an $n$ x $n$ matrix.", r"\det(2A)", r"2^n \det A", r"2 \det A"),
+        ("If a and b are constants,", "Var(aX + b)", "a^2 Var(X)", "a Var(X)"),
+        ("Let X have mean μ and variance σ².", "E(X^2)", r"\mu^2 + \sigma^2", r"\sigma^2"),
+    ],
+)
+def test_a_hypothesis_is_read_in_any_spelling(words, left, true, false):
+    def last_verdict(right):
+        return check_file("notes.tex", text=rf"{words} \[ {left} = {right} \]").steps[-1].verdict
+
+    assert last_verdict(true) == "proved"
+    assert last_verdict(false) != "proved"

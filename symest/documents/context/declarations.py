@@ -8,6 +8,7 @@ from itertools import product
 from symest.documents.chains import Chain
 from symest.documents.context import finite_laws, letters
 from symest.documents.context import vocabulary as words
+from symest.documents.context.law_spellings import law_of_iid_draws, usual_law
 from symest.documents.context.mentions import subjects
 from symest.documents.context.statements import (
     Formula,
@@ -52,16 +53,6 @@ from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.syntax.tree import bare, core_of, items_of, joined, spell
 
 ORDERS = ("<", "<=", ">", ">=", "!=")
-# The keyword, if any, of the last parameter of a family whose parameters are labelled with these letters.
-_LABELLED = {
-    ("Normal", "mu sigma"): "sd",
-    ("Normal", "mu sigma^2"): "variance",
-    ("Exponential", "lambda"): "",
-    **{("Binomial", f"n {chance}"): "" for chance in ("p", "pi", "theta")},
-    **{("Bernoulli", chance): "" for chance in ("p", "pi", "theta")},
-    **{("Poisson", mean): "" for mean in ("lambda", "mu")},
-    **{(family, labels): "" for family in ("Beta", "Uniform") for labels in ("a b", "alpha beta")},
-}
 
 
 def range_of(chain: Chain) -> tuple[str, Node] | None:
@@ -165,9 +156,8 @@ def _laws(chain: Chain, position: int, fellows: Sequence[Chain], text: str) -> I
         yield from (Unread(key_of(name), "is part of a statistic whose law is stated") for name in written)
         return
     remark = re.sub(r"\\[a-z]+|[{}\s]", "", chain.clause.signs[position].remark.lower())
-    factors = items_of(law, "juxtaposed") if law else ()
-    if len(factors) > 1 and spell(factors[0]).lower() == "iid":
-        law, remark = joined("juxtaposed", factors[1:]), "iid"
+    if law and (drawn := law_of_iid_draws(law)):
+        law, remark = drawn, "iid"
     approximate = re.search("app|asy|^a$|^\\.$|^d$", remark) is not None
     given = head.children[1] if head.kind == "given" else None
     for name in names:
@@ -175,9 +165,9 @@ def _laws(chain: Chain, position: int, fellows: Sequence[Chain], text: str) -> I
         if law is None or approximate:
             yield Unread(key_of(name), "has a law that could not be read")
         elif given is None or _depends_on(law, given, name):
-            yield from _law_of(name, _without_labels(_with_family(law)), frozenset(words.LAW_HINTS.findall(text)))
+            yield from _law_of(name, usual_law(law), frozenset(words.LAW_HINTS.findall(text)))
         else:
-            stated = relation(head.with_children(name.node, given), "~", _without_labels(_with_family(law)))
+            stated = relation(head.with_children(name.node, given), "~", usual_law(law))
             yield Premise(stated, _ranges_in(fellows, head))
             yield Unread(key_of(name), "has only a conditional law")
         if size and is_term(name):
@@ -249,29 +239,6 @@ def _said_by_family(name: Name, law: Node) -> Iterator[Statement]:
         spread = [other for part in call.arguments[1:] for other in names_in(part)]
         matrices = [other for other in spread if other.letter in letters.COVARIANCE_MATRICES and len(spread) < 3]
         yield from (Property("covariance", (other.node,)) for other in matrices)
-
-
-def _with_family(law: Node) -> Node:
-    """The law with its family as one name. One that is typed in italics comes as a run of letters."""
-    factors = items_of(law, "juxtaposed")
-    call = called(factors[-1])
-    if len(factors) < 2 or call is None or any(factor.kind != "name" for factor in factors[:-1]):
-        return law
-    word = "".join(factor.text for factor in factors[:-1]) + call.name.letter
-    return Node("call", (letter(word), factors[-1].children[1]), "", law.start, law.end)
-
-
-def _without_labels(law: Node) -> Node:
-    """N(mu = 1, sigma = 2) or Binomial(n = 5, p = 0.1), with its parameters as the notation takes them."""
-    call = called(law)
-    family = FAMILY_NAMES.get(call.name.letter.lower(), "") if call else ""
-    if call is None or not all((part.kind, part.text) == ("relation", "=") for part in call.arguments):
-        return law
-    labels = " ".join(spell(part.children[0]) for part in call.arguments)
-    if (keyword := _LABELLED.get((family, labels))) is None:
-        return law
-    *others, last = (part.children[-1] for part in call.arguments)
-    return applied(family, *others, relation(letter(keyword), "=", last) if keyword else last)
 
 
 def _member(names: list[Name], collection: Node) -> Iterator[Statement]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from symest.documents.chains import Chain
 from symest.documents.context import letters
 from symest.documents.context import vocabulary as words
+from symest.documents.context.law_spellings import usual_law
 from symest.documents.trees import (
     COUNTERS,
     applied,
@@ -17,6 +18,7 @@ from symest.documents.trees import (
     names_in,
     parameter_name,
     squared_name,
+    subscripted,
     template,
 )
 from symest.notation import Name, Node
@@ -144,11 +146,13 @@ def subjects(chain: Chain) -> tuple[list[Name], Node | None]:
 
 def _indexed_family(tree: Node) -> Name | None:
     """The general term of (X_n)_{n >= 1}."""
+    if tree.kind == "evaluated":
+        tree = subscripted(Node("group", tree.children[:1], "()"), tree.children[1])
     scripted = tree.children[0] if tree.kind == "power" else tree
     if scripted.kind != "subscript" or scripted.children[1].kind != "relation" or core_of(tree).kind != "group":
         return None
     name = parameter_name(core_of(tree).children[0])
-    is_term = name and is_numbered(name) and name.subscript == scripted.children[1].children[0]
+    is_term = name and is_numbered(name) and name.subscript in scripted.children[1].children[:2]
     return general_term(name) if name and is_term else None
 
 
@@ -230,15 +234,16 @@ def _bare_value(match: re.Match[str], chains: Sequence[Chain]) -> tuple[str, tup
         return _word_for_setting(tree), (tree,)
     if tree is None or chain.relations:
         return None
-    if tree.kind == "product" and len(tree.children) == 2 and re.search(r"\\times|×", chain.clause.sides[0].text):
-        return "dimensions", (tree,)
+    sizes = bare(tree)
+    if sizes.kind == "product" and len(sizes.children) == 2 and re.search(r"\\times|×", chain.clause.sides[0].text):
+        return "dimensions", (sizes,)
     if re.match(r"\s*-\s*(dimensional|vector)", after):
         return "length", (tree,)
     if tree.kind == "group" and len(items_of(tree.children[0])) == 2 and words.BEFORE_INTERVAL.search(before):
         return "law", (applied("Uniform", *tree.children[0].children),)
-    call = called(bare(tree))
+    call = called(law := usual_law(bare(tree)))
     if call and call.name.letter.lower() in FAMILY_NAMES and not call.given and words.BEFORE_LAW.search(before):
-        return None if call.name.letter in ("f", "t", "F", "exp", "n", "u", "ln") else ("law", (tree,))
+        return None if call.name.letter in ("f", "t", "F", "exp", "n", "u", "ln") else ("law", (law,))
     if (family := words.FAMILY_BEFORE.search(before)) and (family[2] or tree.is_group("()")):
         return "law", (applied(words.family_named(family[1]), *items_of(bare(tree))),)
     return None

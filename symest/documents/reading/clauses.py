@@ -21,7 +21,7 @@ _SIGNS = {
         "<=": r"<= \le \leq \leqslant \leqq \preceq ≤",
         ">=": r">= \ge \geq \geqslant \geqq \succeq ≥",
         "!=": r"\ne \neq ≠",
-        "~": r"\sim ∼",
+        "~": r"\sim \thicksim \backsim ∼",
         "in": r"\in ∈",
         "approx": r"\approx \simeq \cong \approxeq \doteq \fallingdotseq \thickapprox ≈ ≃",
         "other": r"""\asymp \lesssim \gtrsim \ll \gg \subset \subseteq \supset \supseteq \subsetneq \notin \ni
@@ -30,7 +30,7 @@ _SIGNS = {
         "propto": r"\propto ∝",
         "->": r"\to \rightarrow \longrightarrow \xrightarrow \leadsto \rightsquigarrow \mapsto \leftarrow"
         r" \gets \nearrow \searrow →",
-        "perp": r"\perp \Perp \bot ⊥",
+        "perp": r"\perp \Perp \bot \amalg \Vbar \upmodels ⊥ ⫫",
     }.items()
     for spelling in spellings.split()
 }
@@ -251,7 +251,7 @@ def _sign(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexeme,
         return None
     spaced = re.match(r"\s*\\(?:q?quad|[ ;])", text.text[end : end + 12]) or not complete
     remark = text[:0]
-    if word == "=" and (script := re.compile(r"\s*[_^]").match(text.text, end)):
+    if word in ("=", r"\sim") and (script := re.compile(r"\s*[_^]").match(text.text, end)):
         remark, end = argument(text, script.end())
     return _Lexeme("arrow" if _ARROWS.fullmatch(word) and spaced else "sign", typed, _SIGNS[word], remark.text), end
 
@@ -507,7 +507,8 @@ class _Splitter:
             and (self.clause.signs and len(joined(self.side).text.split(",")[0].strip()) == 1)
         )
         self.side.append(lexeme.text)
-        in_run = any(map(_DOTS.search, items[:1])) or (lexeme.text.text == "," and ";" in "".join(items))
+        is_before_semicolon = any(later.text.text.strip() == ";" for later in before_sign)
+        in_run = any(map(_DOTS.search, items[:1])) or (lexeme.text.text == "," and is_before_semicolon)
         if self.clause.signs and before_sign and not listing and not in_run:
             self._close()
 

@@ -36,10 +36,12 @@ def with_lost_start(side: Located, words: str) -> Located:
 
 
 def join(first: Clause, between: Located | None, second: Clause) -> bool:
-    """Add `second` to `first` if it is the rest of it, and say whether it is. The prose `between` is =, + or blank."""
+    """Add `second` to `first` if it is the rest of it, and say whether it is. The prose `between` is a sign, or blank."""
     last, start = first.sides[-1].text.strip(), second.sides[0].text.strip()
     if first.aside or first.skipped or not (last or first.signs) or not (last or second.sides[-1]):
         return False
+    if between and between.text in ("x", "×", "-by-"):
+        return _join_sizes(first, between, second)
     if between and between.text == "=" and last and start:
         first.signs.append(RelationSign("=", between, in_prose=True))
         first.sides += second.sides
@@ -54,6 +56,14 @@ def join(first: Clause, between: Located | None, second: Clause) -> bool:
         return False
     first.signs += second.signs
     first.cut = second.cut
+    return True
+
+
+def _join_sizes(rows: Clause, between: Located, columns: Clause) -> bool:
+    """Make one shape of $n$ x $p$."""
+    if any(each.signs or not re.fullmatch(r"\s*(?:[A-Za-z]|\d+)\s*", each.sides[0].text) for each in (rows, columns)):
+        return False
+    rows.sides[0] = joined([rows.sides[0], between.inserted(r" \times ", 0), columns.sides[0]])
     return True
 
 

@@ -73,7 +73,7 @@ _CUSTOMARY = {
         "eps veps": r"\epsilon",
         "iid simiid iidsim distiid": r"\overset{iid}{\sim}",
         "defeq eqdef": ":=",
-        "indep ind": r"\perp",
+        "indep ind independent": r"\perp",
         "half": r"\frac{1}{2}",
         "sumin sumn": r"\sum_{i=1}^{n}",
         "sumjn": r"\sum_{j=1}^{n}",

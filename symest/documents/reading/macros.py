@@ -24,6 +24,10 @@ _PROGRAM = re.compile(
 )
 _EMPTINESS = re.compile(r"\\(?:isempty\s*\{(.*)\}|equal\s*\{(.*)\}\s*\{\s*\})", re.S)
 _OTHER_TEST = re.compile(r"\\ifthenelse(?!\s*\{\s*\\(?:isempty|equal\s*\{#\d\}\s*\{\s*\}))")
+# The sign of independence is drawn by hand: as two overlapping signs, or as another that is turned.
+_INDEPENDENCE = re.compile(
+    r"(?s)(?!.*(?:not|cancel|slash|/)).*(?:\\(?:mathpalette|scalebox).*\\perp|\\rotatebox.*\\models)"
+)
 _NO_VALUE = "-NoValue-"
 _PACKAGE_SUFFIXES = {"usepackage": ".sty", "RequirePackage": ".sty", "documentclass": ".cls"}
 _HOLDS_MATHEMATICS = re.compile(r"\\\[|\$|equation|align|eqnarray|gather|multline|split|matrix|array")
@@ -195,6 +199,8 @@ class Expander:
         return int(count) if count in set("123456789") else 0, self._optional()
 
     def _define(self, name: str, macro: Macro) -> None:
+        if _INDEPENDENCE.match(_text(macro.body)) and not macro.parameters and not _STRUCTURAL.fullmatch(name):
+            macro = Macro(_typed(r"\perp"))
         is_program = any(_PROGRAM.fullmatch(token.text) for token in macro.body) or _OTHER_TEST.search(
             _text(macro.body)
         )

@@ -9,6 +9,7 @@ from symest.documents.reading.continuations import ends_in_argument, function_be
 from symest.documents.reading.dollars import MAX_FORMULA, has_run_on, with_unit_after
 from symest.documents.reading.files import NOTE, Manuscript
 from symest.documents.reading.located import Located, argument, joined
+from symest.documents.reading.prose_letters import names_in_prose
 
 _DISPLAYS = (
     r"(?:equation|align|x*alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|displaymath|dmath|aligned|gathered"
@@ -56,7 +57,7 @@ _AS_GROUND = re.compile(
 _SETS_A_TASK = re.compile(r"(?i)\b(find|prove|refute|show|test|compute|derive|solve|decide|check|why|whether)\b|\?")
 # The sign in a heading such as P(X = x) makes no equation.
 _BRACKETED = re.compile(r"(?<!\\)(?:\([^()]*\)|\[[^\[\]]*\])")
-_BETWEEN = re.compile(r"§(\d+)\s*([=+]?)\s*\Z")
+_BETWEEN = re.compile(r"§(\d+)\s*([=+x×]?|-by-)\s*\Z")
 _HAS_STEP = re.compile(r"[^\s$(]\s*(?:[=<>]|\\(?:[lg]eq?|approx)\b)\s*[^\s$]")
 _CHAIN = re.compile(
     r"&\s*=|=\s*&|\\boxed|^[^$]*\\(?:frac|sum|hat|widehat|mathcal|cdot|left)[^$]*=|=[^$]*\\(?:frac|sum|cdot|left)"
@@ -165,6 +166,14 @@ class _Outliner:
         return end
 
     def _words(self, text: Located) -> None:
+        done = 0
+        for start, end in names_in_prose(text.text):
+            self._plain_words(text[done:start])
+            self._formula(text[start:end], False)
+            done = end
+        self._plain_words(text[done:])
+
+    def _plain_words(self, text: Located) -> None:
         words = re.sub(r"[{}~\s]+", " ", text.text)
         if not words.strip():
             self.sentence.words += words
