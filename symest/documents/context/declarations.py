@@ -173,6 +173,8 @@ def _laws(chain: Chain, position: int, fellows: Sequence[Chain], text: str) -> I
         if size and is_term(name):
             yield Size(name.stem, size)
     members = tuple(name.node for name in names)
+    if re.search("no[tn]", remark):
+        return
     if re.search(r"i\.?i\.?d|ind", remark):
         yield Property("independent", members)
     if re.search(r"i\.?i\.?d", remark):

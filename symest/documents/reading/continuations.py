@@ -36,7 +36,7 @@ def with_lost_start(side: Located, words: str) -> Located:
 
 
 def join(first: Clause, between: Located | None, second: Clause) -> bool:
-    """Add `second` to `first` if it is the rest of it, and say whether it is. The prose `between` is a sign, or blank."""
+    """Add `second` to `first` if it is the rest of it, and say whether it is. A sign may stand `between` them."""
     last, start = first.sides[-1].text.strip(), second.sides[0].text.strip()
     if first.aside or first.skipped or not (last or first.signs) or not (last or second.sides[-1]):
         return False
