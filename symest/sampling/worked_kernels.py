@@ -24,6 +24,7 @@ from sympy import (
     sin,
     sqrt,
 )
+from sympy.functions.combinatorial.numbers import stirling
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
@@ -307,26 +308,30 @@ def _without_powers(term: Expr, x: Symbol, domain: Domain) -> tuple[Expr, Expr, 
 
 
 def _exponential_series(term: Expr, x: Symbol, low: Expr, high: Expr, domain: Domain) -> Lines | None:
-    """For r^x/x! times a polynomial of degree 2 at most. The sum may leave out a first term that is 0."""
+    """For r^x/x! times a polynomial of degree 4 at most. The sum may leave out a first term that is 0."""
     rest, powers, ratio = _without_powers(term.xreplace({gamma(x + 1): factorial(x)}), x, domain)
     constant, polynomial = (rest * factorial(x)).as_independent(x, as_Add=False)
     if low != 0 and term.has(factorial(x - low)):
         shifted = substitute(term, {x: x + low}).replace(lambda e: e.is_Pow, lambda e: e.base ** expand(e.exp))
         lines = _exponential_series(shifted, x, S.Zero, high, domain)
         return lines and [(lines[0][0], say("shifting {} by {}, and {}", x, low, lines[0][1])), *lines[1:]]
-    if x in free_names(ratio) or len(terms := coefficients(polynomial, x) or ()) not in (1, 2, 3):
+    if x in free_names(ratio) or not 0 < len(terms := coefficients(polynomial, x) or ()) <= 5:
         return None
     if low != 0 and (low != 1 or terms[0] != 0):
         return None
     constant = tidy(constant * substitute(powers, {x: S.Zero}), domain)
-    # The coefficients of 1, x and x(x − 1), which cancel against the factorial.
-    weights = [(k, c) for k, c in enumerate((terms[0], Add(*terms[1:]), Add(*terms[2:]))) if c != 0][::-1]
+    # The coefficients of 1, x, x(x − 1) and so on, which cancel against the factorial.
+    falling = (Add(*(c * stirling(j, k) for j, c in enumerate(terms))) for k in range(len(terms)))
+    weights = [(k, c) for k, c in enumerate(falling) if c != 0][::-1]
     sums = [
         _times(c * ratio**k, sum_over(Over(Raised(ratio, x - k), factorial(x - k)), x, k, high)) for k, c in weights
     ]
     how: Text = "collecting the powers" if len(terms) == 1 else say("cancelling {} against the factorial", x)
-    if terms[2:]:
-        how = say("writing {} as {}, and cancelling against the factorial", x**2, Terms(Factors(x, x - 1), x))
+    if terms[2:] and not weights[1:]:
+        how = say("cancelling {} against the factorial", polynomial)
+    elif terms[2:]:
+        products = Terms(*(_times(c, *(x - j for j in range(k))) for k, c in weights))
+        how = say("writing {} as {}, and cancelling against the factorial", polynomial, products)
     closed = _times(constant, _added([c * ratio**k for k, c in weights]), exp(ratio))
     return [(_times(constant, _added(sums)), how), (closed, "the exponential series")]
 

@@ -41,6 +41,8 @@ CASES = [
     ("X ~ Binomial(8, 1/4); find E(2^X)", ["(3/4 + 1/4·2)⁸"], []),
     ("X ~ Poisson(3); Y ~ Poisson(2); find P(X = 1 | X + Y = 4)", ["96/625"], ["provided"]),
     ("(X, Y) ~ Density(1/pi, x^2 + y^2 < 1); find E(X Y)", ["√(1−y²)", "xy/π dx dy"], ["I("]),
+    ("X ~ Poisson(m); find E(X^3)", ["x(x − 1)(x − 2) + 3x(x − 1) + x"], []),
+    ("X, Y ~ Geometric(p); find Distribution(min(X, Y))", ["P(X > k) P(Y > k)", "Taking differences"], []),
     ("X, Y ~ Uniform(0, 1); find P(X > Y)", ["it holds in 1 of the 2 orderings"], ["since 1"]),
     (SAMPLE + "Uniform(a, b); assume a = 0; find UMVUE(b)", ["(t/b)ⁿ"], ["(−1)ⁿ"]),
     (SAMPLE + "N(m, s^2); assume n >= 2; assume c > 0; find P(svar(X) <= c)", ["rescaling"], ["∫"]),

@@ -122,13 +122,10 @@ def _counted(question: Question, rows: Joint, shown: Sequence[Basic], given: Any
     """The reason that goes with a table, after the steps that list the samples or count them."""
     unfolded = tuple(map(unfold, (*shown, *([] if given is None else [given]))))
     within = "" if given is None else say(" with {}", given)
-    if not are_few(*unfolded):
-        if (
-            given is None
-            and not any(tied.binders for tied in survey(unfolded))
-            and len(draws_in(Tuple(*unfolded))) == 1
-        ):
-            return "from the mass function"
+    is_of_one = not any(tied.binders for tied in survey(unfolded)) and len(draws_in(Tuple(*unfolded))) == 1
+    if is_of_one and given is None and not are_few(*unfolded):
+        return "from the mass function"
+    if not are_few(*unfolded, with_counts=True):
         yield from argument(rows.samples)
         return say("counting the samples{}", within)
     draws = [draw for tied in survey(unfolded) for draw in _draws(tied)]

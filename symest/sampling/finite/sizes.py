@@ -1,6 +1,7 @@
 """How many samples there are."""
 
 from math import lgamma, log, log10
+from typing import Any
 
 from sympy import Basic
 
@@ -19,12 +20,14 @@ def is_unordered(tied: Tied) -> bool:
     return not tied.replace and tied.exchangeable and not tied.named
 
 
-def are_few(*statistics: Basic) -> bool:
-    """Whether the samples come from populations or tables, and are few enough to list in a solution."""
+def are_few(*statistics: Basic, with_counts: bool = False) -> bool:
+    """Whether the samples are few enough to list, from populations, tables or, `with_counts`, single counts."""
     digits = 0.0
     for tied in survey(statistics):
         for variable in tied.variables:
-            if not (isinstance(variable.law, Weighted) or as_run(variable.law)) or variable.varies:
+            law: Any = variable.law
+            is_a_count = with_counts and not variable.shape and not law.joint and kinds_of(law)
+            if not (isinstance(law, Weighted) or as_run(law) or is_a_count) or variable.varies:
                 return False
             if tied.count(variable) > 8:
                 return False

@@ -16,7 +16,7 @@ from symest.model.populations import JointTable
 from symest.model.quantities import PDF, Distribution, Probability, components
 from symest.model.variables import Variable, draws_in, is_whole_sequence, label_of, variable_of
 from symest.results.records import Question, Result
-from symest.results.steps import Step, Tabulation, equations, listing, say
+from symest.results.steps import Remark, Step, Tabulation, equations, listing, say
 from symest.results.table import Table
 from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.joint.draws import fellows, in_order_of_dependence, law_given
@@ -158,6 +158,9 @@ def _listing_steps(question: Question, masses: Masses, law: Masses, event: Basic
     if isinstance(question.quantity, Probability | PDF) or len(law) > MAX_SHOWN:
         return
     values = sorted(law, key=default_sort_key)
+    if event is S.true and isinstance(question.quantity, Distribution):
+        yield Remark(say("For each value of {}, add the probabilities of the outcomes that give it.", subject))
+        return
     if event is S.true:
         rows = tuple((value, law[value]) for value in values)
         yield Tabulation((subject, "probability"), rows, "adding the probabilities of the outcomes with each value")

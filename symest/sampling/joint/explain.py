@@ -236,6 +236,9 @@ def _lines(entry: Averaged, question: Question, case: Case, in_full: bool = Fals
         lines.insert(1, apart)
     if in_full and stages and isinstance(last := lines[-2][0], Integral | Sum) and len(last.args) == 2:
         worked = to_its_value(last, total, (), case.domain)
+        if worked[1:] and last.has(Piecewise) and lines[2:]:
+            # The pieces of the next line show the cases better than a brace inside an integral does.
+            return [*lines[:-2], (worked[0][0], say("{}, and {}", lines[-2][1], worked[0][1])), *worked[1:]]
         return [*lines[:-1], *worked] if worked[1:] else lines
     return lines
 

@@ -90,8 +90,11 @@ class LinearSteps:
     def _of_one_draw(self) -> Iterator[Step]:
         """The moment of one term, unless it is a mean or a variance that the model or a table of families gives."""
         kind = Expectation if isinstance(self.quantity, Expectation) else Variance
-        parts = [part for _, parts in self.splits for part in parts if part.limits]
-        for term in dict.fromkeys(substitute(part.draw, {part.limits[0]: S.One}) for part in parts):
+        parts = [part for _, parts in self.splits for part in parts]
+        terms = [substitute(part.draw, {part.limits[0]: S.One}) for part in parts if part.limits]
+        if not isinstance(self.quantity, Covariance):
+            terms += [part.draw for part in parts if isinstance(part.draw, Variable) and not part.limits]
+        for term in dict.fromkeys(terms):
             variables = variables_in(term)
             if term != unfold(term) or not all(v.independent and not v.varies for v in variables):
                 continue

@@ -21,6 +21,7 @@ from sympy import (
     Mul,
     Piecewise,
     S,
+    Sum,
     Symbol,
     factor_terms,
 )
@@ -53,12 +54,12 @@ MAX_VALUES, MAX_INTEGRALS = 6, 3
 Draw = tuple[Expr, f.Family]
 
 
-def _two_draws(subject: Expr) -> list[Draw] | None:
-    """The two draws in a statistic or an event with their laws, if they are independent and continuous."""
+def _two_draws(subject: Expr, discrete: bool = False) -> list[Draw] | None:
+    """The two draws in a statistic or an event with their laws, if they are independent and of that kind."""
     draws = sorted(draws_in(subject), key=str)
     if len(draws) != 2 or subject.has(*BINDERS) or not all(variable_of(draw).iid for draw in draws):
         return None
-    found = [pair for draw in draws if (pair := only_draw(draw)) and not pair[1].discrete]
+    found = [pair for draw in draws if (pair := only_draw(draw)) and pair[1].discrete == discrete]
     return found if len(found) == 2 else None
 
 
@@ -288,20 +289,19 @@ def of_the_greater_or_lesser(goal: Goal) -> Working | None:
     quantity, law = goal.question.quantity, goal.result.value
     if not isinstance(quantity, Distribution) or quantity.given is not None or not isinstance(law, f.Family):
         return None
-    if not isinstance(extreme := quantity.statistic, Max | Min) or not (pair := _two_draws(extreme)):
+    if not isinstance(extreme := quantity.statistic, Max | Min) or not (pair := _two_draws(extreme, law.discrete)):
         return None
     if set(extreme.args) != {draw for draw, _ in pair}:
         return None
-    t, kind = goal.letter("txy", law), Le if isinstance(extreme, Max) else Gt
-    domain, singles = (
-        Case(goal.domain).within(t, *law.support()).domain,
-        [Probability(kind(draw, t)) for draw, _ in pair],
-    )
-    numbers = Factors(*(domain.refine(goal.question.ask(single).value) for single in singles))
+    t, kind = goal.letter("kjm" if law.discrete else "txy", law), Le if isinstance(extreme, Max) else Gt
+    domain = goal.domain.given(law.contains(t)) if law.discrete else Case(goal.domain).within(t, *law.support()).domain
+    singles = [Probability(kind(draw, t)) for draw, _ in pair]
+    numbers = Factors(*(tidy(domain.refine(goal.question.ask(single).value), domain) for single in singles))
     product = tidy(numbers.value(), domain)
-    if product.has(Piecewise) or not goal.agrees(
-        differentiate(product if kind is Le else -product, t), law.density(t), domain
-    ):
+    if product.has(Piecewise, Sum):
+        return None
+    slope = product - substitute(product, {t: t - 1}) if law.discrete else differentiate(product, t)
+    if not goal.agrees(slope if kind is Le else -slope, law.density(t), domain):
         return None
     lines = (
         (Factors(*singles), "both must be on that side, and they are independent"),
@@ -310,10 +310,11 @@ def of_the_greater_or_lesser(goal: Goal) -> Working | None:
     )
     chain = equations(Probability(kind(goal.question.written.statistic, t, evaluate=False)), *lines)
     named = "" if isinstance(law, LawByFormula) else say(", which is that of {}", law)
+    how = "Taking differences gives the mass function" if law.discrete else "Differentiating gives the density"
     return [
         Remark(say("For {},", law.contains(t))) if law.contains(t) is not S.true else Remark(say("For every {},", t)),
         *(replace(line, role="supposition") for line in chain),
-        Remark(say("Differentiating gives the density {}{}.", law.density(t), named)),
+        Remark(say("{} {}{}.", how, tidy(law.density(t), domain) if law.discrete else law.density(t), named)),
     ]
 
 

@@ -59,6 +59,7 @@ def ordered_factors(factors: Iterable[tuple[Any, Expr]]) -> list[tuple[Any, Expr
     """Pairs of a base and its exponent."""
     factors = list(factors)
     own = {base for base, power in factors if power.is_Number and label_of(base) is not None and is_random(base)}
+    bases = {base for base, _ in factors if isinstance(base, Symbol)}
     raised = [(base, power) for base, power in factors if isinstance(base, Symbol | Indexed) and not power.is_Number]
     exponents = set().union(*(free_names(power) - free_names(base) for base, power in raised))
 
@@ -66,8 +67,11 @@ def ordered_factors(factors: Iterable[tuple[Any, Expr]]) -> list[tuple[Any, Expr
         # Brackets that differ by a number go outwards from their letter: n(n − 1)(n − 2), and X(X − 1).
         base, power = factor
         shift, core = base.as_coeff_Add() if base.is_Add else (0, base)
+        core = -core if base.is_Add and -core in own else core
         leader = core if core in own and power.is_Number else base
-        name = _name_key(core) if core in own or (base.is_Add and _is_count(core)) else _name_key(base)
+        name = (
+            _name_key(core) if core in own or (base.is_Add and (_is_count(core) or core in bases)) else _name_key(base)
+        )
         # A bracket of the names in an exponent is a coefficient: (θ + 1)x^θ.
         is_a_coefficient = base.is_Add and power.is_Number and exponents and set() < free_names(base) <= exponents
         place = min(_place(leader, power), 6) if is_a_coefficient else _place(leader, power)

@@ -101,6 +101,8 @@ def as_worked(formula: Basic) -> Basic:
             return with_a_plain_exponent(node)
         if isinstance(node, Lt | Gt) and node.has(exp) and not is_random(node):
             return with_one_exponential(node)
+        if isinstance(node, Whole) and node.args[0].as_coeff_Add()[0].is_Integer:
+            return Whole(node.args[0].as_coeff_Add()[1])
         if isinstance(node, Factors):
             return Factors(*map(without_a_leading_minus, node.args))
         if isinstance(node, Eq) and node.rhs == 0 and (pair := _two_names(node.lhs)):
