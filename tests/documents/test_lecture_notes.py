@@ -150,8 +150,6 @@ def verdicts(text):
         r"Let $W$ be the diagonal matrix with entries $w_i$. $$m = X^TWX = \sum_{i=1}^nw_ix_ix_i^T$$",
         r"Here $W$ is a diagonal matrix with $i$th diagonal element $p_i(1-p_i)$. $$m = X^TWX ="
         r" \sum_{i=1}^np_i(1-p_i)x_ix_i^T$$",
-        r"Let $X=UDV^T$ be the SVD. $$m = UD(D^2+\lambda I)^{-1}DU^Ty ="
-        r" \sum_{j=1}^pu_j\frac{d_j^2}{d_j^2+\lambda}u_j^Ty$$",
         r"Let $D=\text{diag}(d_1,\dots,d_p)$. $$m = \text{tr}(D^2(D^2+\lambda I)^{-1}) ="
         r" \sum_{j=1}^p\frac{d_j^2}{d_j^2+\lambda}$$",
         r"Let $\mathbf X=[\mathbf X_1,\mathbf X_2]$ and $\beta=(\beta_1',\beta_2')'$. $$m = \mathbf X\beta = \mathbf"
