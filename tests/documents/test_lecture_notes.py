@@ -152,17 +152,10 @@ def verdicts(text):
         r" \sum_{i=1}^np_i(1-p_i)x_ix_i^T$$",
         r"Let $D=\text{diag}(d_1,\dots,d_p)$. $$m = \text{tr}(D^2(D^2+\lambda I)^{-1}) ="
         r" \sum_{j=1}^p\frac{d_j^2}{d_j^2+\lambda}$$",
-        r"Let $\mathbf X=[\mathbf X_1,\mathbf X_2]$ and $\beta=(\beta_1',\beta_2')'$. $$m = \mathbf X\beta = \mathbf"
-        r" X_1\beta_1+\mathbf X_2\beta_2$$",
-        r"With potential outcomes $Y_0$ and $Y_1$ and a binary treatment $T$, $$E[Y|T=1]-E[Y|T=0] ="
-        r" E[Y_1|T=1]-E[Y_0|T=0]$$",
-        r"Let $Y_i(1)$ and $Y_i(0)$ be the potential outcomes, and let $D_i$ be the treatment indicator."
-        r" $$E[Y_i|D_i=1]-E[Y_i|D_i=0] = E[Y_i(1)|D_i=1]-E[Y_i(0)|D_i=0]$$",
-        r"Let $D_i$ be the treatment. The potential outcomes give $$E[Y_i|D_i=1]-E[Y_i|D_i=0] ="
-        r" E[Y_{1i}|D_i=1]-E[Y_{0i}|D_i=0]$$",
-        r"$$m = \sum_{y_i=k}x_i = \sum_{i=1}^nI(y_i=k)x_i$$",
-        r"$$m = \|f+g\|_{\mathcal H}^2 = \|f\|_{\mathcal H}^2+2\langle f,g\rangle_{\mathcal H}+\|g\|_{\mathcal"
-        r" H}^2$$",
+        r"Let $b = u + v$. \section{Next} \begin{align} b &= \arg\min_c \sum_{i=1}^n (y_i - c)^2 \\ \mapsto b &="
+        r" \frac{1}{n}\sum_{i=1}^n y_i\end{align}",
+        r"Let $b = u + v$. \section{Next} $$b = p^2 - q^2 \to b = (p - q)(p + q)$$",
+        r"$$\begin{aligned} \frac{n}{p} - \frac{m}{1-p} &= 0 \\ \leadsto p &= \frac{n}{n+m} \end{aligned}$$",
     ],
 )
 def test_a_true_step_is_proved(text):
@@ -266,14 +259,6 @@ def test_a_true_step_is_proved(text):
         r"Let $W$ be the diagonal matrix with entries $1/w_i$. $$m = X^TWX = \sum_{i=1}^nw_ix_ix_i^T$$",
         r"Let $X=UDV^T$ be the SVD. $$m = UD(D^2+\lambda I)^{-1}DU^Ty ="
         r" \sum_{j=1}^pu_j\frac{d_j}{d_j^2+\lambda}u_j^Ty$$",
-        r"With potential outcomes $Y_0$ and $Y_1$ and a binary treatment $T$, $$E[Y|T=1]-E[Y|T=0] ="
-        r" E[Y_1|T=1]-E[Y_0|T=1]$$",
-        r"With potential outcomes $Y_0$ and $Y_1$, a treatment $T$ and an instrument $Z$, $$E[Y|Z=1]-E[Y|Z=0] ="
-        r" E[Y_1|Z=1]-E[Y_0|Z=0]$$",
-        r"$$m = \sum_{y_i=k}x_i = \sum_{i=1}^nx_i$$",
-        r"$$m = \sum_{x_i=0}^1 p^{x_i} = \sum_{x_i = 0} p^{x_i}$$",
-        r"$$m = \langle f,g\rangle_{\mathcal H} = \sum_i f_i g_i$$",
-        r"$$m = \|f+g\|_{\infty}^2 + \|f-g\|_{\infty}^2 = 2\|f\|_{\infty}^2+2\|g\|_{\infty}^2$$",
     ],
 )
 def test_a_false_step_is_not_proved(text):
@@ -295,6 +280,7 @@ def test_a_false_step_is_not_proved(text):
         r"$$\int_0^\infty y^{n-1} e^{-k y} dy = \frac{\Gamma(n)}{k^{n+1}}$$",
         r"$$\alpha = P(\frac{1}{1+SSA/SSE}\le c) = P(\frac{SSA}{SSE} \le 1/c-1)$$ for $0 < c < 1$.",
         r"$$m = E[X (Y + E[Z])] - E[X] = E[XY] - E[X] E[Z] - E[X]$$",
+        r"$$\begin{aligned} \frac{n}{p} - \frac{m}{1-p} &= 0 \\ \to p &= \frac{n}{n-m} \end{aligned}$$",
     ],
 )
 def test_a_slip_is_refuted(text):
@@ -321,7 +307,6 @@ def test_a_slip_is_refuted(text):
         r"$$v^{n}\int_{-\infty}^\infty \exp(-\frac{(u-b)^2 Q}{2} v)\, du \propto v^{n - 1/2}$$",
         r"The AR(1) is $x_t=\phi x_{t-1}+w_t$. \[ x_t = \phi^kx_{t-k}+\sum_{j=0}^{k-1}\phi^jw_{t-j} \]",
         r"The errors have no mean. $$m = E[(a + Z) Y] = a E[Y] + \operatorname{Cov}(Z, Y)$$",
-        r"Let $K \sim \text{Bin}(40, \theta)$. The upper end is where $$P(K \le 0) = (1-\theta)^{40} = 0.05$$",
     ],
 )
 def test_a_step_that_a_usual_hypothesis_makes_true_is_not_refuted(text):

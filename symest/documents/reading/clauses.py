@@ -35,6 +35,7 @@ _SIGNS = {
     for spelling in spellings.split()
 }
 _ARROWS = re.compile(r"\\((Long|)(Right|right|Leftright|leftright)arrow|implies|iff|therefore)|[⇒⇔⟹⟺∴]")
+_ALIGNED_EQUATION = re.compile(r"(?:(?!\\\\)[^&=]){1,80}&\s*=")
 _LEXEME = re.compile(r"\\[A-Za-z]+|\\.|:=|=:|<=|>=|\.\.+|\S", re.S)
 _SPACE = r"(?:\s|~|\\[,;:!\s]|\\(?:q?quad|enspace|enskip|thinspace)(?![A-Za-z]))"
 # The dots of X_1, X_2, ... and of 1, 2, ... are kept: without them there would be two terms only.
@@ -253,7 +254,9 @@ def _sign(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexeme,
     remark = text[:0]
     if word in ("=", r"\sim") and (script := re.compile(r"\s*[_^]").match(text.text, end)):
         remark, end = argument(text, script.end())
-    return _Lexeme("arrow" if _ARROWS.fullmatch(word) and spaced else "sign", typed, _SIGNS[word], remark.text), end
+    opens_equation = _SIGNS[word] == "->" and not complete and _ALIGNED_EQUATION.match(text.text, end)
+    is_arrow = opens_equation or (_ARROWS.fullmatch(word) and spaced)
+    return _Lexeme("arrow" if is_arrow else "sign", typed, _SIGNS[word], remark.text), end
 
 
 def _words(text: Located, match: re.Match[str], complete: bool) -> tuple[_Lexeme, int] | None:

@@ -52,11 +52,19 @@ def rule(at: ChainContext, first: int) -> dict[int, StepResult]:
             results[position] = _closing(at, step, result) or chain.final_result(position)
         elif position == first and not resumes:
             results[position] = _statement(at, step, chain, position)
+            if results[position].verdict == "assumed" and _comes_again(at, step.left, position):
+                return results | rule(at, position + 1)  # the later steps are about the new definition
         else:
             results[position] = chain.final_result(position)
     for caution in cautions(at.chain, results, chain.checker.ladder):
         at.run.manuscript.warn(*caution)
     return with_one_hypothesis({k: result for k, result in results.items() if _is_worth_reporting(at, k, result)})
+
+
+def _comes_again(at: ChainContext, head: Node, position: int) -> bool:
+    """Whether a later step of the chain holds the `head` of the step at this position."""
+    later = (tree for tree in at.chain.parsed[position + 2 :] if isinstance(tree, Node))
+    return any(head in tree.walk() for tree in later)
 
 
 def _by_cited_law(at: ChainContext, position: int, result: StepResult) -> StepResult | None:
