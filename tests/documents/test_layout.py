@@ -53,6 +53,8 @@ def test_the_layout_changes_no_verdict(layout):
         r"\[ 2 \cdot 3 = 6 \quad -2 \cdot 4 = -8 \]",
         r"\begin{align} F(x) &= 0 \quad x < 0 \\ &= x^2 \quad 0 \le x < 1 \\ &= 1 \quad x \ge 1 \end{align}",
         r"\[ 5 - 2 < \mu < 5 + 2 = 3 < \mu < 7 \]",
+        rf"\[ {SQUARE} \cancel{{=}} {FALSE} \]",
+        r"\[ \{1, 2\} = \{2, 1\} \]",
         r"We have 2 + $3 \cdot 4 = 14$.",
         r"We have $2 + 3 \cdot 4 = 2$ + 12.",
         r"Here $\bar x =$ $\bar y =$",

@@ -64,6 +64,7 @@ _BRACED_WORDS = re.compile(
 _AFTER_COMMAND = re.compile(r"(?:\\(?!q?quad\b)[A-Za-z]+|[_^]|\\[dt]?frac\s*\{.*\})\s*\Z", re.S)
 _TAG = re.compile(r"\\tag\*?\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _ROW_END_NEXT = re.compile(r"\s*(?:\\label\{[^{}]*\}\s*)?(?:\Z|\\\\|\\end\b)")
+_STRUCK_OUT = re.compile(r"\\[bx]?cancel\s*\{\s*(=)\s*\}|\A\s*\\[bx]?cancel\s*\{[^{}]*=[^{}]*\}\s*\Z")
 _SLASHES = re.compile(r"(?<=quad)\s*//")
 
 _STRUCTURE = re.compile(r"\\(?:begin|end)\{[^{}]*\}|\\[A-Za-z]+|\\.|[<>]=|\S", re.S)
@@ -98,6 +99,7 @@ def with_plain_spaces(text: Located) -> Located:
     text = text.sub(_ROW_END, r"\\").sub(_KERN, " ").sub(_SKIP, lambda skip: rf"\hspace{{{skip[1].strip()}}}")
     text = text.sub(_OTHER_SPACE, lambda space: " " if space[0] == "\u00a0" else r"\ ")
     text = text.sub(_STOP, lambda stop: {"。": ".", "，": ","}.get(stop[2], stop[1]))
+    text = text.sub(_STRUCK_OUT, lambda struck: r"\neq " if struck[1] else " ")
     text = text.sub(_TAG, lambda tag: _as_remark(text, tag))
     text = text.sub(_BRACED_WORDS, _as_text).sub(_BARE_WORDS, _as_text)
     text = text.sub(_QUANTIFIER, lambda names: rf"{names[1]},\quad ")

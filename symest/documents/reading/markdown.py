@@ -25,7 +25,8 @@ _SPAN = re.compile(
         |\{\{<\s*(?P<short>math|katex)\b[^>]*>\}\}(?P<j>[^$]*?)\{\{<\s*/(?P=short)\s*>\}\})
     |(?P<code><(?P<element>pre|code|style)\b.*?</(?P=element)>
         |\{%-?\s*(?P<block>highlight|comment)\b.*?\{%-?\s*end(?P=block).*?%\}
-        |(?<!`)(?P<ticks>`+)(?![`])(?:[^\n]|\n(?!\s*\n))+?(?<!`)(?P=ticks)(?!`)|\]\([^()\s]*\)|https?://[^\s<>]+)
+        |(?<!`)(?P<ticks>`+)(?![`])(?:[^\n]|\n(?!\s*\n))+?(?<!`)(?P=ticks)(?!`)|(?<![~\w])~~(?=[^\s~])[^\n]*?[^\s~]~~(?!~)
+        |\]\([^()\s]*\)|https?://[^\s<>]+)
     |(?P<include>\{\{<\s*include\s+["']?(?P<file>[^\n]*?)["']?\s*>\}\}|\{%\s*include_relative\s+(?P<near>\S+)\s*%\}
         |^--8<--\s+"(?P<snippet>[^"\n]+)")
     |(?P<tagged>\{%-?\s*(?P<liquid>\w+)|\{\{<\s*(?P<shortcode>\w+)|%\}|>\}\})

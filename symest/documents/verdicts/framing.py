@@ -108,6 +108,8 @@ def _doubt_of_notation(at: ChainContext, position: int) -> str:
     step = step_at(at.chain, position)
     if step is None:
         return ""
+    if all(side.is_group("set") and side.children[0].kind == "list" for side in step.sides):
+        return "these may be sets, whose members have no order"
     recurring = set(at.chain.trees[:position]) & set(at.chain.trees[position + 2 :])
     if step.relation == "=" and any(map(name_of, recurring)) and "<" in "".join(at.chain.relations):
         return "this sign may join two whole inequalities"
