@@ -11,7 +11,9 @@ from typing import Any
 
 from sympy import (
     Abs,
+    Add,
     And,
+    AtomicExpr,
     Basic,
     Dummy,
     Expr,
@@ -19,6 +21,7 @@ from sympy import (
     Integral,
     Max,
     Min,
+    Mul,
     Or,
     Piecewise,
     Pow,
@@ -42,11 +45,11 @@ from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symest.algebra.expr.reductions import Reduction
-from symest.algebra.expr.sympy_internals import raised, with_subscripts, without_assumptions
+from symest.algebra.expr.sympy_internals import raised, with_args_sorted, with_subscripts, without_assumptions
 
 BINDERS = (Sum, Product, Integral, Reduction)
-# SymPy takes milliseconds to evaluate these, and a new name for a symbol gives it nothing more to evaluate.
-_ALIKE_IN_ANY_LETTERS = (binomial, exp, factorial, gamma, log)
+# SymPy is slow to evaluate these, and a new name for a symbol gives it nothing more to evaluate.
+_ALIKE_IN_ANY_LETTERS = (Add, Mul, Pow, binomial, exp, factorial, gamma, log)
 # With several letters, their order decides which sign is taken out of these.
 _ALIKE_IN_ANY_ONE_LETTER = (erf, erfc)
 # SymPy decides these for a sum of numbers by its evalf, which takes the sum of k C(100, k)/2^100 to be 0.
@@ -222,9 +225,11 @@ def _substituted(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
         return expr
     if not _binds(expr):
         args = [substitute(arg, values) for arg in expr.args]
-        is_alike = type(expr) in _ALIKE_IN_ANY_LETTERS or (type(expr) in _ALIKE_IN_ANY_ONE_LETTER and len(names) == 1)
-        if is_alike and _only_renames(values, names):
-            return expr.func(*args, evaluate=False)
+        # A function may have given up a sign, which the node around it must then take in.
+        is_alike = all(new.func is old.func for new, old in zip(args, expr.args, strict=True) if old.args)
+        if is_alike and not all(map(is_, args, expr.args)) and _is_only_renamed(expr, values):
+            is_sorted = expr.is_Add or expr.is_Mul
+            return with_args_sorted(type(expr), args) if is_sorted else expr.func(*args, evaluate=False)
         return rebuild(expr, args)
     body, (index, *ends) = outermost(expr)
     inner = {key: value for key, value in values.items() if index not in free_names(key)}
@@ -233,12 +238,24 @@ def _substituted(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
     return _rebind(expr, substitute(body, inner), (index, *(substitute(end, values) for end in ends)), values)
 
 
-def _only_renames(values: Mapping[Basic, Basic], names: frozenset[Symbol]) -> bool:
-    """Whether `values` puts for one name another that is not among `names`, with the same assumptions."""
-    (old, new), *others = values.items()
-    if others or not (isinstance(old, Symbol) and isinstance(new, Symbol)):
+def _is_only_renamed(expr: Basic, values: Mapping[Basic, Basic]) -> bool:
+    """Whether `values` gives its letters new and different names, after which SymPy has nothing more to evaluate."""
+    if type(expr) not in (*_ALIKE_IN_ANY_LETTERS, *_ALIKE_IN_ANY_ONE_LETTER) or not expr.is_commutative:
         return False
-    return new not in names and old.assumptions0 == new.assumptions0
+    if not all(_is_letter(old) and _is_letter(new) and _facts(old) == _facts(new) for old, new in values.items()):
+        return False
+    if len({*values.values()}) < len(values) or not _nodes(expr).isdisjoint(values.values()):
+        return False
+    return type(expr) in _ALIKE_IN_ANY_LETTERS or sum(map(_is_letter, _nodes(expr))) == 1
+
+
+def _is_letter(node: Basic) -> bool:
+    """Whether it is a symbol, or the like of one, such as the place for the value in the formula of a law."""
+    return isinstance(node, AtomicExpr) and not node.is_number
+
+
+def _facts(letter: Basic) -> dict[str, bool]:
+    return {"commutative": True} | letter.assumptions0
 
 
 def readable_indices(expr: Basic, taken: frozenset[str] | None = None) -> Basic:

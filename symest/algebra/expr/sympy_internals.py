@@ -1,7 +1,7 @@
 """Every use of SymPy's private names. When SymPy is upgraded, the tests of this module say what broke."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cmp_to_key, lru_cache
 from typing import Any
 
 from sympy import Add, Basic, Expr, Indexed, Mul, Pow, S, Symbol, log
@@ -59,6 +59,17 @@ def uncached_symbol(kind: type, name: str) -> Any:
     False
     """
     return Symbol.__xnew__(kind, name)
+
+
+def with_args_sorted(kind: Any, args: Iterable[Expr]) -> Expr:
+    """The Add or the Mul that SymPy makes of commutative args which it would not collect, or otherwise change.
+
+    >>> from sympy import Mul, S
+    >>> with_args_sorted(Mul, (p, S(2), n)) == 2 * n * p
+    True
+    """
+    ordered = sorted(args, key=cmp_to_key(Basic.compare))
+    return with_args_in_order(kind, sorted(ordered, key=lambda arg: not arg.is_Number))
 
 
 def with_args_in_order(kind: Any, args: Iterable[Expr]) -> Expr:

@@ -116,7 +116,8 @@ def _parameter_space(law: JointDensity) -> Conditions:
     """Where the formula is a density. A total or a sign that cannot be worked out is taken on the user's word."""
     region = law.region()
     formula, wrong = law.density(Tuple(*region.names)), []
-    plain = needed_of_parameters(substitute(formula, dict.fromkeys(region.names, region.names[0])), region.names[0])
+    x = region.names[0]
+    plain = needed_of_parameters(substitute(formula, dict.fromkeys(region.names, x)), x) if free_names(law) else []
 
     def check(case: Case) -> Expr:
         if not _may_be_nonnegative(formula, region, case):
