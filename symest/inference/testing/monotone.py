@@ -8,6 +8,7 @@ from itertools import pairwise
 from sympy import (
     Basic,
     Dummy,
+    Eq,
     Expr,
     Function,
     Max,
@@ -104,6 +105,8 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
     basis = replace(sufficient.basis, conditions=(*edge.conditions, *sufficient.basis.conditions), explain=explain)
     power = by_true_law(true, domain)
     merit = merit_of(hypotheses, side, null.law)
+    words = "The likelihood ratio is monotone, so within {} the chance of this is greatest at {} = {}."
+    at_the_edge = say(words, NULL, theta, edge.point) if side and not isinstance(hypotheses.null, Eq) else ""
     return TailTest(
         name,
         statistic,
@@ -114,6 +117,7 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
         power,
         merit,
         unscaled=(sufficient.statistic, null.shift, null.scale),
+        at_the_edge=at_the_edge,
     )
 
 

@@ -9,6 +9,7 @@ from sympy import Abs, Add, Basic, Dummy, Expr, Piecewise, S, Symbol, Tuple
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.numeric.distributions import StandardQuantile, Tabulated
 from symest.algebra.numeric.numbers import as_typed, rounded, sign_of
+from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.comparison import compare
 from symest.inference.intervals.normal_model import STANDARD_NORMAL
@@ -22,7 +23,7 @@ from symest.results.arithmetic import Arithmetic, figure, relation_to, shown_lin
 from symest.results.records import Result
 from symest.results.steps import Equation, Remark, Step, Text, Words, listing, say
 from symest.results.testing import NULL, region_of
-from symest.results.unevaluated import Over, Terms
+from symest.results.unevaluated import Over, Terms, plain
 from symest.sampling.laws.identify_family import Placed
 from symest.sampling.quantiles.laws import cdf_of, quantile_of, tabulated_cdf
 
@@ -72,11 +73,23 @@ def tails_from(cdf: Callable[[Expr], Expr]) -> Tail:
     return lambda point, side: cdf(point) if side < 0 else 1 - cdf(point)
 
 
+def _is_elementary(law: Law) -> bool:
+    return (isinstance(law, f.Beta) and 1 in law.args) or isinstance(law, f.Exponential)
+
+
+def _power_function(event: TailEvent, domain: Domain) -> Expr | None:
+    """The chance of the tails of an elementary law, if they start within its support; None for any other law."""
+    if not _is_elementary(event.law):
+        return None
+    cdf = cdf_of(event.law, x := Dummy("x"), domain)
+    tail = tails_from(lambda point: substitute(cdf, {x: point}))
+    return tidy(Add(*(tail(plain(point), side) for side, point in event.starts.items())), domain)
+
+
 def _at_most(law: Law, point: Expr, domain: Domain) -> Expr:
     if law == f.ChiSquared.of(2):
         law = f.Exponential(rate=S.Half)
-    is_elementary = (isinstance(law, f.Beta) and 1 in law.args) or isinstance(law, f.Exponential)
-    if not is_elementary and (known := tabulated_cdf(law, point)) is not None:
+    if not _is_elementary(law) and (known := tabulated_cdf(law, point)) is not None:
         return known
     x, (low, high) = Dummy("x"), law.support()
     inside = substitute(cdf_of(law, x, domain), {x: point})
@@ -103,6 +116,8 @@ class TailTest:
     estimates: Tuple = field(default_factory=Tuple)
     # A plainer statistic that is shift + scale * statistic, with that shift and that scale.
     unscaled: tuple[Expr, Expr, Expr] | None = None
+    # Why the level is set at the edge of a composite null, for a solution that leaves out the merit.
+    at_the_edge: Text = ""
 
     @property
     def _is_symmetric(self) -> bool:
@@ -152,8 +167,8 @@ class TailTest:
         """The equation for the critical values of a law that has no tables."""
         cdf = distribution_function(self.law, self.name, self.domain)
         orders = (as_typed(1 - level / len(critical) if side > 0 else level / len(critical)) for side in critical)
-        words = "Under {} it has the distribution function {}, which must be {} where the region starts."
-        return say(words, NULL, cdf, listing(orders, " and "))
+        words = "{} has the distribution function {}, which must be {} where the region starts."
+        return say(words, "That law" if isinstance(self.law, LawByFormula) else self.law, cdf, listing(orders, " and "))
 
     def _last_tails(self, critical: dict[int, Expr]) -> Iterator[Step]:
         """The chance of the last value on each side, where even that is above the level."""
@@ -166,14 +181,14 @@ class TailTest:
     def _in_plain_terms(self, intervals: Intervals) -> Iterator[Step]:
         if self.unscaled is None or self.unscaled[1:] == (0, 1) or self.law.discrete:
             return
-        plain, shift, scale = self.unscaled
+        simpler, shift, scale = self.unscaled
         if direction := self.domain.sign(scale):
 
             def moved(end: Expr) -> Expr:
                 return direction * end if end.is_infinite else rounded(shift + scale * end)
 
             ends = [tuple(map(moved, interval))[::direction] for interval in intervals[::direction]]
-            yield Remark(say("That is, reject it if {}.", Words((region_of(plain, ends, self.law),))), again="")
+            yield Remark(say("That is, reject it if {}.", Words((region_of(simpler, ends, self.law),))), again="")
 
     def _size(self, critical: dict[int, Expr], level: Expr) -> Iterator[Step]:
         """Each tail beside the next larger one, which is too likely, and then the size."""
@@ -223,7 +238,7 @@ class TailTest:
 
     def power(self, level: Expr) -> Result:
         # How good the test is has no bearing on its power.
-        region, found = replace(self, merit="").region(level), self.true_chance(self, level)
+        region, found = replace(self, merit=self.at_the_edge).region(level), self.true_chance(self, level)
         if found.value == 0:
             return replace(found, explain=region.explain, arithmetic=())
         return Result.resting_on([found], found.value, lambda: (*region.explain(), *found.explain()))
@@ -259,12 +274,18 @@ def by_true_law(true: Placed, domain: Domain) -> Callable[[TailTest, Expr], Resu
             yield Remark(say("At the true parameters, {} {} {}{}.", moved.variable, has, true.law, where))
             yield shown_line(POWER, TailEvent(test.name, test.law, critical).chance(), "the chance of rejecting")
             if moved.variable != test.name:
-                yield shown_line(None, moved.chance(), "standardising")
+                yield shown_line(None, moved.chance(), "standardising" if true.law == STANDARD_NORMAL else "rescaling")
             if (written := moved.written_out()) is not None:
                 yield shown_line(None, *written)
+            elif (formula := _power_function(moved, domain)) is not None:
+                yield shown_line(None, formula, "from its distribution function, while the point is in its support")
 
         def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
             if free_names(numbers.value(true.law)) or not numbers.knows(*critical.values(), true.shift, true.scale):
+                return
+            formula = None if moved.written_out() else _power_function(moved, domain)
+            if formula is not None and compare(numbers.value(formula), numbers.value(value)) == 0:
+                yield from numbers.lines(POWER, formula, reason="at the values given")
                 return
             yield from numbers.given(*sorted(Tuple(*critical.values()).atoms(StandardQuantile), key=str))
             yield from numbers.define(shift, true.shift) if is_long else []
