@@ -8,13 +8,13 @@ from typing import Any
 from flint import fmpq_mpoly_ctx
 from sympy import Add, Dummy, Expr, Mul, Poly, Pow, S, Symbol, Tuple, factor, fraction, sqrt, together
 
-from symest.algebra.expr.binders import free_names, fresh_index, mentions, substitute, sum_over
+from symest.algebra.expr.binders import free_names, fresh_index, fresh_name, mentions, substitute, sum_over
 from symest.algebra.expr.exact import from_fmpq
 from symest.errors import DoesNotExist, TooLarge, Undecided
 from symest.model.context import Context
-from symest.model.families import Cumulants, Moments
+from symest.model.families import Bernoulli, Cumulants, Moments
 from symest.model.families.family import falling
-from symest.model.variables import Variable
+from symest.model.variables import Variable, names_within
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Tabulation, say
 
@@ -37,8 +37,8 @@ def under_any_law(question: Question) -> Result | None:
     products = [(c, algebra.in_raw_moments(powers, cumulants)) for powers, c in target.terms()]
     degree = _degree(products, question)
     if question.domain.holds(n >= degree) is False:
-        why = f"the target has degree {degree} in the law, and a mean from {n} draws has degree {n} at most"
-        raise DoesNotExist(f"no unbiased estimator exists: {why}")
+        why = f"an unbiased estimator needs at least {degree} draws"
+        raise DoesNotExist(why, lambda: _too_few(question, algebra, products, n, degree))
     mean, index = sample.at() if sample.size is None else None, fresh_index(sample, quantity.target)
     inner = fresh_index(sample, quantity.target, index)
     mean = mean or sum_over(sample.at(inner), inner, 1, n) / n
@@ -78,6 +78,28 @@ def under_any_law(question: Question) -> Result | None:
     power = sample.at(*[index][: len(sample.shape)]) ** Symbol("r")
     conditions = () if question.domain.holds(n >= degree) else (n >= degree,)
     return Result(value, conditions, explain)
+
+
+def _too_few(
+    question: Question, algebra: "_SymmetricFunctions", products: list[tuple[Expr, Any]], n: Expr, degree: int
+) -> Iterator[Step]:
+    """Why no statistic is unbiased: on a family of laws, its mean is a polynomial of too low a degree."""
+    target, p = question.quantity.target, Symbol(fresh_name("pqw", {s.name for s in names_within(question.quantity)}))
+    on_trials = Add(*(c * algebra.written(each, [p] * len(algebra.x)) for c, each in products)).expand()
+    if Poly(on_trials, p).degree() == degree and free_names(on_trials) == {p}:
+        yield Remark(say("An unbiased estimator must be so for every law. Take draws from {}.", Bernoulli(p)))
+        why = say("every raw moment of that law is {}", p)
+        yield Equation(target, on_trials, why, role="supposition")
+    else:
+        words = "An unbiased estimator must be so for every law. Take the mixtures of two laws with weights {} and {}."
+        yield Remark(say(words, p, 1 - p))
+        words = "Each raw moment is linear in {}, and {} has a term that multiplies {} of them."
+        yield Remark(say(words, p, target, degree))
+    words = (
+        "The probability of each sample is a product of {} factors that are linear in {}. So the mean of any statistic"
+        " is a polynomial in {} of degree {} at most, and cannot equal one of degree {}."
+    )
+    yield Remark(say(words, n, p, p, n, degree))
 
 
 def _by_products(
