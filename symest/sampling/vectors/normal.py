@@ -3,26 +3,45 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import starmap
 
-from sympy import Add, Basic, Expr, Gt, ImmutableMatrix, Lt, Piecewise, Symbol, eye, preorder_traversal
+from sympy import (
+    Add,
+    Basic,
+    Expr,
+    Ge,
+    Gt,
+    ImmutableMatrix,
+    Inverse,
+    Le,
+    Lt,
+    MatrixSymbol,
+    Piecewise,
+    Symbol,
+    eye,
+    preorder_traversal,
+    sqrt,
+)
 
 from symest.algebra.calculus.branching import inequality
-from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.binders import free_names, fresh_name, substitute
 from symest.algebra.expr.extended import extended
 from symest.algebra.matrices import blocks
 from symest.algebra.matrices.build import plus, product_of, times, trace, transpose
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
+from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import CDF, PDF, Distribution, Expectation, Probability, Variance, is_random
-from symest.model.variables import Variable, label_of, variables_in
+from symest.model.variables import Definition, Variable, label_of, names_within, variables_in
 from symest.model.vectors import VectorNormal
+from symest.results.arithmetic import Arithmetic, figure, relation_to, shown_line, stated
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say
-from symest.results.unevaluated import Factors, Terms
+from symest.results.unevaluated import Factors, Over, StandardNormalCDF, Terms
 from symest.sampling.vectors.forms import Forms, vanishes
 
 MAX_ENTRIES = 8
@@ -64,6 +83,9 @@ def _through(question: Question, form: Expr, name: str) -> Result:
 
     def explain() -> Iterator[Step]:
         written = forms.assembled(forms.parts[0])
+        if isinstance(law, f.Normal) and (steps := list(_by_named_matrices(question, form, value))):
+            yield from steps
+            return
         if isinstance(law, f.Normal) and forms.vector.rows.is_Integer and forms.vector.rows <= MAX_ENTRIES:
             yield from _entry_by_entry(part, law, forms, question.domain)
             yield from [] if isinstance(value, Law) else [Equation(question.written, value, "standardising")]
@@ -73,7 +95,63 @@ def _through(question: Question, form: Expr, name: str) -> Result:
         if not isinstance(value, Law):
             yield Equation(question.written, value, "from that law")
 
-    return replace(found, value=value, conditions=conditions, explain=explain)
+    def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
+        if not (isinstance(law, f.Normal) and _named_matrices(question, form)):
+            return
+        values = [matrix_normalise(numbers.value(part), Domain()).value for part in law.args]
+        if all(number.is_number for number in values):
+            pairs = list(zip(_letters(question), values, strict=True))
+            yield Remark(say("Here {} and {}.", *starmap(stated, pairs)))
+            if (chance := _standardised(question, form)) is not None:
+                known = {name: numbers.value(name) for name in free_names(chance)} | dict(pairs)
+                shown = chance.xreplace({name: figure(x) if x.is_number else x for name, x in known.items()})
+                is_exact = all(relation_to(x) == "=" for x in known.values() if x.is_number)
+                yield shown_line(question.written, shown, "at the values given", "=" if is_exact else "approx")
+
+    return replace(found, value=value, conditions=conditions, explain=explain, arithmetic=(in_numbers,))
+
+
+def _named_matrices(question: Question, form: Expr) -> dict[Basic, Basic]:
+    """The matrices of numbers in the form that the problem names, each with a symbol of that name."""
+    named = (name for name in names_within(question.written) if isinstance(name, Definition))
+    listed = (name for name in named if isinstance(name.body, ImmutableMatrix) and form.has(name.body))
+    return {name.body: MatrixSymbol(Symbol(name.name), *name.body.shape) for name in listed}
+
+
+def _letters(question: Question) -> list[Symbol]:
+    """The names of the form's mean and variance."""
+    taken = {name.name for name in names_within(question.written)}
+    return [Symbol(fresh_name(letters, taken)) for letters in ("mad", "vwr")]
+
+
+def _standardised(question: Question, form: Expr) -> Expr | None:
+    """The chance by Φ in terms of the mean and the variance, if the event is one bound on the form."""
+    event, (mean, variance) = question.quantity.args[0], _letters(question)
+    if not isinstance(event, Gt | Ge | Lt | Le) or form not in event.args or all(map(is_random, event.args)):
+        return None
+    is_above = event.gts == form
+    below = StandardNormalCDF(Over(Terms(event.lts if is_above else event.gts, -mean), sqrt(variance)))
+    return Terms(1, -below) if is_above else below
+
+
+def _by_named_matrices(question: Question, form: Expr, value: Basic) -> Iterator[Step]:
+    """A linear form's mean and variance as formulas in the named matrices, with each inverse worked out."""
+    if not (names := _named_matrices(question, form)):
+        return
+    forms, back = Forms([substitute(form, names)], question.domain), {name: x for x, name in names.items()}
+    law, (mean, variance) = _linear(forms, label_of(forms.vector).law, question.domain)[0], _letters(question)  # type: ignore[union-attr]
+    written = forms.assembled(forms.parts[0])
+    yield Remark(say("In terms of {} the statistic is {}.", forms.vector, written))
+    words = "That is linear in a normal vector, so it is normal, with mean {} = {} and variance {} = {}."
+    yield Remark(say(words, mean, law.mean, variance, law.variance))
+    for inverse in sorted(law.variance.atoms(Inverse), key=str):
+        if isinstance(square := inverse.args[0].xreplace(back).doit(), ImmutableMatrix):
+            yield Equation(inverse.args[0], square, "multiplying out", role="supposition")
+            yield Equation(inverse, square.inv(), "inverting", role="supposition")
+    if (chance := _standardised(question, form)) is not None:
+        yield Equation(question.written, chance, "standardising", role="supposition")
+    elif not isinstance(value, Law):
+        yield Equation(question.written, value, "from that law")
 
 
 def _entry_by_entry(name: Variable, law: f.Normal, forms: Forms, domain: Domain) -> Iterator[Step]:
