@@ -1,15 +1,23 @@
 """What the steps say of the cases of a value that they have not worked."""
 
-from sympy import Basic, Piecewise, Product, S
+from sympy import Basic, Ge, Gt, Le, Lt, Piecewise, Product, S
 
 from symest.model.quantities import CDF, Probability
 from symest.model.quantities.generating import MGF
 from symest.results.records import Question
-from symest.results.steps import Text, Words
+from symest.results.steps import Text, Words, say
 
 
 class OtherCases(Words):
     """The reason of a last line that only collects the cases. Before an answer that has them, it stands alone."""
+
+
+def _elsewhere(value: Piecewise) -> Text:
+    """Where a probability is 0 or 1: "for t ≤ 0" if that is one inequality, and else "otherwise"."""
+    (formula, where), *others = value.args
+    if others[1:] or not isinstance(where, Gt | Ge | Lt | Le):
+        return "otherwise"
+    return say("for {}", where if formula in (0, 1) else where.negated)
 
 
 def other_cases(question: Question, value: Basic) -> Text:
@@ -24,7 +32,7 @@ def other_cases(question: Question, value: Basic) -> Text:
             words = "otherwise it diverges"
         elif isinstance(question.quantity, Probability | CDF):
             kinds = [kind for end, kind in ((0, "impossible"), (1, "certain")) if end in ends]
-            words = f"otherwise the event is {' or '.join(kinds)}"
+            return OtherCases(say("{} the event is {}", _elsewhere(value), " or ".join(kinds)).parts)
         elif ends == {1} and question.quantity.has(Product):
             words = "otherwise the product is empty, and is 1"
         elif ends == {1} and isinstance(question.quantity, MGF):

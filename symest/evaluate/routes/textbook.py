@@ -17,7 +17,7 @@ from symest.evaluate.citing import is_asked
 from symest.model.quantities import SamplingQuantity, has_quantity
 from symest.model.variables import Definition, names_within, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, Tabulation, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, Words, say
 from symest.results.table import Table
 from symest.results.unevaluated import Factors, Terms, plain
 from symest.sampling.worked_cases import OtherCases
@@ -64,7 +64,8 @@ def _closed(steps: list[Step], is_answered: bool) -> list[Step]:
         elif step.left is None:
             kept.append(replace(step, reason="with the other cases"))
         else:
-            kept.append(Remark(say("{}.", str(step.reason.parts[0]).capitalize())))
+            first, *rest = step.reason.parts
+            kept.append(Remark(Words((str(first).capitalize(), *rest, "."))))
             kept += [] if is_answered and step is steps[-1] else [replace(step, reason="")]
     return kept
 

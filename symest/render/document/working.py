@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise, zip_longest
 from typing import Any
 
-from sympy import Basic, Expr, Integral, Pow, Rational, Sum, Tuple, log
+from sympy import Basic, Expr, Integral, Pow, Rational, Sum, Tuple, erf, erfc, log
 
 from symest.algebra.expr.binders import nodes_of
 from symest.algebra.numeric.distributions import StandardCDF, StandardQuantile
@@ -29,6 +29,7 @@ _LONGEST_POINT = 200  # the denominator of a point at which a table is read
 _LONGEST_LINE = 900
 _LONGEST_ARITHMETIC = 45
 _LONGEST_REPEATED_REASON = 32
+_LARGEST_RADICAND = 100
 MAX_RECALLED = 2
 _LONGEST_TERM = 10**12
 
@@ -137,6 +138,9 @@ def is_unwieldy(value: Basic) -> bool:
     if any(
         x.is_Rational and x.q > _LONGEST_POINT and 10**8 % x.q for x in (p.args[0] for p in value.atoms(StandardCDF))
     ):
+        return True
+    roots = (root for point in value.atoms(erf, erfc) for root in point.atoms(Pow) if root.base.is_Integer)
+    if any(root.base > _LARGEST_RADICAND for root in roots):
         return True
     if any(part.has(Enclosed) and part.is_Add for part in parts):
         return True

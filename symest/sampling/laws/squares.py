@@ -122,8 +122,9 @@ def _chance_of_positive(expr: Expr, parts: Parts) -> Expr:
     constant, (first, *others) = _completed(side * top if side else expr, parts)
     if others[1:] or (others and constant != 0):
         raise NoClosedForm(NOT_NONCENTRAL)
-    gap = Add(constant, *(each.scale * each.form for each in (first, *others)))
-    event = Gt(gap, 0, evaluate=False) if case.sign(first.scale) > 0 else Lt(-gap, 0, evaluate=False)
+    rest = Add(*(-case.factored(each.scale / first.scale) * each.form for each in others))
+    kind = Gt if case.sign(first.scale) > 0 else Lt
+    event = kind(first.form, rest + case.factored(-constant / first.scale), evaluate=False)
     parts.setting.remark("In these terms the event is {}.", event, random=True)
     law, point, shown = _told(first, parts), -constant / first.scale, first.form
     for second in others:
@@ -132,7 +133,8 @@ def _chance_of_positive(expr: Expr, parts: Parts) -> Expr:
         shown = Over(first.form / first.degrees, second.form / second.degrees)
         parts.setting.remark("By independence, {} has {}.", shown.value(), law, random=True)
     point, is_above = case.factored(point), case.sign(first.scale) > 0
-    parts.setting.remark("The event is that this is {} {}.", "above" if is_above else "below", point)
+    if others:
+        parts.setting.remark("The event is that this ratio is {} {}.", "above" if is_above else "below", point)
     below = S(law.cdf(point)) if case.positive(point) else S.Zero
     return 1 - below if is_above else below
 

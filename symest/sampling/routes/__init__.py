@@ -43,6 +43,7 @@ ROUTES: tuple[Route, ...] = (
     two_draws.given_which_is_the_greater,
     representations.by_the_tails,
     representations.of_a_noncentral_draw,
+    representations.of_uncentred_squares,
     indicators.by_orderings,
     indicators.of_being_the_extreme,
     events.of_an_extreme,

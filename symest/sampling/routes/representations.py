@@ -1,11 +1,13 @@
 """Moments through a known form of the law: factorial moments, a sum of tails, or the making of a noncentral law."""
 
-from sympy import Add, Dummy, Expr, S, Sum, floor, sqrt
+from dataclasses import replace
+
+from sympy import Add, Dummy, Expr, S, Sum, Tuple, floor, sqrt
 from sympy.functions.combinatorial.numbers import stirling
 
-from symest.algebra.expr.binders import substitute, sum_over
+from symest.algebra.expr.binders import free_names, outermost, substitute, sum_over
 from symest.algebra.expr.conditions import Whole
-from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.noncentral import NoncentralChiSquared, NoncentralT
@@ -14,10 +16,43 @@ from symest.model.sequences import Sequence
 from symest.model.variables import Definition, variables_in
 from symest.results.steps import Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
-from symest.sampling.routes.route import Goal, Working, added, only_draw, times
+from symest.sampling.routes.events import interval_of
+from symest.sampling.routes.route import Goal, Working, added, main_case, only_draw, times
 from symest.sampling.worked_integrals import worked_sum
 
 MAX_DEGREE = 4
+
+
+def of_uncentred_squares(goal: Goal) -> Working | None:
+    """The chance of a bound on Σ(Xᵢ − a)² for normal draws, from its noncentral chi-squared law."""
+    quantity, variables = goal.question.quantity, variables_in(goal.question.quantity)
+    if not isinstance(quantity, Probability) or quantity.given is not None or len(variables) != 1:
+        return None
+    (sample,), bound = variables, interval_of(quantity.statistic, goal.domain)
+    if not (sample.iid and isinstance(sample.law, f.Normal) and bound and isinstance(total := bound.statistic, Sum)):
+        return None
+    square, (index, low, high) = outermost(total)
+    if not (square.is_Pow and square.exp == 2 and (line := linear(square.base, sample.draw(index)))):
+        return None
+    if index in free_names(Tuple(*line)) or line[1] ** 2 != 1 or bound.low.is_infinite == bound.high.is_infinite:
+        return None
+    variance, mean = sample.law.variance, line[0] + line[1] * sample.law.mean
+    law = NoncentralChiSquared.of(size := high - low + 1, tidy(size * mean**2 / variance, goal.domain))
+    if not isinstance(law, NoncentralChiSquared):
+        return None
+    value, where = main_case(goal.result.value)
+    below = law.cdf((bound.high if bound.low.is_infinite else bound.low) / variance)
+    if not goal.agrees(below if bound.low.is_infinite else 1 - below, value, goal.domain.given(where)):
+        return None
+    words = "The {} are independent and normal, with mean {} and variance 1. So the sum of their squares, {}, is {}."
+    deviation, scaled = tidy(sqrt(variance), goal.domain), Over(total, variance) if variance != 1 else total
+    told = say("noncentral chi-squared, with {} degrees of freedom and noncentrality {}", *law.args)
+    event = Probability(bound.about(scaled, bound.low / variance, bound.high / variance))
+    rescaled = [] if variance == 1 else [(event, say("dividing by {}", variance))]
+    chain = list(equations(goal.question.written, *rescaled, (value, "from that law")))
+    steps = goal.only_where(where, chain) if where is not S.true else [replace(e, role="supposition") for e in chain]
+    standard = square.base if variance == 1 else Over(square.base, deviation)
+    return [Remark(say(words, standard, mean / deviation, scaled, told)), *steps]
 
 
 def by_factorial_moments_of_a_total(goal: Goal) -> Working | None:

@@ -42,8 +42,16 @@ def ordered_terms(terms: Iterable[Expr]) -> list[Expr]:
         return [term for _, term in sorted(zip(orders, ordered, strict=True), key=lambda pair: pair[0])]
     if ordered[2:] == [1] and has_minus(ordered[1]) and ordered[0].has(exp) and -ordered[1] in ordered[0].args:
         return ordered[::-1]  # 1 − p + p exp(t)
+    if ordered[2:] and has_minus(ordered[0]) and not has_minus(ordered[-1]) and _are_powers_of_one_letter(ordered):
+        return ordered[::-1]  # 1 + p − p²
     first = next((position for position, term in enumerate(ordered) if not has_minus(term)), 0)
     return [ordered[first], *ordered[:first], *ordered[first + 1 :]]
+
+
+def _are_powers_of_one_letter(terms: list[Expr]) -> bool:
+    powers = [term.as_coeff_Mul()[1].as_base_exp() for term in terms if not term.is_Number]
+    is_whole = all(base.is_Symbol and power.is_Integer and power > 0 for base, power in powers)
+    return is_whole and len({base for base, _ in powers}) == 1
 
 
 def _order_in_size(term: Expr) -> Any:

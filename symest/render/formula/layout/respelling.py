@@ -6,7 +6,10 @@ from sympy import (
     Eq,
     Expr,
     Function,
+    Ge,
     Gt,
+    Indexed,
+    Le,
     Lt,
     Mul,
     Ne,
@@ -87,18 +90,14 @@ def as_worked(formula: Basic) -> Basic:
     """The formula as a worked solution has it: with 1 − ρ² whole, and with cases that do not overlap."""
 
     def rule(node: Basic) -> Basic:
-        if isinstance(node, Mul) and _has_a_root_of_a_mean(node) and (root := as_one_root(node)) != node:
-            return root
         if isinstance(node, Mul) and not node.is_Matrix:
-            if (trials := _with_both_chances(node)) is not None:
-                return trials
-            if node.has(pi) and (apart := with_the_angle_apart(node)) != node:
-                return apart
-            return as_grouped_by_hand(_with_chi_squared_tails(_with_the_sign_inside(node)))
+            return _as_a_worked_product(node)
         if isinstance(node, Add) and not node.is_Matrix:
             return with_logarithms_joined(node)
         if isinstance(node, exp):
             return with_a_plain_exponent(node)
+        if isinstance(node, Lt | Gt | Le | Ge) and (sides := tuple(map(_with_a_squared_mean, node.args))) != node.args:
+            return node.func(*sides, evaluate=False)
         if isinstance(node, Lt | Gt) and node.has(exp) and not is_random(node):
             return with_one_exponential(node)
         if isinstance(node, Whole) and node.args[0].as_coeff_Add()[0].is_Integer:
@@ -121,6 +120,36 @@ def as_worked(formula: Basic) -> Basic:
         return node if is_random_case else Piecewise(*with_disjoint_conditions(rows), last, evaluate=False)
 
     return without_a_leading_minus(rewrite(formula, rule))
+
+
+def _as_a_worked_product(product: Expr) -> Expr:
+    if _has_a_root_of_a_mean(product) and (root := as_one_root(product)) != product:
+        return root
+    if (joined := _with_both_chances(product) or _with_one_power_of_pi(product)) is not None:
+        return joined
+    if product.has(pi) and (apart := with_the_angle_apart(product)) != product:
+        return apart
+    return as_grouped_by_hand(_with_chi_squared_tails(_with_the_sign_inside(product)))
+
+
+def _with_a_squared_mean(side: Expr) -> Expr:
+    """nX̄² for (ΣXᵢ)²/n, as SymPy keeps it. Any other formula is returned as it is."""
+    for total in (f.base for f in Mul.make_args(side) if f.is_Pow and f.exp == 2 and isinstance(f.base, Sum)):
+        _, (_, low, size) = outermost(total)
+        if low == 1 and size.is_Symbol and isinstance(total.args[0], Indexed) and 1 / size in side.args:
+            return Factors(side * size**2 / total**2, Raised(total / size, 2))
+    return side
+
+
+def _with_one_power_of_pi(product: Expr) -> Expr | None:
+    """The product with the numbers taken into its power of π, as in (8π)^(n/2); None if it has no such powers."""
+    power = next((factor.exp for factor in product.args if factor.is_Pow and factor.base is pi), S.One)
+    numbers = [f for f in product.args if f.is_Pow and f.base.is_Rational and f.base > 0 and (f.exp / power).is_Integer]
+    if power.is_number or not numbers:
+        return None
+    base = Mul(pi, *(factor.base ** (factor.exp / power) for factor in numbers))
+    rest = Mul(*(factor for factor in product.args if factor not in (*numbers, pi**power)))
+    return rest / Raised(base, -power) if power.could_extract_minus_sign() else rest * Raised(base, power)
 
 
 def _with_both_chances(product: Expr) -> Expr | None:
