@@ -54,6 +54,7 @@ from symest.evaluate.routes.assumed import with_assumed_sums
 from symest.evaluate.routes.at_the_values import if_plainer, if_the_same, is_a_long_surd
 from symest.evaluate.routes.lags import collected_by_lag
 from symest.evaluate.summaries import Summaries
+from symest.evaluate.ties import with_ties_used
 from symest.model.consistency import consistent
 from symest.model.context import Context
 from symest.model.definedness import defined_where, draws_exist, with_whole_exponents
@@ -264,6 +265,7 @@ class ParticularCase:
     def _worked_out(self, setting: Setting) -> Result:
         result = in_closed_form(work_out(self.expr, setting, self.kept), self.expr, setting)
         result = collected_by_lag(with_assumed_sums(result, self.expr, setting), self.expr)
+        result = result if setting.values else with_ties_used(result, self.expr, setting.context)
         defined = (
             *surely_defined(self.expr, self.as_written, setting),
             *cancelled_quantities(self.as_written, setting),

@@ -154,7 +154,12 @@ class _Matching:
                 yield from question.ask(joint).explain()
                 return
             for name, formula in self.tied.items():
-                yield Remark(say("We are given that {} = {}.", name, formula))
+                is_stated = any(
+                    fact.law is None and fact.statement.has(name) and isinstance(fact.statement, Eq)
+                    for fact in question.context.facts
+                )
+                why = "We are given that" if is_stated else "The probabilities add to 1, so"
+                yield Remark(say("{} {} = {}.", why, name, formula))
             if self.skipped:
                 yield Remark("We use the lowest moments that say something new of the unknowns.")
             for result, _, _ in self.equations:

@@ -24,7 +24,7 @@ from symest.problems.opening import Opening
 from symest.results.problem import Mistake, Problem, Request
 from symest.results.records import Claim, Explanation, Result
 from symest.results.solution import Answer, Solution
-from symest.results.steps import Step, listing
+from symest.results.steps import Equation, Step, listing
 
 
 def solve_text(text: str, file: str = "", folder: Path | None = None, check: bool = True) -> Solution:
@@ -63,9 +63,25 @@ def _answer(problem: Problem, request: Request | Mistake, check: bool) -> Answer
     )
     asked = Answer(request.line, request.query, "undecided", request.subject)
     try:
-        return (_proved if isinstance(request.subject, Claim) else _found)(asked, request, context, check)
+        answer = (_proved if isinstance(request.subject, Claim) else _found)(asked, request, context, check)
+        return replace(answer, explain=partial(_after_derivatives, request, answer)) if request.derivatives else answer
     except SymestError as error:
         return replace(asked, status=error.status, message=error.message, explain=error.explain)  # type: ignore[arg-type]
+
+
+def _after_derivatives(request: Request, answer: Answer) -> list[Step]:
+    from symest.sampling.worked_derivatives import worked_derivative  # loaded only when steps are read
+
+    steps = [step for pair in request.derivatives for step in worked_derivative(*pair)]
+    subject = request.subject
+    if isinstance(subject, Claim):
+        return steps if subject.left == subject.right else [*steps, *answer.steps]
+    for step in answer.steps:
+        if isinstance(step, Equation) and step.left == subject:
+            steps.append(replace(step, left=request.as_asked(subject)))
+        else:
+            steps.append(step)
+    return steps
 
 
 def _found(asked: Answer, request: Request, context: Context, check: bool) -> Answer:

@@ -486,6 +486,10 @@ def _how(value: Basic) -> str:
         return ", ".join(["multiplying out", *rules])
     if value.has(log):
         return "rules of logarithms"
+    totals = () if value.has(Sum, Quantity) else value.atoms(Add)
+    factors = (factor for total in totals for term in total.args for factor in Mul.make_args(term))
+    if any(factor.is_Pow and factor.exp.is_negative and not factor.is_number for factor in factors):
+        return "over one denominator"
     return "expanding, and summing term by term" if value.has(Sum) and not value.has(Quantity) else "expanding"
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 from sympy import Basic, MatrixSymbol, Max, Min, Mod, Piecewise, Rational, S, Symbol, Tuple, ceiling, floor, sign
@@ -26,7 +26,7 @@ from symest.render.formula.layout.core import MAX_LISTED, named, places_box
 from symest.render.formula.layout.estimators import NAMED, estimator_key, of_parameter, parameters_of
 from symest.render.formula.naming import Naming
 from symest.render.formula.phrases import Phrase, phrase_of
-from symest.results.problem import Mistake, Problem, Request, Wording
+from symest.results.problem import Mistake, Problem, Request, Typed, Wording
 from symest.results.records import Claim
 from symest.results.solution import Answer
 from symest.results.testing import NULL
@@ -179,8 +179,8 @@ def in_words(
 
 
 def _in_words(describer: "_Describer", problem: Problem, request: Request, with_data: bool) -> Phrase:
-    subject = describer.naming(request.subject)
-    if request.typed is not None:
+    subject = describer.naming(request.as_asked(request.subject))
+    if request.typed is not None and not (isinstance(subject, Quantity) and subject.written in DESCRIPTIONS):
         what = phrase_of(request.typed)
     elif isinstance(subject, Claim):
         left, right = map(describer.formula, (subject.left, subject.right))
@@ -192,6 +192,17 @@ def _in_words(describer: "_Describer", problem: Problem, request: Request, with_
     has_clauses = any(isinstance(piece, str) and ", " in piece for piece in what)
     when = (", when " if has_clauses else " when ", values) if values else ()
     return phrase_of(what, when, describer.glossary())
+
+
+def _first_argument(call: Typed) -> Typed:
+    """What stands between the first bracket and the comma, the bar or the bracket that ends it."""
+    kinds = [getattr(token, "name", "").partition(" ")[0] for token in call.args]
+    depths = list(accumulate((kind == "OPEN") - (kind == "CLOSE") for kind in kinds))
+    start = kinds.index("OPEN") + 1 if "OPEN" in kinds else 0
+    ends = (
+        k for k in range(start + 1, len(kinds)) if not depths[k] or (depths[k] == 1 and kinds[k] in ("COMMA", "BAR"))
+    )
+    return Typed(*call.args[start : next(ends, len(kinds))]) if start else call
 
 
 def values_of(problem: Problem, request: Request, with_data: bool = True) -> Phrase:
@@ -241,6 +252,7 @@ class _Describer:
 
     def __init__(self, problem: Problem, request: Request, introduced: set[Basic] | None) -> None:
         self._introduced, self._subject = set() if introduced is None else introduced, request.subject
+        self._typed = request.typed
         everything = Tuple(request.mentioned, *problem.variables, *problem.definitions)
         self._taken = {name.name for name in names_within(everything)}
         self.naming = Naming([request.subject], [everything])
@@ -268,6 +280,9 @@ class _Describer:
             self._introduced.update(_each_of(value))
         pieces = re.split(r"\{(\w+)\}", template)
         words = [self._field(value, piece, observed) if k % 2 else piece for k, piece in enumerate(pieces)]
+        if self._typed is not None and value == self._subject and pieces[1:]:
+            first = next((k for k, piece in enumerate(pieces) if k % 2 and piece in ("subject", "statistic")), 1)
+            words[first] = phrase_of(_first_argument(self._typed))
         return phrase_of(*words, *self._qualifiers(value, template))
 
     def _is_introduced(self, quantity: Quantity) -> bool:

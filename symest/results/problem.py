@@ -1,7 +1,7 @@
 """A problem as the notation states it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sympy import Basic, Expr, Symbol, Tuple
@@ -57,6 +57,15 @@ class Request:
     wording: Wording | None = None
     summaries: Mapping[Expr, Expr] = field(default_factory=dict)
     typed: Typed | None = None  # the query, where reading has cancelled what it asks about
+    derivatives: tuple[tuple[Expr, Expr], ...] = ()  # those that reading has taken, each with its value
+
+    def as_asked(self, subject: "Basic | Claim") -> "Basic | Claim":
+        """The subject, with a derivative in place of its value where that is the whole of a side."""
+        asked = {value: derivative for derivative, value in self.derivatives}
+        if not isinstance(subject, Claim):
+            return asked.get(subject, subject)
+        left, right = (asked.get(side, side) for side in (subject.left, subject.right))
+        return replace(subject, left=left, right=subject.right if right == left else right)
 
     @property
     def mentioned(self) -> Basic:

@@ -114,3 +114,17 @@ def test_a_question_that_cancels_is_headed_as_it_was_typed():
 def test_an_interval_is_written_about_its_centre():
     text = str(se.solve("X_1, ..., X_n ~ Poisson(lambda); find CI(lambda, 0.95, method=Wald)"))
     assert normalize("NFC", "(X̄ − z₀.₉₇₅√(X̄/n), X̄ + z₀.₉₇₅√(X̄/n))") in normalize("NFC", text)
+
+
+@pytest.mark.parametrize(
+    ("problem", "wanted"),
+    [
+        (r"prove \frac{d}{dx} (x / (1 + x^2)) = (1 - x^2) / (1 + x^2)^2", ["refute d/dx", "the quotient rule"]),
+        (r"find \frac{d}{dx} (x exp(-3x)) at x = 0", ["Find d/dx", "the product rule", "the chain rule"]),
+        ("X_1, ..., X_n ~ Mass(0: q, 1: p); find MoM(q)", ["The probabilities add to 1, so p = 1 − q"]),
+        ("X_1, ..., X_n ~ Mass(0: q, 1: p); assume q = 1 - p; find E(Score(p))", ["= 0 since q = 1 − p"]),
+    ],
+)
+def test_what_was_asked_and_what_was_given_are_told_as_they_were(problem, wanted):
+    text = " ".join(str(se.solve(problem, check=False)).split())
+    assert [part for part in wanted if part not in text] == [], text

@@ -118,7 +118,7 @@ class MaximumExplanation:
             yield from _put_back(candidates[0])
         elif len(best) < len(candidates) or not any(candidate.free for candidate in candidates):
             shown = candidates if len(candidates) <= MAX_COMPARED else best[:MAX_COMPARED]
-            headings = (*self.record.unknowns, "log-likelihood, less a constant")
+            headings = (*self.record.unknowns, "log-likelihood, up to a constant")
             yield Remark(f"It remains to compare these {len(candidates)} candidates:")
             yield Tabulation(headings, tuple(map(self._row, shown)))
 

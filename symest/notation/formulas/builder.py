@@ -70,6 +70,7 @@ class Builder:
         self.scope = scope
         self.bound: dict[str, Basic] = {}
         self.defined_where: list[Boolean] = []
+        self.derivatives: list[tuple[Expr, Expr]] = []  # each as it was asked, with its value
         # That each clause of an event has a value wherever the clauses before it leave the event open.
         self.clauses_defined: list[Boolean] = []
         self.warnings: list[ReadingCaution] = []

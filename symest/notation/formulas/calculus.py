@@ -76,7 +76,9 @@ def derivative(node: Node, build: Builder) -> Expr:
         raise mistake(
             node, "a quantity cannot be differentiated here", "the slope of the log-likelihood is Score(theta)"
         )
-    value = _worked_out(unfold(value))
+    asked, value = value, _worked_out(unfold(value))
+    if isinstance(asked, Derivative):
+        build.derivatives.append((asked, value))
     build.defined_where += without_a_kink(value)
     return value
 

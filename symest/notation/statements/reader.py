@@ -244,9 +244,13 @@ class Reader:
                 clauses = build.clauses_defined if ask.line.keyword == "find" else []
                 where = tuple(dict.fromkeys((*build.defined_where, *clauses)))
                 wording = self._narration.wording_of(ask.line)
-                is_cancelled = len(subjects) == 1 and _is_cancelled(subjects[0], bool(build.defined_where))
+                is_cancelled = (
+                    len(subjects) == 1
+                    and not build.derivatives
+                    and _is_cancelled(subjects[0], bool(build.defined_where))
+                )
                 typed = self._narration.formula(ask.query) if is_cancelled and not ask.settings else None
-                rest = values, settings.data, where, wording, settings.summaries, typed
+                rest = values, settings.data, where, wording, settings.summaries, typed, tuple(build.derivatives)
                 return [Request(line, ask.query, part, *rest) for part in subjects]
         except InputError as error:
             return [Mistake(line, ask.query, error)]

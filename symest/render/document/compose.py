@@ -130,6 +130,7 @@ def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -
         answers = tuple(map(naming.answer, map(_without_idle_conditions, answers)))
         answers = tuple(map(Abbreviations().answer, answers))
     requests = solution.problem.requests if solution.problem else [None] * len(answers)
+    answers = tuple(map(_as_asked, answers, requests))
     headings = headings_of(solution.problem, answers) if solution.problem and answers and not brief else {}
     for position, (answer, request) in enumerate(zip(answers, requests, strict=True)):
         if not brief:
@@ -138,6 +139,14 @@ def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -
             yield Statements(tuple(f"suppose {statement}" for statement in _supposed(answer, request)))
         yield from _sparing_the_rest(answer_blocks(answer, request, brief))
         yield from (_in_words(figure) for figure in solution.figures if figure.after == position)
+
+
+def _as_asked(answer: Answer, request: Any) -> Answer:
+    if not isinstance(request, Request) or not request.derivatives:
+        return answer
+    kept = copy(answer)
+    vars(kept).update(subject=request.as_asked(answer.subject))
+    return kept
 
 
 def _in_words(figure: Figure) -> Figure:

@@ -25,7 +25,11 @@ def phrase_of(*texts: Any) -> Phrase:
 def _parts(text: Any) -> Iterator[str | Box]:
     if isinstance(text, str):
         # Control characters would steer a terminal, and are not allowed in XML.
-        yield str(text) if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+        yield (
+            str(text)
+            if text.isprintable()
+            else "".join(c if c.isprintable() or c == "\N{NO-BREAK SPACE}" else " " for c in text)
+        )
     elif isinstance(text, Words) or type(text) is tuple:
         for part in text.parts if isinstance(text, Words) else text:
             yield from _parts(part)

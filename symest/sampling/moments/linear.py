@@ -18,7 +18,7 @@ from symest.model import families as f
 from symest.model.dependence import Dependence
 from symest.model.families.formulas import LawByFormula
 from symest.model.populations import UnlistedPopulation
-from symest.model.quantities import Covariance, Expectation, Variance, has_quantity, is_random
+from symest.model.quantities import Covariance, Expectation, Score, Variance, has_quantity, is_random
 from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, stated_law, unfold, variables_in
 from symest.results.records import Question
 from symest.results.steps import Step, Text, equations, listing, say
@@ -74,7 +74,8 @@ class LinearSteps:
     def steps(self, value: Expr) -> list[Step]:
         written, steps = self.question.written, []
         for statistic, (constant, parts) in dict(zip(written.args, self.splits, strict=True)).items():
-            if isinstance(label_of(statistic), Definition) or has_quantity(statistic):
+            is_derived = has_quantity(statistic) and not isinstance(statistic, Score)  # a score is found as a sum
+            if isinstance(label_of(statistic), Definition) or is_derived:
                 gathered = Add(constant, *(part.factor * part.body for part in parts))
                 steps += (
                     equations(statistic, (gathered, "writing it as a linear function of the draws"))

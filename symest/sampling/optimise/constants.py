@@ -66,16 +66,19 @@ def _range_of(unknown: Symbol, question: Question) -> Iterator[Step]:
     """The sentence on the values that the unknown may take, if it may not take all."""
     own = [c for c in _limits(question.domain) if free_names(c) == {unknown}]
     if needed := strongest(own, Domain()):
-        yield Remark(say("The question, as it was put, has a meaning only where {}.", And(*needed)))
+        yield Remark(say("The question has a meaning only where {}.", And(*needed)))
 
 
 def _why_no_root(question: Question, roots: list[Expr], case: Case) -> Iterator[Step]:
     equation, unknown = question.quantity.args
+    yield from (limits := list(_range_of(unknown, question)))
+    shown = listing((say("{} = {}", unknown, tidy(root, case.domain)) for root in roots), " or ")
+    if roots and limits and equation.lhs == unknown:
+        yield Remark(say("There the equation simplifies to {}, which is outside that range.", shown))
+        return
     yield Equation(equation.lhs, equation.rhs, "the equation to solve", role="supposition")
     if roots:
-        shown = listing((say("{} = {}", unknown, tidy(root, case.domain)) for root in roots), " or ")
-        yield Remark(say("By algebra alone that gives {}.", shown))
-    yield from _range_of(unknown, question)
+        yield Remark(say("Solving gives {}, which is not allowed.", shown))
 
 
 def _where_meaningful(question: Question) -> Question:
@@ -125,7 +128,15 @@ def argmin(question: Question) -> Result | None:
             return
         slope = tidy(differentiate(finite, unknown), question.domain)
         yield from _range_of(unknown, question)
-        yield Remark(say("Its derivative with respect to {} is {}.", unknown, slope))
+        if (sign := question.domain.sign(slope)) and not has_quantity(written):
+            signed, end = ("positive", "lower") if sign > 0 else ("negative", "upper")
+            words = "There the function equals {}. Its derivative, {}, is {}, so it is least at the {} end."
+            yield Remark(say(words, finite, slope, signed, end))
+            return
+        whose = "Its derivative" if has_quantity(written) else say("The derivative of {}", written)
+        is_stationary = tidy(substitute(slope, {unknown: best}), question.domain) == 0
+        zero = say(", which is 0 at {} = {}", unknown, best) if is_stationary else ""
+        yield Remark(say("{} with respect to {} is {}{}.", whose, unknown, slope, zero))
         least = tidy(substitute(finite, {unknown: best}), question.domain)
         yield Equation(written if finite == risk else finite, Terms(least, excess), "taking out its least value")
         yield Remark(

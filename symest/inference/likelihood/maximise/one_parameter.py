@@ -318,7 +318,7 @@ def _in_a_sentence(ell: Expr, name: Symbol, piece: SmoothPiece) -> Words | None:
             else say("gives {} = {}", name, top)
         )
         return say(
-            "In this range {} has only one stationary point{}. Solving {} = 0 {}. {}",
+            "The function {} has only one stationary point here{}. Solving {} = 0 {}. {}",
             *(ell, since, Derivative(ell, name), how, where_greatest(ell, name)),
         )
     if piece.signs in ([1], [-1]):

@@ -144,7 +144,9 @@ def _factors(node: Factors) -> Box:
 
 
 def _would_run_together(first: Expr, second: Expr) -> bool:
-    """Whether a power of a letter stands before a product with that letter in it, as x does before its density."""
+    """Whether the first is 0, or a power of a letter before a product with that letter, as x before its density."""
+    if first == 0:
+        return True
     letter = first.base if first.is_Pow and first.exp.is_Integer and first.exp > 0 else first
     return letter.is_Symbol and second.is_Mul and any(factor.as_base_exp()[0] == letter for factor in second.args)
 

@@ -48,6 +48,15 @@ def _relation(node: Relational) -> Box:
         left, operator, right = right, _REVERSED[operator], left
     if right.is_Rational and isinstance(left, Expr) and all(map(has_minus, Add.make_args(left))):
         left, operator, right = -left, _REVERSED[operator], -right
+    if (
+        operator == "=="
+        and right == 0
+        and isinstance(left, Add)
+        and is_random(left)
+        and left.as_coeff_Add()[1].is_Indexed
+    ):
+        # An indicator's normal form writes X = 1 as X - 1 = 0.
+        right, left = -left.as_coeff_Add()[0], left.as_coeff_Add()[1]
     if isinstance(left, Mod) and left.args[1] == 2 and right in (0, 1) and operator in ("==", "!="):
         return phrase(box_of(left.args[0]), " is odd" if (right == 1) == (operator == "==") else " is even")
     return related(box_of(left), SIGNS[operator], box_of(right))

@@ -117,6 +117,7 @@ def _likelihood(node: Likelihood | LogLikelihood | Score) -> Box:
     function = Function("L" if isinstance(node, Likelihood) else "ell")(*unknowns)
     if not isinstance(node, Score):
         return box_of(function)
+    function = Symbol("ell") if unknowns[1:] else function  # some of them may be tied to the others
     return derivative_box(function, [node.target]) if node.target.is_Symbol else box_of.dispatch(Estimation)(node)
 
 

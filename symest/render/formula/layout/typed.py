@@ -96,6 +96,7 @@ def _scripted(box: Box, tokens: deque[Basic]) -> Box:
             box = subscripted(box, _argument(tokens, keeps_brackets=True))
         else:
             power = _argument(tokens)
+            box = Fence(box) if isinstance(box, Radical) else box
             box = raised(box, power) if isinstance(box, Scripts) else Scripts(box, None, power)
     return box
 
