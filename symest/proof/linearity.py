@@ -4,6 +4,8 @@ A part may diverge. That does no harm while the parts stay atoms: the wholes obe
 integrands do, so some finite values of the parts add up to them all.
 """
 
+from functools import lru_cache
+
 from sympy import Add, Basic, Dummy, Expr, Indexed, Integral, Pow, S, Sum, factorial, gamma
 
 from symest.algebra.expr.binders import bind, outermost, rewrite, substitute
@@ -47,6 +49,7 @@ def is_analytic(node: Basic) -> bool:
     return isinstance(node, Integral) or any(end.is_infinite for end in node.args[-1][1:])
 
 
+@lru_cache(maxsize=256)
 def parts_of(node: Expr, domain: Domain) -> list[tuple[Expr, Expr]]:
     """Each constant factor, with the integral or the series that it multiplies."""
     body, (written, low, high) = outermost(node)

@@ -210,11 +210,9 @@ class Worker:
         return Add(*(factor * self._if_finite(part) for factor, part in parts)) if len(parts) > 1 else node
 
     def _total(self, node: Expr) -> Total | None:
-        body, (variable, low, high) = outermost(node)
-        try:
-            total = (add_up if isinstance(node, Sum) else integrate)(body, variable, low, high, self.domain)
-        except Undecided as error:
-            self.found = replace(self.found, obstacle=self.found.obstacle or error.message * is_analytic(node))
+        total = _closed(node, self.domain.bearing_on(node))
+        if isinstance(total, str):
+            self.found = replace(self.found, obstacle=self.found.obstacle or total * is_analytic(node))
             return None
         self.note("adding up the terms" if isinstance(node, Sum) else "integrating")
         return total
@@ -232,6 +230,16 @@ class Worker:
         """A condition that arose inside a sum is needed of each of its terms."""
         inside = (c if c in before else substitute(c, {index: EVERY}) for c in self.found.conditions)
         self.found = replace(self.found, conditions=_joined((), inside))
+
+
+@lru_cache(maxsize=256)
+def _closed(node: Expr, domain: Domain) -> Total | str:
+    """The value of a sum or an integral, or why none is found. It recurs under each reading of each step."""
+    body, (variable, low, high) = outermost(node)
+    try:
+        return (add_up if isinstance(node, Sum) else integrate)(body, variable, low, high, domain)
+    except Undecided as error:
+        return error.message
 
 
 def _may_close(node: Expr) -> bool:

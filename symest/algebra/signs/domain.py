@@ -238,6 +238,10 @@ class Domain:
                 inside *= factor
         return outside * raised(inside, node.exp)
 
+    def bearing_on(self, expr: Basic) -> "Domain":
+        """The domain of only those conditions that can decide a sign in `expr`. Equal ones are the same object."""
+        return shared_domain(self._about(_names_with_ranges(expr)).conditions)
+
     def _about(self, names: frozenset[Symbol]) -> "Domain":
         """The domain of the conditions that are tied to these names. Many domains share it, and what it has found."""
         if names not in self._parts:
