@@ -143,26 +143,39 @@ class ChainChecker:
             or (is_simple(after) and (is_simple(before) or has_slope(before)))
         ):
             return
-        if self.checker.is_proved(WrittenStep(before, after)) and (
-            pair := self._remembered("blame", position, lambda: self._blame_line(position))
+        link = WrittenStep(before, after)
+        if self.checker.is_proved(link) and (
+            pair := self._remembered("blame", position, lambda: self._blame_line(position, link))
         ):
             self.results[position], self.results[position + 1] = pair
             self.blamed_by_neighbours |= {position, position + 1}
 
-    def _blame_line(self, position: int) -> tuple[StepResult, StepResult] | None:
-        """The results on the steps into and out of a line whose neighbours agree, if it is at fault."""
+    def _blame_line(self, position: int, link: WrittenStep) -> tuple[StepResult, StepResult] | None:
+        """The results on the steps into and out of a line whose neighbours agree by the `link`, if it is at fault."""
         into, out = (self._with_counterexample(k) for k in (position, position + 1))
         evidence = self._evidence(position)
         if evidence is None or not (into.counterexample or out.counterexample or (into.misfit and out.misfit)):
             return None
-        mend = self.mend(position + 1, [position, position + 2], evidence, any_edit=not evidence.foreign)
+        # Facts that the counterexample ignores may make the line true as well, but they turn no sign.
+        needs_more = not (into.misfit and out.misfit) and self._needs_other_facts(link, evidence)
+
+        def mend_towards(neighbours: list[int], side: Evidence) -> Fix | None:
+            any_edit = not (side.foreign or needs_more)
+            return self.mend(position + 1, neighbours, replace(side, signs_only=needs_more), any_edit)
+
+        mend = mend_towards([position, position + 2], evidence)
         if mend is None and out.counterexample and (onward := self._evidence(position + 1)):
-            mend = self.mend(position + 1, [position + 2, position], onward, any_edit=not onward.foreign)
-        if mend is None and not (into.counterexample and evidence.is_beyond_misreading):
+            mend = mend_towards([position + 2, position], onward)
+        if mend is None and (needs_more or not (into.counterexample and evidence.is_beyond_misreading)):
             return None
         reason = "this line differs from the lines before and after it, which agree with each other"
         echo = replace(self._refuted(position, out, reason, mend, "neighbours"), echo=True, difference="")
         return self._refuted(position, into, reason, mend, "neighbours"), echo
+
+    def _needs_other_facts(self, link: WrittenStep, evidence: Evidence) -> bool:
+        """Whether the `link` rests on facts, and is not proved by those under which its line was found to differ."""
+        proof = self.checker.proof(link)
+        return bool(proof and proof.uses) and self.checker.proof_under(link, evidence.interpretation) is None
 
     def _with_counterexample(self, position: int) -> StepResult:
         """The result, with a counterexample if it lacks a hypothesis about laws that its neighbours do without."""
