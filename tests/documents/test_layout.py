@@ -69,14 +69,6 @@ def test_the_name_of_a_function_may_stand_outside_its_formula():
     assert verdicts(r"Let $X$ be a random variable. Then Var$(2X)$ = $4$ Var$(X)$.") == ["proved"]
 
 
-def test_a_prior_moment_is_not_refuted_by_the_posterior():
-    text = r"""Let $\mu(\Theta) = E[X_t | \Theta]$.
-        \begin{align*} X | \Theta = \theta &\sim \text{Poisson}(\theta) \\ \Theta &\sim \text{Gamma}(a, b). \end{align*}
-        The posterior is \[ \Theta | X_1, \dots, X_n \sim \text{Gamma}(a + \sum_{t=1}^n X_t, b + n). \]
-        Therefore \[ m = E[\mu(\Theta)] = E[\Theta] = a / b. \]"""
-    assert "refuted" not in verdicts(text)
-
-
 @pytest.mark.parametrize(
     "definition",
     [

@@ -113,9 +113,11 @@ class Evidence:
     @property
     def takes_posterior_for_prior(self) -> bool:
         """Whether a moment with no condition was worked from two laws that each are given the other's variable."""
-        laws = self.interpretation.symbols.knowledge.every(StatedLaw)
+        knowledge = self.checker.background.knowledge
+        laws = [each.trees for each in knowledge.every(StatedLaw)]
+        laws += [(each.relation, each.relation) for each in knowledge.every(Premise) if each.is_law]
         calls = (call for side in self.step.sides for node in side.walk() if (call := moment_call(node)))
-        stems = [(law.name.stem, {name.stem for name in names_in(law.law)}) for law in laws]
+        stems = [(names_in(head)[0].stem, {name.stem for name in names_in(law)}) for head, law in laws]
         is_circular = any(one != other and one in its and other in own for one, own in stems for other, its in stems)
         return is_circular and not all(call.given for call in calls)
 
