@@ -77,8 +77,10 @@ class LinearSteps:
             is_derived = has_quantity(statistic) and not isinstance(statistic, Score)  # a score is found as a sum
             if isinstance(label_of(statistic), Definition) or is_derived:
                 gathered = Add(constant, *(part.factor * part.body for part in parts))
+                is_stated = gathered == unfold(statistic)
+                how = "from the model" if is_stated else "writing it as a linear function of the draws"
                 steps += (
-                    equations(statistic, (gathered, "writing it as a linear function of the draws"))
+                    equations(statistic, (gathered, how))
                     if with_first_indices(gathered) != with_first_indices(unfold(statistic, _responses(statistic)))
                     else []
                 )

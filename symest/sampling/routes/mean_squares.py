@@ -117,7 +117,7 @@ def expected_mean_square(goal: Goal) -> Working | None:
         steps.append(Equation(written.statistic, apart, "multiplying out, and summing the cross terms"))
     steps += [Equation(Expectation(squares.deviation), expected, say("since {}", known)), *variances]
     if means[1:]:
-        fate = "cancel" if expected == 0 else "combine by the identity above"
+        fate = "cancel, being equal" if expected == 0 else "combine by the identity above"
         rule = f"The mean of each square is the variance plus the square of the mean, and the squared means {fate}."
         steps.append(Remark(rule, again=""))
     reason = "taking expectations" if means[1:] else "the variance plus the square of the mean"

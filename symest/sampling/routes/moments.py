@@ -91,9 +91,12 @@ def of_one_draw(goal: Goal) -> Working | None:
     if not goal.is_asked and not isinstance(law, LawByFormula) and not value.has(*INFINITIES):
         name = "mean" if isinstance(quantity, Expectation) else "variance"
         is_square = function == x**2 and isinstance(quantity, Expectation)
-        reason = (
-            say("the variance of {}, plus the square of its mean", law) if is_square else say("the {} of {}", name, law)
+        of_square = (
+            "the variance of {}, whose mean is 0"
+            if law.mean == 0
+            else "the variance of {}, plus the square of its mean"
         )
+        reason = say(of_square, law) if is_square else say("the {} of {}", name, law)
         if is_square and law.mean != 0:
             return [
                 *equations(written, (Terms(tidy(law.variance, goal.domain), Raised(law.mean, 2)), reason), (value, ""))

@@ -143,7 +143,8 @@ def _median(factor: Expr, coefficient: Expr, name: Symbol, known: KnownSigns) ->
                 "below {} less the number above, so it falls up to the median and rises after it. Between the middle "
                 "pair of an even sample it is level.",
                 *(ell, name, factor, point, name),
-            )
+            ),
+            again=say("As above, {} is greatest at the median.", ell),
         )
         if size.is_Integer and low.is_number:
             middles = "the middle value is {}" if size % 2 else "the middle pair is {}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from sympy import Add, Basic, Expr, Max, Min, Mul, Pow, Rational, S, Sum
+from sympy import Add, Basic, Expr, Max, Min, Mul, Pow, Rational, S, Sum, exp
 
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
@@ -223,7 +223,10 @@ def _above_and_below(coefficient: Rational, factors: list[tuple[Any, Expr]]) -> 
     is_beside_a_decimal = any(
         isinstance(base, Rational) and base.q > 1 and current().places(base) for base, _ in factors
     )
-    is_decimal = _is_decimal(coefficient) or (is_beside_a_decimal and current().places(coefficient))
+    is_its_exponent = any(isinstance(base, exp) and base.args[0] == -coefficient for base, _ in factors)
+    is_decimal = _is_decimal(coefficient) or (
+        (is_beside_a_decimal or is_its_exponent) and current().places(coefficient)
+    )
     numbers = (coefficient, 1) if is_decimal else (coefficient.p, coefficient.q)
     for boxes, number in zip((top, bottom), numbers, strict=True):
         if number != 1:

@@ -75,7 +75,7 @@ def _own_function(node: AppliedUndef) -> Box:
 @box_of.register
 def _log(node: log) -> Box:
     inner = box_of(node.args[0])
-    if level_of(inner) < Level.ATOM:
+    if level_of(inner) < Level.ATOM and not isinstance(node.args[0], binomial):
         return call("ln", inner)
     return Row((Word("ln", operator=True), TIMES, inner), Level.OPEN)
 

@@ -19,6 +19,7 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    atan,
     erf,
     erfc,
     exp,
@@ -54,7 +55,7 @@ from symest.model.families import Family
 from symest.model.quantities import is_random
 from symest.model.variables import Variable
 from symest.results.arithmetic import as_one_root
-from symest.results.unevaluated import Factors, Raised
+from symest.results.unevaluated import Factors, InDecimals, Over, Raised
 
 Phi = Function("Phi")
 
@@ -128,8 +129,18 @@ def _as_a_worked_product(product: Expr) -> Expr:
     if (joined := _with_both_chances(product) or _with_one_power_of_pi(product)) is not None:
         return joined
     if product.has(pi) and (apart := with_the_angle_apart(product)) != product:
-        return apart
+        return Add(*map(_with_a_rising_angle, apart.args))
+    if product.has(atan):
+        product = _with_a_rising_angle(product)
     return as_grouped_by_hand(_with_chi_squared_tails(_with_the_sign_inside(product)))
+
+
+def _with_a_rising_angle(term: Expr) -> Expr:
+    """arctan(t − m) for −arctan(m − t)."""
+    for angle in (f for f in Mul.make_args(term) if isinstance(f, atan) and f.args[0].is_Add):
+        if term.could_extract_minus_sign() and any(part.could_extract_minus_sign() for part in angle.args[0].args):
+            return Mul(-term / angle, atan(-angle.args[0], evaluate=False))
+    return term
 
 
 def _with_a_squared_mean(side: Expr) -> Expr:
@@ -209,6 +220,9 @@ def _without_twos(product: Expr) -> Expr:
 
 def _normal_cdf(point: Expr) -> Expr:
     scaled = sqrt(2) * point
+    content, gap = scaled.as_content_primitive()
+    if gap.is_Add and gap.has(InDecimals) and content.p == 1 < content.q:
+        return Phi(Over(gap, content.q))
     return Phi(min(scaled, expand_mul(scaled), key=length))
 
 
