@@ -146,7 +146,11 @@ class TailTest:
             if region is S.false:
                 yield from self._last_tails(critical)
                 yield Remark(
-                    say("No value of {} is unlikely enough under {}, so the test never rejects.", self.name, NULL)
+                    say(
+                        "No value of {} is unlikely enough under {}, so a test that does not randomise never rejects.",
+                        self.name,
+                        NULL,
+                    )
                 )
                 return
             yield Remark(

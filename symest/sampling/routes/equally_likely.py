@@ -85,7 +85,7 @@ def _ways(top: Expr, bottom: Expr) -> Expr:
 
 def _ending_at_the_value(goal: Goal, remarks: list[Text], *lines: tuple[Expr, Text]) -> Working | None:
     """The remarks and the chain, if its last formula adds up to the result."""
-    if write_out(plain(lines[-1][0]), MAX_VALUES).doit() != goal.result.value:
+    if not goal.agrees(write_out(plain(lines[-1][0]), MAX_VALUES).doit(), goal.result.value):
         return None
     chain = equations(goal.question.written, *lines, (goal.result.value, "adding up the terms" * lines[-1][0].has(Sum)))
     return [*(Remark(text, again="") for text in remarks), *chain]
