@@ -121,7 +121,9 @@ class RatioTest:
         intervals, size = self._listed(level) if self.law.discrete else self._bounded(level)
         region = region_of(self.name, [(_shown(low), _shown(high)) for low, high in intervals], self.law)
         if not intervals:
-            told = say("Even the greatest ratio is too likely under {}, so the test never rejects.", NULL)
+            told = say(
+                "Even the greatest ratio is too likely under {}, so a test that does not randomise never rejects.", NULL
+            )
         else:
             template = "Reject {} where the ratio is greatest, as far as the level allows: if {}. Its size is {}. {}"
             told = say(template, NULL, Words((region,)), as_typed(size), LEMMA)

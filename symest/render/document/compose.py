@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -130,7 +131,7 @@ def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -
         answers = tuple(map(naming.answer, map(_without_idle_conditions, answers)))
         answers = tuple(map(Abbreviations().answer, answers))
     requests = solution.problem.requests if solution.problem else [None] * len(answers)
-    answers = tuple(map(_as_asked, answers, requests))
+    answers = tuple(map(_as_asked, answers if brief else _with_notes_said_once(answers), requests))
     headings = headings_of(solution.problem, answers) if solution.problem and answers and not brief else {}
     for position, (answer, request) in enumerate(zip(answers, requests, strict=True)):
         if not brief:
@@ -139,6 +140,15 @@ def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -
             yield Statements(tuple(f"suppose {statement}" for statement in _supposed(answer, request)))
         yield from _sparing_the_rest(answer_blocks(answer, request, brief))
         yield from (_in_words(figure) for figure in solution.figures if figure.after == position)
+
+
+def _with_notes_said_once(answers: Sequence[Answer]) -> Iterator[Answer]:
+    """A note on a result that was found is not repeated from the part before."""
+    for before, answer in pairwise((None, *answers)):
+        kept = copy(answer)
+        if before is not None and answer.status == before.status == "exact" and answer.message == before.message:
+            vars(kept).update(message="")
+        yield kept
 
 
 def _as_asked(answer: Answer, request: Any) -> Answer:

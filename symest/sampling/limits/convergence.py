@@ -303,7 +303,7 @@ def _tell_the_outcome(function: Basic, event: Basic, holds: Basic, expansion: St
         return
     with suppress(Undecided, Imprecise):
         leading = as_formula(TruncatedSeries(expansion.of(function.lhs - function.rhs).terms[:1]), expansion.n)
-        words = "So {} is about {} for large {}, and the event {} with a probability that tends to 1."
+        words = "So {} has the leading term {} as {} grows, and the event {} with a probability that tends to 1."
         gap = as_written(event.lhs - event.rhs, expansion.growth.question)
         if leading != 0:
             expansion.growth.tell(Remark(say(words, gap, leading, expansion.n, "holds" if holds else "fails")))
