@@ -144,9 +144,10 @@ def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -
 
 def _with_notes_said_once(answers: Sequence[Answer]) -> Iterator[Answer]:
     """A note on a result that was found is not repeated from the part before."""
-    for before, answer in pairwise((None, *answers)):
+    yield from answers[:1]
+    for before, answer in pairwise(answers):
         kept = copy(answer)
-        if before is not None and answer.status == before.status == "exact" and answer.message == before.message:
+        if answer.status == before.status == "exact" and answer.message == before.message:
             vars(kept).update(message="")
         yield kept
 

@@ -66,7 +66,9 @@ def _range_of(unknown: Symbol, question: Question) -> Iterator[Step]:
     """The sentence on the values that the unknown may take, if it may not take all."""
     own = [c for c in _limits(question.domain) if free_names(c) == {unknown}]
     if needed := strongest(own, Domain()):
-        yield Remark(say("The question has a meaning only where {}.", And(*needed)))
+        stated = {fact.statement for fact in question.context.facts if fact.line is not None}
+        words = "We are given that {}." if stated.issuperset(needed) else "The question has a meaning only where {}."
+        yield Remark(say(words, And(*needed)))
 
 
 def _why_no_root(question: Question, roots: list[Expr], case: Case) -> Iterator[Step]:
