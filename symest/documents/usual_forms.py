@@ -102,7 +102,7 @@ def _with_plain_limits(node: Node) -> Node | None:
 
 
 def _over_index(node: Node) -> Node | None:
-    """A sum over an index, for one over the pairs (x, y) in D, over {i | y_i = 1}, or just over y_i = 1."""
+    """A sum over an index, for one over the pairs (x, y) in D, or over {i | y_i = 1}."""
     lower, upper, body = node.children
     if node.text not in ("sum", "prod") or upper.kind != "empty":
         return None
@@ -115,11 +115,9 @@ def _over_index(node: Node) -> Node | None:
     if not all(members) or len(indices) > 1:
         return None
     index = indices.pop()
-    if lower.text == "=" and index and is_index(index) and body != lower.children[0] and index in body.walk():
-        return node.with_children(Node("pair", (index, lower)), upper, body)
     if lower.text != "in" or not members[1:] or any(map(is_index, items_of(bare(lower.children[0])))):
         return None
-    is_datum = [name.letter for name in members if name] == ["x", "y"]
+    is_datum = [name.letter for name in members if name] == ["x", "y"] and name_of(lower.children[1]) is not None
     if index is None and is_datum and not any(part.is_name("i") for part in node.walk()):
         index, terms = letter("i"), {name.node for name in members if name}
         body = rewritten(body, lambda part: subscripted(part, letter("i")) if part in terms else None)

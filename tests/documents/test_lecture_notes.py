@@ -156,6 +156,9 @@ def verdicts(text):
         r" \frac{1}{n}\sum_{i=1}^n y_i\end{align}",
         r"Let $b = u + v$. \section{Next} $$b = p^2 - q^2 \to b = (p - q)(p + q)$$",
         r"$$\begin{aligned} \frac{n}{p} - \frac{m}{1-p} &= 0 \\ \leadsto p &= \frac{n}{n+m} \end{aligned}$$",
+        r"$$m = \log\left(\pi_k \frac{1}{\sqrt{2\pi}}\right) - \log \pi_k + \sum_{l=1}^K \pi_l = \sum_{l=1}^K \pi_l"
+        r" - \frac{1}{2}\log(2\pi)$$",
+        r"Let $X$ and $Y$ be discrete. $$E(XY) = \sum_{(x, y) \in A \times B} xy P(X = x, Y = y)$$",
     ],
 )
 def test_a_true_step_is_proved(text):
@@ -171,6 +174,7 @@ def test_a_true_step_is_proved(text):
         r"$$2x > 4 \iff x > 1$$",
         r"$$a x > 1 \implies x > 1/a$$",
         r"$$x^2 > 4 \implies x > 2$$",
+        r"$$\ell = \log \prod_{i = 1}^N f(x_i) = \sum_{i = 1}^n \log f(x_i)$$",
         r"$$\frac{1}{0.333 - 1/3} = \frac{1}{0.333 - 0.333}$$",
         r"$$1000 (1/3 - 0.33) = 1000 (0.33 - 0.33)$$",
         r"$$(1 + 1/300)^{1000} = (1.0)^{1000}$$",
@@ -271,7 +275,6 @@ def test_a_false_step_is_not_proved(text):
         r"We define $$\ell = \ln(f(x_1) \cdots f(x_n)) = \sum_{i=1}^{n}\ln(f(x_j))$$",
         r"$$x_1 \ln(p) + (1-x_1)\ln(1-p) + \cdots + x_n \ln(p) + (1-x_n)\ln(1-p) = \ln(p) \sum_{i=1}^{n} x_j +"
         r" \ln(1-p) \sum_{i=1}^{n} (1-x_i)$$",
-        r"$$\ell = \log \prod_{i = 1}^N f(x_i) = \sum_{i = 1}^n \log f(x_i)$$",
         r"$$u = \sum_{i = 1}^n \frac{\partial}{\partial a} \log(1 + a x_i^*) = \sum_{i = 1}^n \frac{1}{1 + a"
         r" x^*_i}$$",
         r"$$q = P(3 - X \le c) = P(X \le 3 - c)$$",

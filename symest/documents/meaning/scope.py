@@ -64,6 +64,7 @@ from symest.model.variables import POSITION, Definition, Variable, unfold
 from symest.model.vectors import as_matrix, named
 from symest.notation import Builder, Call, Name, Node, Scope
 from symest.notation.formulas import ellipses
+from symest.notation.formulas.names import CONSTANTS
 from symest.notation.syntax.tree import bare, mistake
 
 MAX_NESTED_MEANINGS = 30
@@ -439,7 +440,9 @@ class DocumentScope(Scope):
         return is_one and any(stem in each.mentions for each in models)
 
     def _plain(self, name: Name, build: Builder) -> Basic | None:
-        if name.spelling in ("oo", *self.symbols.numbers) or name.letter in ("Likelihood", "LogLikelihood"):
+        if name.spelling in ("oo", *self.symbols.numbers):
+            return CONSTANTS[name.spelling]  # even beside a sequence of the same letter
+        if name.letter in ("Likelihood", "LogLikelihood"):
             return None
         if name.stem == "I" and self._is_identity_or_indicator(name):
             return None

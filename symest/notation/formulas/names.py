@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # The names that stand in the subscript of a mean for one dot, and for as many dots as are needed.
 DOT, DOTS = "·", "…"
-_CONSTANTS = {"e": S.Exp1, "pi": S.Pi, "oo": S.Infinity}
+CONSTANTS = {"e": S.Exp1, "pi": S.Pi, "oo": S.Infinity}
 _SIGNS = ("star", "plus", "minus", "prime", "partial", "nabla", "emptyset", "argmin", "argmax", "arg")
 _CONDITIONS = ("relation", "and", "or", "not")
 
@@ -55,8 +55,8 @@ def usual(name: Name, build: Builder) -> Basic:
 
 def _constant(name: Name, build: Builder) -> Basic:
     """What a name stands for when it is no part of a declared sequence."""
-    if name.spelling in _CONSTANTS:
-        return _CONSTANTS[name.spelling]
+    if name.spelling in CONSTANTS:
+        return CONSTANTS[name.spelling]
     if name.spelling in functions.WITHOUT_ARGUMENTS:
         return functions.likelihood(name, build)
     if name.spelling in FUNCTIONS.values() and name.spelling != "P" and not build.scope.loose:
