@@ -121,3 +121,9 @@ def test_a_reason_beside_a_step_is_a_fact(rest):
 def test_a_new_name_may_be_explained_after_its_use(text):
     assert verdicts(text.replace("STEP", r"\frac{a x + n}{n} = w x + 1")) == ["proved"]
     assert "proved" not in verdicts(text.replace("STEP", r"\frac{a x + n}{n} = w x + n"))
+
+
+def test_the_limits_of_a_bracket_go_to_a_variable_with_a_subscript():
+    chain = r"Take $(x_1, x_2, x_3)$. \[ \int_0^1 2 x_3\, dx_3 = \left[x_3^2\right]_0^1 = END \]"
+    assert verdicts(chain.replace("END", "1")) == ["proved", "proved"]
+    assert verdicts(chain.replace("END", "0"))[-1] != "proved"

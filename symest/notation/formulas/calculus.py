@@ -95,6 +95,10 @@ def evaluated(node: Node, build: Builder) -> Expr:
     with build.gathering():
         formula = build.scalar(body)
     variable = _variable(node, formula, build)
+    if variable.is_Symbol and variable not in free_names(formula):
+        # The x_3 of dx_3 is a variable here, as it is in the integral, and no term of a sequence.
+        with build.binding({variable.name: variable}), build.gathering():
+            formula = build.scalar(body)
     low, high = (_at(formula, {variable: build.scalar(_value_in(end))}, node) for end in (lower, upper))
     return high - low
 
