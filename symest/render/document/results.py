@@ -5,7 +5,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from itertools import pairwise, starmap
 from typing import Any
 
-from sympy import Add, Basic, Expr, Ge, Mul, Ne, Rational, Symbol, Tuple, log
+from sympy import Add, Basic, Expr, Ge, Mul, Ne, Rational, Symbol, Tuple, erf, erfc, exp, log
 
 from symest.algebra.expr.binders import rebuild
 from symest.algebra.numeric.enclosures import Enclosed
@@ -64,7 +64,7 @@ def stated(subject: Any, value: Any, decimal: str | None, reason: Phrase, role: 
         # The steps of a test give its chances to five digits.
         is_a_chance = words is not None and subject.written in ("PValue", "Power")
         sign, digits = _in_decimals(parts, decimal, 5 if is_a_chance else 6)
-        is_rewritten = role == "supposition" and current().is_worked and _has_scattered_logarithms(value)
+        is_rewritten = role == "supposition" and current().is_worked and _hides_its_source(value)
         if left is not None and (is_unwieldy(value) or is_rewritten or (words is not None and not _is_rational(parts))):
             return EquationChain((EquationLine(left, sign, digits, reason, "supposition"),))
         box = box if digits == box else related(box, sign, digits)
@@ -96,6 +96,12 @@ def right_answer(value: Any) -> Phrase:
     if is_unwieldy(value) or digits == box or (len(parts) > 1 and not _is_rational(parts)):
         return phrase_of("The answer is ", "about " if sign == "≈" else "", digits, ".")
     return phrase_of("The answer is ", related(box, sign, digits), ".")
+
+
+def _hides_its_source(value: Basic) -> bool:
+    """Whether a number is no longer in the form that gave it, as an odd χ² tail is once it is put in terms of Φ."""
+    is_a_tail = value.is_Add and len(value.args) > 1 and value.has(erf, erfc) and value.has(exp)
+    return is_a_tail or _has_scattered_logarithms(value)
 
 
 def _has_scattered_logarithms(value: Basic) -> bool:

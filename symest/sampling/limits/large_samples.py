@@ -35,13 +35,14 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.regions import SWITCHES, switch_of
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.expr.binders import BINDERS, bind, free_names, rewrite, substitute
+from symest.algebra.expr.binders import BINDERS, bind, free_names, rebuild, rewrite, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Median
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.normal_form.ring import Ring
+from symest.algebra.present.products import without_a_leading_minus
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
@@ -99,7 +100,10 @@ def limit(question: Question) -> Result | None:
         why = (
             say("the powers of a number between {} and 1 tend to 0", -1) if total.value.is_finite is not False else why
         )
-    lines = (question.quantity, "from the formula above"), (total.value, why)
+    shown = rebuild(
+        question.quantity, (without_a_leading_minus(question.quantity.args[0]), *question.quantity.args[1:])
+    )
+    lines = (shown, "from the formula above"), (total.value, why)
     return Result(total.value, total.conditions, lambda: equations(question.written, *lines))
 
 

@@ -1,9 +1,10 @@
 """Moments of an autoregression, whose terms are sums of the errors with geometric weights."""
 
-from sympy import Add, Expr, Pow, Sum, powsimp, sqrt
+from sympy import Add, Basic, Expr, Pow, Sum, powsimp, sqrt
 
 from symest.algebra.expr.binders import free_names, outermost, rewrite, sum_over
 from symest.algebra.expr.writing import write_out
+from symest.algebra.present.tidy import tidy
 from symest.model.quantities import Correlation, Covariance, Variance, is_random
 from symest.model.variables import draws_in, variables_in
 from symest.results.steps import equations
@@ -45,12 +46,29 @@ def by_a_geometric_series(goal: Goal) -> Working | None:
     numbers = added(*(times(squares, goal.question.ask(Variance(draw)).value) for _, squares, draw in parts))
     if not goal.agrees(rewrite(plain(numbers), series.closed), goal.result.value):
         return None
-    lines = (rule, "the errors are independent and alike"), (numbers, "substituting")
-    steps = equations(written, *lines, (goal.result.value, "summing the geometric series"))
+    lines = [(rule, "the errors are independent and alike"), (numbers, "substituting")]
+    if (apart := rewrite(numbers, _multiplied_out)) != numbers:
+        closed = rewrite(apart, lambda node: tidy(series.closed(node), goal.domain) if isinstance(node, Sum) else node)
+        lines += [(apart, "multiplying out the square"), (closed, "summing the geometric series")]
+    steps = equations(written, *lines, (goal.result.value, "" if lines[2:] else "summing the geometric series"))
     if statistic == quantity.statistic:
         return [*steps]
     collected = added(*(term for term, _, _ in parts), *(t for t in Add.make_args(statistic) if not is_random(t)))
     return [*equations(written.statistic, (collected, "collecting the weight of each error")), *steps]
+
+
+def _multiplied_out(node: Basic) -> Basic:
+    """A sum of squares c²(a + b)² as c² times three sums. Any other node is returned as it is."""
+    if not isinstance(node, Sum) or not isinstance(node.args[0], Raised):
+        return node
+    square, limits = outermost(node)
+    constant, varying = square.args[0].as_independent(limits[0], as_Add=False)
+    if not varying.is_Add or len(varying.args) != 2:
+        return node
+    a, b = sorted(varying.args, key=lambda term: limits[0] in free_names(term))
+    terms = (powsimp(term).as_independent(limits[0], as_Add=False) for term in (a**2, 2 * a * b, b**2))
+    sums = (c * (limits[2] - limits[1] + 1) if own == 1 else times(c, sum_over(own, *limits)) for c, own in terms)
+    return times(constant**2, added(*sums))
 
 
 def _weighted(term: Expr, goal: Goal) -> tuple[Expr, Expr, Expr] | None:
