@@ -311,6 +311,8 @@ def test_a_slip_is_refuted(text):
         r"The AR(1) is $x_t=\phi x_{t-1}+w_t$. \[ x_t = \phi^kx_{t-k}+\sum_{j=0}^{k-1}\phi^jw_{t-j} \]",
         r"The errors have no mean. $$m = E[(a + Z) Y] = a E[Y] + \operatorname{Cov}(Z, Y)$$",
         r"Suppose that $e^a + a = 1$. \section{Next} Then $$e^a + a + c = e^a + 2a + c = 1 + c.$$",
+        r"$$(a+b)^2 \overset{H_0}{=} a^2 - 2ab + b^2$$",
+        r"$$m = (\mu_1 + \mu_2)^2 = (\mu_1 - \mu_2)^2 \quad \text{under the null}$$",
     ],
 )
 def test_a_step_that_a_usual_hypothesis_makes_true_is_not_refuted(text):

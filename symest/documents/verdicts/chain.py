@@ -1,5 +1,6 @@
 """Judging the steps of one chain together, since a slip in one line breaks the step into it and the step out."""
 
+import re
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
@@ -42,6 +43,7 @@ from symest.results.steps import Text, listing
 
 JUDGED = ("=", ":=", "=:", "<", "<=", ">", ">=", "!=", "approx", "propto")
 _BRACE_OPENING = 20  # characters: a side that opens with a brace starts inside it
+_UNDER_HYPOTHESIS = re.compile(r"\bH\}?_\{?[01aA]\b|\bnull\b")
 _CONFIRMABLE = (Formula, Premise, Property, Shape, StatedLaw)
 T = TypeVar("T")
 
@@ -117,6 +119,8 @@ class ChainChecker:
         interpretation = self.checker.trusted(step) if step else None
         is_cut = self.chain.clause.cut and position == len(self.signs) - 1
         if step is None or interpretation is None or is_cut or self.chain.clause.doubtful & {position, position + 1}:
+            return None
+        if _UNDER_HYPOTHESIS.search(self.signs[position].remark):
             return None
         cited = self.cited or cites(self.signs[position].remark)
         evidence = Evidence(step, self.checker, interpretation, cited, self._is_labelled(position))
