@@ -144,3 +144,8 @@ def test_the_remarks_on_a_skipped_display_are_skipped_too():
     particular = r"\begin{align*} E(X) &= 5 p \tag*{for $n = 5$} \end{align*}"
     report = check_file("notes.tex", text=f"% symest: X ~ Binomial(n, p)\n{general}% symest: skip\n{particular}")
     assert [(step.line, step.verdict) for step in report.steps] == [(2, "proved")]
+
+
+def test_three_dots_that_end_a_subscript_are_no_ellipsis():
+    model = "% symest: Y_{ijk} ~ N(mu, 1) for i = 1, ..., a, j = 1, ..., b, k = 1, ..., r\n\n"
+    assert verdicts(model + r"$$E(\bar{Y}_{\cdot\cdot\cdot}) = \mu$$") == ["proved"]

@@ -124,7 +124,7 @@ _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]]
         ),
         lambda number: number[0].replace(",", "{,}"),
     ),
-    (re.compile(r"\.{4,}|(?:\\cdot\b\s*){3,}|(?:\\[lc]?dots\b\s*){2,}"), r"\dots "),
+    (re.compile(r"\.{4,}|(?:\\cdot\b\s*){3,}(?!\s*(?:\}|\\cdot\b))|(?:\\[lc]?dots\b\s*){2,}"), r"\dots "),
     (re.compile(rf"(?<=\+)\s*,?\s*{_DOTS}(?:\s*,\s*\+|\s*,?\s*(?=\\?[A-Za-z]+_))"), r" \dots + "),
     (
         re.compile(rf"(?<=\+)([^-+=,()]*_(?:\d|\{{\d\}}))\s*,?\s*{_DOTS}\s*,?\s*(?=\+)"),
