@@ -159,6 +159,10 @@ def verdicts(text):
         r"$$m = \log\left(\pi_k \frac{1}{\sqrt{2\pi}}\right) - \log \pi_k + \sum_{l=1}^K \pi_l = \sum_{l=1}^K \pi_l"
         r" - \frac{1}{2}\log(2\pi)$$",
         r"Let $X$ and $Y$ be discrete. $$E(XY) = \sum_{(x, y) \in A \times B} xy P(X = x, Y = y)$$",
+        r"It is the sum of $r$ gaps, which are independent, with the law $\operatorname{Exponential}(1)$. Let $X"
+        r" \sim N(0, 1)$. $$\operatorname{Var}(rX) = r^2$$",
+        r"The distribution of $y$ follows $N(0, 4)$. $$\operatorname{Var}(y) = 4$$",
+        r"Each of $x_1, \dots, x_n$ follows $N(0, 4)$. $$\operatorname{Var}(x_1) = 4$$",
     ],
 )
 def test_a_true_step_is_proved(text):

@@ -29,7 +29,7 @@ _CLAUSE = re.compile(r"§(\d+)")
 _JOINED = re.compile(r"\s*(?:,\s*)?(?:\.\.\.\s*,\s*)?(?:and\s+|or\s+)?(?:the\s+)?")
 _WITH_NOUN = re.compile(r"\s*and the (?:[a-z-]+ ){1,2}")
 _NEXT_VALUE = re.compile(r"\s*(?:,|,? ?and) (§\d+)(?! ?(?:is|are|be|an?|has|have|denotes)\b)")
-_THINGS = re.compile(r"\s*(?:(?!(?:is|be|are|an?|has|denotes|follows)\b)[a-z.-]+,? ){0,5}[a-z]{3,}[^siu]s\b")
+_THINGS = re.compile(r"\s*(?:(?!(?:is|be|are|an?|has|denotes|follows)\b)[a-z.-]+,? ){0,5}[a-z]{2,}[^siu]s\b")
 # The t of "t-distribution" and the k of "kth class" are not what the sentence speaks of.
 _MODIFIES = re.compile(r" ?- ?(?!values?\b|variables?\b|s\b)[a-z]| ?th\b")
 # In "the inverse of the matrix A is symmetric", the verb is not about A.
@@ -311,7 +311,8 @@ def _share_words(groups: list[Group], text: str) -> None:
         is_object = bool(is_object or is_possessor) and not group.of_law
         own, *alike = re.split(r",? (?:as|so) (?:are|is)\b", after)
         own = words.PHRASE_END.split(own)[0] if words.PREDICATE.match(own) and not is_object else ""
-        own = "" if _counts_things(group, own) or re.search(r"\bonce\s*$", text[: group.start]) else own
+        is_count = _counts_things(group, own) or _is_number_of_things(group, text)
+        own = "" if is_count or re.search(r"\bonce\s*$", text[: group.start]) else own
         group.after = own or inherited
         if alike or own:
             inherited = group.after if alike else ""
@@ -344,17 +345,26 @@ def _owner(groups: list[Group], value: _Value, text: str) -> Group | None:
         is_prior = value.word == "law" and re.fullmatch(r" prior (?:distribution )?(?:on|for) ", between)
         if later and (len(between) <= len(later.before) or is_prior):
             return later
-        return _last_named(earlier, value)
+        return _last_named(earlier, value, text)
     if later and (between.strip() == "of" or (not earlier and len(between) <= len(later.before))):
         return later if later.is_about_chance else None
     owners = [group for group in earlier if group.is_about_chance]
     return next((group for group in reversed(owners) if not _is_passed_over(group, text)), None)
 
 
-def _last_named(earlier: list[Group], value: _Value) -> Group | None:
-    """The group before a size or a law. A law prefers one that may be random."""
+def _last_named(earlier: list[Group], value: _Value, text: str) -> Group | None:
+    """The group before a size or a law. A law prefers one that may be random, and is never that of a count."""
     subjects = [group for group in earlier if group.is_about_chance and value.word == "law"]
-    return next(reversed(subjects or earlier), None)
+    last = next(reversed(subjects or earlier), None)
+    return None if last and value.word == "law" and _is_number_of_things(last, text) else last
+
+
+def _is_number_of_things(group: Group, text: str) -> bool:
+    """Whether it is the r of "the sum of r gaps"."""
+    name, *others = (member.name for member in group.members)
+    is_plain = not (others or name.subscript or group.stated or group.of_law) and name.letter.islower()
+    is_counted = re.search(r"\b(?:of|first|last|all|these) $", text[: group.start]) and _THINGS.match(text, group.end)
+    return bool(is_plain and is_counted)
 
 
 def _is_passed_over(group: Group, text: str) -> bool:
