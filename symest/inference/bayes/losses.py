@@ -212,6 +212,8 @@ def bayes_risk(question: Question) -> Result:
     average = question.ask(Expectation(substitute(inside.refine(risk.value), variables)))
 
     def explain() -> Iterator[Step]:
+        if quantity.loss is None:
+            yield Remark("Under squared-error loss the Bayes estimator is the posterior mean.", again="")
         yield from rule.explain()
         yield Remark(say("Its risk is the mean loss over the data, at a fixed {}.", listing(prior.names)))
         function = Function("R")(*prior.names)

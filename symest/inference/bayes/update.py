@@ -165,11 +165,16 @@ class Update:
         raise Undecided(f"the other parameters could not be integrated out, to leave the posterior of {name}")
 
     def _opening(self, kernel: Expr) -> tuple[Step, ...]:
-        text = "By Bayes' theorem the posterior is proportional to the prior times the likelihood, which is {}{}."
+        names = listing(self.names, " and ")
+        product = say("Without the factors that are free of {}, that product is {}", names, kernel)
+        if kernel == 1:
+            product = say("Within the range of the prior, that product is constant in {}", names)
+        text = say("By Bayes' theorem the posterior is proportional to the prior times the likelihood. {}", product)
         if self.weight != 1:
-            text = "Multiplied by the weight in the loss, the posterior is proportional to {}{}."
-        where = say(", where {}", listing(self.record.support, " and ")) if self.record.support else ""
-        return (*self.prior.steps(), Remark(say(text, kernel, where), again="We use the posterior found above."))
+            text = say("Multiplied by the weight in the loss, the posterior is proportional to {}", kernel)
+        limits = self.record.support
+        where = say(" where {}, and 0 elsewhere", listing(limits, " and ")) if limits else ""
+        return (*self.prior.steps(), Remark(say("{}{}.", text, where), again="We use the posterior found above."))
 
     def _in_order(self, order: tuple[Symbol, ...]) -> FactoredLaw:
         ring, logarithm = Ring(self.inside), self.log
