@@ -65,7 +65,7 @@ class Hypotheses:
     def solved(self, hypothesis: Boolean) -> dict[Symbol, Expr] | None:
         """Some parameters in terms of the others, where a hypothesis is made of equations that can be solved so."""
         values: dict[Symbol, Expr] = {}
-        for equation in And.make_args(hypothesis):
+        for equation in sorted(And.make_args(hypothesis), key=str):
             if not isinstance(equation, Eq):
                 return None
             gap = substitute(equation.lhs - equation.rhs, values)

@@ -243,7 +243,7 @@ def _supposed(answer: Answer, request: Any) -> Iterator[str]:
     """What the steps of one part take for granted: conditions such as n >= 2, or the values that it is solved at."""
     ranks = answer.subject.atoms(OrderStatistic) if isinstance(answer.subject, Basic) else ()
     ranges = (condition for rank in sorted(ranks, key=str) for condition in (rank.rank >= 1, rank.rank <= rank.size))
-    conditions = (part for condition in (*answer.conditions, *ranges) for part in And.make_args(condition))
+    conditions = (part for each in (*answer.conditions, *ranges) for part in sorted(And.make_args(each), key=str))
     for condition in (condition for condition in dict.fromkeys(conditions) if not is_random(condition)):
         if isinstance(condition, Whole) and condition.args[0].is_Symbol:
             yield f"{latex_of(condition.args[0])} in integers"

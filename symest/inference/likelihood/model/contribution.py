@@ -104,7 +104,7 @@ class Contribution:
 
     def support(self) -> Iterator[Boolean]:
         """What the draws must satisfy, for every i."""
-        yield from And.make_args(self.law.contains(self.error))
+        yield from sorted(And.make_args(self.law.contains(self.error)), key=str)
         if self.independent:
             yield from (Eq(count, 0) for count in self._log_density()[1])
         elif isinstance(self.law, Multinomial):

@@ -45,7 +45,7 @@ def dependent_rows(variables: list[Variable]) -> DependentRows:
         first,
         first,
         cases=tuple((S.One, law.density(row)) for law, row in pairs),
-        conditions=tuple(condition for law, row in pairs for condition in And.make_args(law.contains(row))),
+        conditions=tuple(c for law, row in pairs for c in sorted(And.make_args(law.contains(row)), key=str)),
         why=f"{why}; the rows are independent" if first.shape else why,
         laws=laws,
         log_density=sum((law.log_density(row) for law, row in pairs), S.Zero),

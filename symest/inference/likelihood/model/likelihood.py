@@ -302,7 +302,8 @@ class LikelihoodRecord:
                 indicated += [(contribution, condition) for condition in holes]
             for node in written.atoms(log):
                 if indicators := _indicator_factors(node.args[0]):
-                    indicated += [(contribution, part) for f in indicators for part in And.make_args(f.condition)]
+                    parts = (part for f in indicators for part in sorted(And.make_args(f.condition), key=str))
+                    indicated += [(contribution, part) for part in parts]
                     written = written.xreplace({node: log(node.args[0] / Mul(*indicators))})
             logs.append(expand_logs(written, self.names, self._plain_domain))
         return Add(*logs), indicated

@@ -144,7 +144,7 @@ def _first_failures(label: Definition, body: OrderStatistic) -> Recorded:
     if law.discrete or variable.varies or (before := law.cdf(last)) is None:
         raise Undecided("the likelihood of order statistics needs one density, and its distribution function")
     once = ((S.One, factorial(n) / factorial(n - r)), (n - r, 1 - before))
-    conditions = (*And.make_args(law.contains(label.at())), Le(label.at(), last), r >= 1, r <= n)
+    conditions = (*sorted(And.make_args(law.contains(label.at())), key=str), Le(label.at(), last), r >= 1, r <= n)
     why = "each failure that is seen gives its density, and each later one the chance of lasting beyond the last seen"
     return Recorded(
         label, variable, S.Zero, S.One, (label,), ((S.One, law.density(label.at())),), once, conditions, why
@@ -340,7 +340,8 @@ def _draw_behind(
 def _on_a_draw(law: Law, draw: Expr, relations: list[Boolean]) -> list[Boolean]:
     """What a draw that is seen must satisfy. A density is taken at the ends of its range too."""
     closed = relations if law.discrete else [getattr(relation, "weak", relation) for relation in relations]
-    return [condition for condition in (*And.make_args(law.contains(draw)), *closed) if condition is not S.true]
+    inside = sorted(And.make_args(law.contains(draw)), key=str)
+    return [condition for condition in (*inside, *closed) if condition is not S.true]
 
 
 def _merged(outcomes: list[_Outcome], labels: tuple[Definition, ...]) -> _Outcome:
