@@ -17,6 +17,7 @@ from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.elimination import echelon
 from symest.algebra.normal_form.forms import Form, Undefined
+from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
@@ -135,10 +136,13 @@ def argmin(question: Question) -> Result | None:
             words = "There the function equals {}. Its derivative, {}, is {}, so it is least at the {} end."
             yield Remark(say(words, finite, slope, signed, end))
             return
-        whose = "Its derivative" if has_quantity(written) else say("The derivative of {}", written)
         is_stationary = tidy(substitute(slope, {unknown: best}), question.domain) == 0
         zero = say(", which is 0 at {} = {}", unknown, best) if is_stationary else ""
-        yield Remark(say("{} with respect to {} is {}{}.", whose, unknown, slope, zero))
+        yield Remark(say("The derivative of {} with respect to {} is {}{}.", written, unknown, slope, zero))
+        if is_stationary and _falls_then_rises(finite, unknown, best, question.domain.given(*total.conditions)):
+            words = "The derivative is negative for smaller {} and positive for larger, so that is the minimum."
+            yield Remark(say(words, unknown))
+            return
         least = tidy(substitute(finite, {unknown: best}), question.domain)
         yield Equation(written if finite == risk else finite, Terms(least, excess), "taking out its least value")
         yield Remark(
@@ -146,6 +150,18 @@ def argmin(question: Question) -> Result | None:
         )
 
     return Result(total.value, total.conditions, explain)
+
+
+def _falls_then_rises(risk: Expr, unknown: Symbol, best: Expr, domain: Domain) -> bool:
+    """Whether the derivative has the sign of `unknown` − `best`, on an interval that holds every allowed value."""
+    if not risk.is_rational_function(unknown):
+        return False
+    ring = Ring(domain)
+    rest = ring.form(differentiate(risk, unknown)) / ring.form(unknown - best)
+    # A linear factor that has one sign at the allowed values has it between them too, so no pole lies there.
+    varying = [ring.expr(factor) for factor, _ in rest.factors()[1] if factor.depending_on(unknown)]
+    keep_their_signs = all(domain.sign(f) and not mentions(differentiate(f, unknown), [unknown]) for f in varying)
+    return keep_their_signs and bool(domain.is_positive(tidy(ring.expr(rest), domain)))
 
 
 def _minimiser(risk: Expr, unknown: Symbol, case: Case) -> Expr:
