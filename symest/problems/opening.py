@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import starmap
 from typing import Any
 
-from sympy import Add, And, Basic, Expr, S, Sum, Symbol, Tuple, default_sort_key, powsimp
+from sympy import Add, And, Basic, Expr, MatrixSymbol, S, Sum, Symbol, Tuple, default_sort_key, powsimp
 
 from symest.algebra.expr.binders import mentions, outermost, substitute
 from symest.algebra.expr.reductions import Distinct
@@ -68,6 +68,7 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     steps = list(_open_variables([variable for variable in problem.variables if variable.law is None]))
     # The x of "the density at x" may also be the argument of the density that is stated.
     taken = names - ({node.args[1] for node in named.atoms(PDF, CDF)} - names_within(Tuple(*problem.variables)))
+    steps += _shapes(unfold(named))
     steps += [step for v in problem.variables if v.joint_law is not None for step in _introduced(v, v.joint_law, taken)]
     steps += _independence(problem)
     if constants := {name.name: name.values for name in sorted(names, key=str) if isinstance(name, Listed)}:
@@ -79,6 +80,20 @@ def setting(problem: Problem) -> tuple[Step, ...]:
         steps.append(Remark(say("Here {} is the number of different values drawn.", counts[0])))
     steps += [Remark(_prior_in_words(*prior.args)) for prior in problem.priors]
     return (*steps, *_assumed(problem.context), *_skipped(problem))
+
+
+def _shapes(formulas: Basic) -> Iterator[Step]:
+    """The size of each constant matrix or vector that is known only by its letter."""
+    letters = (name for name in formulas.atoms(MatrixSymbol) if type(name.args[0]) is Symbol)
+    shapes = [
+        say("{} is a vector of {} constants", name, name.rows)
+        if name.cols == 1
+        else say("{} is a constant matrix of size {} × {}", name, *name.shape)
+        for name in sorted(letters, key=str)
+        if name.shape != (1, 1)
+    ]
+    if shapes:
+        yield Remark(say("{}.", listing(shapes, "; ")))
 
 
 def _recursion(name: Definition, labels: set[str]) -> Iterator[Step]:

@@ -44,13 +44,14 @@ def _unmultiplied(rule: Expr, moments: dict[Expr, Expr], domain: Domain) -> Expr
     )
     if len(terms) != 1 or len(moments) - len(zeros) != 1:
         return None
-    product = terms[0].args[0] if isinstance(terms[0], Trace | Scalar) else terms[0]
+    weight, term = (S.One, terms[0]) if terms[0].is_Matrix else terms[0].as_coeff_Mul()
+    product = term.args[0] if isinstance(term, Trace | Scalar) else term
     if not isinstance(product, MatMul) or product.has(*zeros):
         return None
     factors = (
         matrix_normalise(f, domain).value if isinstance(f, Transpose) else moments.get(f, f) for f in product.args
     )
-    return product_of(*factors) if product is terms[0] else trace(product_of(*factors))
+    return product_of(*factors) if product is term else weight * trace(product_of(*factors))
 
 
 class VectorWorking:

@@ -17,7 +17,9 @@ from sympy import (
     Lt,
     MatrixSymbol,
     Piecewise,
+    S,
     Symbol,
+    Trace,
     eye,
     preorder_traversal,
     sqrt,
@@ -40,9 +42,10 @@ from symest.model.variables import Definition, Variable, label_of, names_within,
 from symest.model.vectors import VectorNormal
 from symest.results.arithmetic import Arithmetic, figure, relation_to, shown_line, stated
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, say
+from symest.results.steps import Equation, Remark, Step, equations, say
 from symest.results.unevaluated import Factors, Over, StandardNormalCDF, Terms
 from symest.sampling.vectors.forms import Forms, vanishes
+from symest.sampling.worked_traces import through_the_cycle
 
 MAX_ENTRIES = 8
 
@@ -67,6 +70,7 @@ def _through(question: Question, form: Expr, name: str) -> Result:
     if not (isinstance(vector, Variable) and isinstance(vector.law, VectorNormal) and vector.independent):
         raise Undecided("the vector is not normal")
     law, scale, reason = (_linear if vanishes(square) else _quadratic)(forms, vector.law, question.domain)
+    covariance = vector.law.covariance
     # The constants of a law are plain names, so what is made of matrices stands behind one meanwhile.
     blanks = {arg: Symbol(f"{name.lower()}_{k}") for k, arg in enumerate(law.args, 1) if has_matrices(arg)}
     part, back = Variable(name, substitute(law, blanks)), {blank: arg for arg, blank in blanks.items()}
@@ -91,6 +95,8 @@ def _through(question: Question, form: Expr, name: str) -> Result:
             yield from [] if isinstance(value, Law) else [Equation(question.written, value, "standardising")]
             return
         yield Remark(say("The statistic depends on {} only through {}.", forms.vector, written))
+        if isinstance(law, f.ChiSquared):
+            yield from _idempotent(product_of(S.One / scale, square, covariance), law.args[0], question)
         yield Remark(say("{} has the law {}, since {}.", written / scale, law, reason))
         if not isinstance(value, Law):
             yield Equation(question.written, value, "from that law")
@@ -109,6 +115,18 @@ def _through(question: Question, form: Expr, name: str) -> Result:
                 yield shown_line(question.written, shown, "at the values given", "=" if is_exact else "approx")
 
     return replace(found, value=value, conditions=conditions, explain=explain, arithmetic=(in_numbers,))
+
+
+def _idempotent(matrix: Expr, freedom: Expr, question: Question) -> Iterator[Step]:
+    """That the matrix of a standardised quadratic form is its own square, and the working of its trace."""
+    matrix = matrix_normalise(matrix, question.domain).value
+    if not (cycled := through_the_cycle(Trace(matrix), question.domain)):
+        return
+    letter = Symbol(fresh_name("MABG", {name.name for name in names_within(question.written)}))
+    name = MatrixSymbol(letter, *matrix.shape)
+    words = "Its matrix times the covariance matrix is a multiple of {} = {}, and multiplying out gives {} = {}."
+    yield Remark(say(words, name, matrix, name**2, name))
+    yield from (replace(line, role="supposition") for line in equations(Trace(name), *cycled, (freedom, "")))
 
 
 def _named_matrices(question: Question, form: Expr) -> dict[Basic, Basic]:
