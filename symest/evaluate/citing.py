@@ -4,11 +4,12 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
-from sympy import Basic, Integral, Rational, Sum
+from sympy import Basic, Integral, Rational, Sum, Tuple
 
+from symest.algebra.expr.binders import rebuild
 from symest.algebra.present.indices import with_first_indices
 from symest.model.law import Law
-from symest.model.quantities import Expectation, Quantity
+from symest.model.quantities import Expectation, Fisher, Quantity
 from symest.results.records import Explanation, Result
 from symest.results.steps import Equation, Remark, Step, Tabulation, ValuesGiven
 from symest.results.unevaluated import InDecimals
@@ -63,7 +64,7 @@ def once(subject: tuple[Basic, Hashable], written: Basic, result: Result) -> Exp
     """
 
     def steps() -> Iterator[Step]:
-        said, key = _said.get(), (with_first_indices(subject[0]), subject[1])
+        said, key = _said.get(), _key(*subject, result)
         if key in said.in_answer:
             return
         said.in_answer.add(key)
@@ -74,6 +75,13 @@ def once(subject: tuple[Basic, Hashable], written: Basic, result: Result) -> Exp
             yield Equation(written, result.value, "found above")
 
     return lambda: citing(steps)
+
+
+def _key(quantity: Basic, data: Hashable, result: Result) -> tuple[Basic, Hashable]:
+    """What tells one result from another. The same information is one result, whatever else is taken as known."""
+    if isinstance(quantity, Fisher):
+        return rebuild(quantity, (*quantity.args[:2], Tuple(), *quantity.args[3:])), (data, result.value)
+    return with_first_indices(quantity), data
 
 
 def _without_repeats(explain: Explanation, said: _Said) -> Iterator[Step]:

@@ -24,6 +24,7 @@ from symest.render.formula.layout import lay_out
 from symest.render.formula.layout.conditions import related
 from symest.render.formula.layout.core import MAX_LISTED, named, places_box
 from symest.render.formula.layout.estimators import NAMED, estimator_key, of_parameter, parameters_of
+from symest.render.formula.layout.testing import name_of_p_value
 from symest.render.formula.naming import Naming
 from symest.render.formula.phrases import Phrase, phrase_of
 from symest.results.problem import Mistake, Problem, Request, Typed, Wording
@@ -303,7 +304,7 @@ class _Describer:
         return expr.func(*parts, evaluate=False) if expr.is_Relational else rebuild(expr, parts)
 
     def _letter(self, quantity: Quantity) -> Basic:
-        if _has_a_name(quantity):
+        if _has_a_name(quantity) or name_of_p_value(quantity):
             return self._letters.setdefault(quantity, quantity)
         if quantity not in self._letters:
             self._letters[quantity] = Symbol(fresh_name(_letters_for(quantity), self._taken))
@@ -379,6 +380,8 @@ def _template(quantity: Any) -> str:
         return "the median of {statistic}"
     if isinstance(quantity, Bayes) and "loss" in quantity.options:
         return "the Bayes {estimator} of {target} under the loss {loss}"
+    if kind == "BayesRisk":
+        return f"{template} under {'squared-error loss' if quantity.loss is None else 'the loss {loss}'}"
     if kind in ("CI", "Prediction", "Credible") and quantity.side != "both":
         return template.replace("{level}", f"{{level}} {quantity.side}").replace("interval", "bound")
     if kind in ("Bias", "MSE") and isinstance(quantity.statistic, NAMED):
@@ -416,7 +419,7 @@ def _needs_a_letter(expr: Basic) -> bool:
     if not isinstance(expr, Quantity) or expr.written not in DESCRIPTIONS or expr.written in _TEXTBOOK_SYMBOLS:
         return False
     # A worked solution goes on to use the name itself, unless it is one that takes a hat.
-    return not current().is_worked or _has_a_name(expr)
+    return not current().is_worked or _has_a_name(expr) or bool(name_of_p_value(expr))
 
 
 def _letters_for(quantity: Quantity) -> list[str]:

@@ -72,6 +72,23 @@ CASES = [
     ("random T; prove MSE(T, theta) = Var(T) + Bias(T, theta)^2", ["(T − E(T)) + (E(T) − θ)"]),
     ("random X, Y; prove Var(X - Y) = Var(X) + Var(Y) - 2 Cov(X, Y)", ["the definition of variance"]),
     ("X_1, ..., X_n ~ N(mu, 1); assume n >= 2; prove Xbar, svar(X) independent", ["Cov(X̄, Xᵢ − X̄)"]),
+    ("X_1, X_2 ~ Uniform(t - 1, t + 1); prior t ~ Uniform(0, 1); find Bayes(t)", ["that product is constant in t"]),
+    (
+        "X ~ Binomial(3, p); prior p ~ Beta(3, 2); find BayesRisk(p)",
+        ["p under squared-error loss", "the Bayes estimator is the posterior mean"],
+    ),
+    (SAMPLE + "find 3 PValue(mu = 1, method=Wald)", ["Find 3P_Wald, where P_Wald is the p-value for testing"]),
+    (
+        "X_1, ..., X_n ~ N(m, s^2); find Fisher(m); find CRLB(m^2 | s)",
+        ["I(m) = n/s² found above", "CRLB(m²; s known)"],
+    ),
+    ("X ~ Exponential(rate=r); Y = min(X, 8); observe Y; find MLE(r) at Y = 8", ["ℓ(r) = −8r putting in the data ℓ′"]),
+    ("X ~ N(m, 1); assume c >= 0; find Argmin(MSE(X/(1 + c), m), c)", ["negative for smaller c and positive for"]),
+    (
+        "X in R^{n x p}; b in R^p; u in R^n ~ N(0, I); Y = X b + u; r = Y - X OLS(b); assume n > p\n"
+        "find Distribution(r' r); find Var(r' r)",
+        ["X is a constant matrix of size n × p", "M² = M", "tr(Iₙ) − tr(Iₚ)", "2 tr(Iₙ) − 2 tr(Iₚ)"],
+    ),
 ]
 
 

@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, mentions, substitute
 from symest.algebra.expr.values import Listed
+from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.numeric.enclosures import Tally
 from symest.algebra.numeric.numbers import as_typed, rounded
 from symest.algebra.numeric.roots import Root
@@ -58,7 +59,9 @@ class MaximumExplanation:
             yield from self.record.support_remark()
         else:
             with_data = specialise(self.record.log, {}, self.record.data)
-            self._names = dict.fromkeys([self.record.written, with_data], self.record.function())
+            # Once the data stand in it as numbers it reads differently, so a line of its own must show it.
+            alike = [] if self.record.is_observed and not _has_lists(with_data) else [with_data]
+            self._names = dict.fromkeys([self.record.written, *alike], self.record.function())
             yield from self.record.definition(self.record.function())
         if self.record.is_observed and self.record.support:
             limits = [_solved(limit) for limit in self.record.support_on_data() if limit is not S.true][:MAX_COMPARED]
@@ -80,6 +83,10 @@ class MaximumExplanation:
         if self._only_drops_constants(stage):
             self._names[stage.objective] = self.record.function()
             return
+        if self._only_puts_in_the_data(stage):
+            name = self._names[stage.objective] = self.record.function()
+            yield Equation(name, by_denominators(spread(stage.objective)), "putting in the data", role="definition")
+            return
         name = self._names[stage.objective] = Function(
             f"ell_{len(set(self._names.values()))}" if self._names else "ell"
         )(*stage.unknowns)
@@ -91,18 +98,30 @@ class MaximumExplanation:
         )
         if self.record.is_observed and not chosen:
             reason = (
-                "putting in the data, and dropping a constant"
+                "putting in the data, up to a constant"
                 if len(self._names) > 1
-                else "the log-likelihood of the data, less a constant"
+                else "the log-likelihood of the data, up to a constant"
             )
         shown = spread(stage.objective)
         yield Equation(name, by_denominators(shown) if self.record.is_observed else shown, reason, role="definition")
+
+    def _only_puts_in_the_data(self, stage: Stage) -> bool:
+        """Whether its objective is the log-likelihood of the data, with no term left out."""
+        record = self.record
+        if not (self._names and record.is_observed) or set(stage.unknowns) != set(record.unknowns):
+            return False
+        if _has_lists(stage.objective):
+            return False  # the data have not been put in
+        try:
+            return is_zero(record.observed(record.log) - stage.objective, Domain(record.space))
+        except Undecided:
+            return False
 
     def _only_drops_constants(self, stage: Stage) -> bool:
         """Whether its objective reads as the log-likelihood that was shown, less terms that no derivative keeps."""
         if self.record.function() not in self._names.values() or set(stage.unknowns) != set(self.record.unknowns):
             return False
-        if not any(isinstance(name, Listed) for name in free_names(stage.objective)):
+        if not _has_lists(stage.objective):
             return False  # the data have been put in
         shown = spread(specialise(self.record.log, {}, self.record.data))
         return self.record.is_observed and not mentions(shown - spread(stage.objective), stage.unknowns)
@@ -162,6 +181,10 @@ class MaximumExplanation:
         yield from self.stages(
             (*problem.stages, Stage(lambda ell: _set_to_zero(ell, problem), problem.objective, problem.unknowns))
         )
+
+
+def _has_lists(formula: Expr) -> bool:
+    return any(isinstance(name, Listed) for name in free_names(formula))
 
 
 def _put_back(best: Maximisers) -> Iterator[Step]:

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from sympy import Basic, Eq, IndexedBase, MatrixSymbol, Rational, Symbol, Tuple
+from sympy import Basic, Eq, Expr, IndexedBase, MatrixSymbol, Rational, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, nodes_of
-from symest.model.quantities import OLS, WLS, Bayes, is_random
+from symest.model.quantities import OLS, WLS, Bayes, Quantity, is_random
+from symest.model.quantities.testing import PValue
 from symest.model.variables import names_within
 from symest.render.formula.conventions import Conventions, decimal_places
 from symest.render.formula.latex import latex_of
@@ -31,7 +32,7 @@ class ReadersForms:
         self._requests = [request for request in problem.requests if isinstance(request, Request)]
         self._stated = Tuple(*problem.variables, *problem.definitions, *(r.mentioned for r in self._requests))
         self._is_worked = bool(steps)
-        self._estimators = self._named(formulas_in(tuple(steps)))
+        self._estimators = self._named(formulas_in(tuple(steps))) | self._named_p_values()
         self.conventions = Conventions(
             frozenset(self._decimals(source)),
             self._whole(),
@@ -104,6 +105,18 @@ class ReadersForms:
                 if stem and name not in taken:
                     names |= dict.fromkeys(self._alike(key, estimators), (name, estimator))
         return names
+
+    def _named_p_values(self) -> dict[Hashable, tuple[str, Basic]]:
+        """A letter for each p-value within a formula, which the heading of its part then describes."""
+        unworded = (self.problem.requests[part.positions[0]] for part in parts_of(self.problem) if not part.wording)
+        subjects = (request.subject for request in unworded if isinstance(request, Request) and self._is_worked)
+        formulas = (subject for subject in subjects if isinstance(subject, Expr) and not isinstance(subject, Quantity))
+        found = list(dict.fromkeys(node for formula in formulas for node in sorted(formula.atoms(PValue), key=str)))
+        methods = [node.method for node in found]
+        marks = methods if len(set(methods)) == len(methods) else range(1, len(found) + 1)
+        taken = {name.name for name in names_within(self._stated)}
+        names = {node: f"P_{mark}" for node, mark in zip(found, marks, strict=True)}
+        return {node: (name, node) for node, name in names.items() if name not in taken}
 
     def _needs_a_name(self, estimator: Basic) -> bool:
         """Whether an estimator of a function has no symbol of its own, as a posterior mean that is asked for has."""

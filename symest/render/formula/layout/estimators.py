@@ -7,6 +7,7 @@ from sympy import Basic, Function, IndexedBase, MatrixSymbol, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import nodes_of, rebuild
 from symest.model.quantities import (
+    CRLB,
     MLE,
     OLS,
     PDF,
@@ -79,7 +80,10 @@ def has_a_plain_name(formula: Basic) -> bool:
     densities = (node for node in nodes_of(formula, PDF) if not node.args[0].is_Symbol)
     named_so = (Likelihood, LogLikelihood, Score, *_IN_SYMBOLS)
     return current().is_worked and (
-        formula.has(*named_so) or any(True for _ in densities) or any(map(_is_a_mean, nodes_of(formula, Bayes)))
+        formula.has(*named_so)
+        or any(True for _ in densities)
+        or any(map(_is_a_mean, nodes_of(formula, Bayes)))
+        or any(bound.known for bound in nodes_of(formula, CRLB))
     )
 
 
@@ -119,6 +123,14 @@ def _likelihood(node: Likelihood | LogLikelihood | Score) -> Box:
         return box_of(function)
     function = Symbol("ell") if unknowns[1:] else function  # some of them may be tied to the others
     return derivative_box(function, [node.target]) if node.target.is_Symbol else box_of.dispatch(Estimation)(node)
+
+
+@box_of.register
+def _bound(node: CRLB) -> Box:
+    if not (current().is_worked and node.known):
+        return box_of.dispatch(Estimation)(node)
+    known = joined(map(box_of, sorted(node.known, key=str)))
+    return call("CRLB", Row((_listed(node.target), Prose("; "), known, Prose(" known")), Level.RELATION))
 
 
 def _estimator(node: Estimation) -> Box:

@@ -1,6 +1,6 @@
 """Tests of hypotheses, and the tails and critical values of discrete laws."""
 
-from sympy import Symbol
+from sympy import Basic, Symbol
 from sympy.core.symbol import Str
 
 from symest.algebra.numeric.numbers import as_typed
@@ -13,9 +13,16 @@ from symest.render.formula.layout.core import box_of, decimal_box
 from symest.results.unevaluated import Bracketed, InDecimals
 
 
+def name_of_p_value(node: Basic) -> str | None:
+    """The letter that the solution has given to a p-value within a formula, if it has given one."""
+    return dict(current().estimators).get(node) if isinstance(node, PValue) else None
+
+
 @box_of.register
 def _testing(node: Testing) -> Box:
     """The level is always shown, and as a decimal."""
+    if name := name_of_p_value(node):
+        return box_of(Symbol(name))
     if current().is_worked and isinstance(node, PValue) and not node.args[2]:
         against = () if node.alternative is None else (Prose(" against "), box_of(node.alternative))
         method = () if node.method == "exact" else (Prose(f"; {node.method} test"),)
