@@ -13,7 +13,7 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 from symest.model.specialise import specialise
-from symest.model.variables import Variable, label_of, stated_law, variable_of, variables_in, with_ancestors
+from symest.model.variables import Variable, draws_in, label_of, stated_law, variable_of, variables_in, with_ancestors
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Step, Text, Words, equations, listing, say
 from symest.results.unevaluated import Terms, plain
@@ -123,4 +123,11 @@ def _by_the_parent(
     used = [say("{} = {}", *pair) for pair in known.items() if formula.has(pair[0])]
     if not used or is_random(formula) or Tuple(*known.values()).has(*INFINITIES):
         return by_its_law
-    return [(formula, "taking constants out"), (values, say("since {}", listing(used, " and ")))]
+    reason: Text = "taking constants out"
+    if any(part.has(Sum) or set(draws_in(part)) - {draw} for part in parts):
+        if not parents[0].iid:
+            return by_its_law
+        spreads = any(not isinstance(part, Expectation) for part in parts)
+        alike = "are independent and identically distributed" if spreads else "have one mean, and expectation is linear"
+        reason = say("the {} {}", parents[0].at(), alike)
+    return [(formula, reason), (values, say("since {}", listing(used, " and ")))]
