@@ -202,7 +202,8 @@ class IndependenceClaim:
         ]
         if mentions(Tuple(*conditions), point) or not _factorises(found.value, point, self.domain.given(*conditions)):
             return None
-        reason = "the joint density or mass is a product of one function of each value, on a product of ranges"
+        law = "density" if self._has_no_atoms() else "density or mass"
+        reason = f"the joint {law} is a product of one function of each value, on a product of ranges"
         return self.proved(reason, lambda: (*found.explain(), *_factorised(found.value, point)), *conditions)
 
     def _has_no_atoms(self) -> bool:

@@ -117,6 +117,7 @@ def _steps_in_a_case(question: Question, trail: list[Any], value: Any) -> Iterat
             yield from [Remark(say("Suppose that {}.", And(*where)))] if where else []
         elif isinstance(entry, Changed):
             yield from _the_change(entry, changes)
+            yield from _the_limits(entry, last) if not changes[1:] and not is_divided else ()
         elif (
             entry is last and isinstance(value, Expr) and (is_divided or bool(entry.parts) or not value.has(Piecewise))
         ):
@@ -220,6 +221,21 @@ def _the_change(change: Changed, changes: list[Changed]) -> Iterator[Step]:
         if jacobian != 1 or not (change.statistic.is_Symbol or point == change.value):
             template = "{} = {} where {} = {}, and this change of variable has the Jacobian {}."
             yield Remark(say(template, change.statistic, change.value, x, point, jacobian), again="")
+
+
+def _the_limits(change: Changed, last: Averaged) -> Iterator[Step]:
+    """How the range of the one variable that is left comes to depend on the value of the statistic."""
+    if len(change.pieces) != 1 or len(last.parts) != 1 or len(last.parts[0].stages) != 1:
+        return
+    total = _neat(last.parts[0].stages[0], Case(last.case.domain))
+    if not isinstance(total, Integral | Sum) or total.has(Indicator, Piecewise):
+        return
+    x, low, high = total.args[1]
+    conditions = change.pieces[0].region.conditions
+    bounds = strongest([each for each in conditions if each.has(x) and not isinstance(each, Whole)], Domain())
+    if change.value.is_Symbol and Tuple(low, high).has(change.value) and 0 < len(bounds) <= MAX_SHOWN:
+        words = "To stay in the support we then need {}, so {} runs from {} to {}."
+        yield Remark(say(words, listing(bounds, " and "), x, low, high))
 
 
 def _lines(entry: Averaged, question: Question, case: Case, in_full: bool = False) -> list[tuple[Basic, Text]]:
