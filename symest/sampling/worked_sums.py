@@ -1,13 +1,15 @@
 """Finite sums with a letter for their end, each as the lines that a student writes before its value."""
 
-from sympy import Add, Dummy, Expr, Mul, S, Symbol, binomial, expand, factor
+from sympy import Add, And, Dummy, Expr, Mul, S, Sum, Symbol, binomial, expand, factor, factorial, gamma, powsimp
 
 from symest.algebra.expr.binders import free_names, substitute, sum_over
+from symest.algebra.expr.conditions import Whole
 from symest.algebra.polynomials.coefficients import coefficients, linear
+from symest.algebra.present.products import with_factorials
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
-from symest.results.steps import Text, say
-from symest.results.unevaluated import Factors, Over, Terms
+from symest.results.steps import Text, listing, say
+from symest.results.unevaluated import Factors, Over, Terms, plain
 
 MAX_DEGREE = 4
 Lines = list[tuple[Expr, Text]]
@@ -57,6 +59,31 @@ def by_the_hockey_stick(term: Expr, x: Symbol, low: Expr, high: Expr, domain: Do
         rule = say("writing {} as {}, and {}", (whole + 1) ** 2, split, rule)
     closed = [(top * weight, binomial(last + j + 1, r + j + 1)) for j, weight in parts]
     return [(_combined(sums, bottom), rule), (_combined(closed, bottom), "the hockey-stick identity")]
+
+
+def with_factorials_cancelled(total: Expr, domain: Domain) -> Lines:
+    """For a sum whose binomial coefficients cancel against its factorials: the sum that is left. Else no lines."""
+    if not isinstance(total, Sum) or len(total.args) != 2 or not total.has(factorial, gamma):
+        return []
+    term, (x, low, high) = total.args
+    inside = domain.given(Whole(x), x >= low, x <= high)
+    term = with_factorials(term, inside)
+    opened = {
+        count: Over(factorial(n), Factors(factorial(k), factorial(n - k)))
+        for count in Mul.make_args(term)
+        if isinstance(count, binomial)
+        for n, k in [count.args]
+        if inside.is_integer(n) and inside.is_integer(k) and inside.holds(And(k >= 0, k <= n))
+    }
+    product = Mul(*(plain(opened.get(each, each)) for each in Mul.make_args(term)))
+    if not opened or len(product.atoms(factorial)) >= len(term.atoms(factorial)) + 2 * len(opened):
+        return []
+    constant, varying = powsimp(product).as_independent(x, as_Add=False)
+    rest = sum_over(varying, x, low, high)
+    why = say(
+        "since {}, and the factorials cancel", listing((say("{} = {}", *pair) for pair in opened.items()), " and ")
+    )
+    return [(rest if constant == 1 else Factors(with_factorials(tidy(constant, domain), domain), rest), why)]
 
 
 def _combined(parts: list[tuple[Expr, Expr]], bottom: Expr) -> Expr:

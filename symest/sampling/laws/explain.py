@@ -19,6 +19,7 @@ from sympy import (
     Sum,
     Symbol,
     Tuple,
+    binomial,
     exp,
     factor_terms,
     factorial,
@@ -55,6 +56,7 @@ from symest.sampling.worked_cases import other_cases
 from symest.sampling.worked_integrals import to_its_value, why_it_diverges
 from symest.sampling.worked_kernels import Lines
 from symest.sampling.worked_ranks import law_of_a_rank
+from symest.sampling.worked_sums import with_factorials_cancelled
 
 Trail = list[Any]
 
@@ -149,7 +151,10 @@ def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator
             if set(Mul.make_args(function)) < set(Mul.make_args(written.args[0])):
                 density = _without_factors(written.args[0], function)
             lines = [(bind(type(written), Factors(function, density), written.args[1]), lines[0][1]), (written, "")]
-    rest = to_its_value(written, value, worked.rules, case.domain)
+    rest = with_factorials_cancelled(value, case.domain) or to_its_value(written, value, worked.rules, case.domain)
+    if isinstance(value, Sum) and value.has(binomial) and not lines[0][0].has(binomial) and rest[0][0] != value:
+        # The first line has cancelled the factorials already.
+        rest = [(rest[0][0], "taking constants out")]
     yield from equations(
         question.written,
         *(lines if worked.rules and not rest[0][0].has(Between) and plain(lines[0][0]) != written else lines[:1]),

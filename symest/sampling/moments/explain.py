@@ -67,7 +67,7 @@ class MomentWorking:
         if alone and len(self.ring.asked) == 1 and self._is_one_atom():
             yield from self.ring.asked[0].explain()
             if not isinstance(self.ring.asked[0].value, Piecewise):
-                yield Equation(written, self.value, "simplifying")
+                yield Equation(written, self.value, "rearranging the sum" if self.value.has(Sum) else "simplifying")
             return
         yield from self._by_rules() or self._multiplied_out()
 
