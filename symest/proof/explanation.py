@@ -309,7 +309,11 @@ def _inequality(claim: Claim, proof: Proof) -> Iterator[Step]:
     between = (
         [(Terms(values[0], -values[1]), "substituting")] if is_derived and length(Tuple(*values)) < MAX_RESTATED else []
     )
-    lines = equations(greater if lesser == 0 else Terms(greater, -lesser), *between, (gap, "collecting terms"))
+    difference, how = greater if lesser == 0 else Terms(greater, -lesser), "collecting terms"
+    if not between and all(map(_has_plain_sums, values)) and (expansion := expanding_sums(gap)):
+        yield from equations(gap, *expansion, (difference, how))
+        how = "as just shown"
+    lines = equations(difference, *between, (gap, how))
     yield from lines
     relation: Relation = ">=" if "=" in claim.relation else ">"
     yield Equation(None if lines else gap, S.Zero, _why_not_negative(gap, proof.domain), relation)

@@ -116,6 +116,7 @@ class Orthogonalised:
         meanings: dict[Expr, Expr] = {}
         definitions: list[CertificateLine] = []
         residuals: list[Expr] = []
+        expansions: dict[Expr, list[CertificateLine]] = {}
 
         def define(blank: Expr, stem: str, value: Expr, reason: str, inline: bool) -> None:
             if not inline:
@@ -132,12 +133,26 @@ class Orthogonalised:
             residuals.append(plus(element, *(times(-meanings[self.slopes[k][j]], residuals[j]) for j in range(k))))
             squared = space.written(residuals[k], residuals[k], weight)
             define(self.residuals[k], "D", squared, "made of squares, so not negative", k <= (first == 1))
+            if k == 1 and first != 1 and not has_matrices(squared):
+                slope, own = meanings[self.slopes[1][0]], meanings[self.residuals[1]]
+                expansions[own] = self._expanded(own, slope, elements[0], element, weight)
         written = substitute(squares, meanings)
         needed = set(free_names(written))
         for line in reversed(definitions):
             needed |= free_names(line.right) if line.left in needed else set()
-        how = "expanding the squares"
+        expanded = [line for name, own in expansions.items() if name in needed for line in own]
+        is_all = expanded and not self.basis[2:]
+        how = "by the line above, and the definition of the slope" if is_all else "expanding the squares"
         return [
             *(line for line in definitions if line.left in needed),
+            *expanded,
             *concluded(gap, written, how, "squares are not negative"),
+        ]
+
+    def _expanded(self, name: Expr, slope: Expr, x: Expr, y: Expr, weight: Expr) -> list[CertificateLine]:
+        """The lines that multiply out the squared residual of y on x. They hold where x is 0 too."""
+        xx, xy, yy = (self.space.written(a, b, weight) for a, b in ((x, x), (x, y), (y, y)))
+        return [
+            CertificateLine(name, "=", yy - 2 * slope * xy + slope**2 * xx, "expanding the square"),
+            CertificateLine(None, "=", yy - slope * xy, "the slope times its denominator is its numerator"),
         ]
