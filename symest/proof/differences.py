@@ -1,8 +1,8 @@
 """What is wrong with a claim or with some facts, in a few words."""
 
-from sympy import Basic, Expr, Piecewise, S, Tuple
+from sympy import Basic, Expr, Ne, Piecewise, S, Sum, Tuple
 
-from symest.algebra.expr.binders import readable_indices
+from symest.algebra.expr.binders import outermost, readable_indices, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices.build import minus
 from symest.algebra.matrices.nodes import has_matrices
@@ -43,13 +43,28 @@ def what_differs(claim: Claim, context: Context) -> Text | None:
         shared = not (first.is_zero or second.is_zero or first.top.gcd(second.top).is_constant())
         same_top = first.top == second.top and not first.top.is_zero()
         ratio = textbook(ring, second / first) if shared or same_top else None
+        omitted = _omitted_cross_terms(ring, left, right)
     except SymestError:
         return None
+    if omitted is not None:
+        return omitted
     if ratio is S.NegativeOne:
         return "the two sides differ in sign"
     if ratio is not None and ratio != 1 and not gap.is_number and length(ratio) <= min(length(gap), LONGEST):
         return say("the right side is {} times the left", ratio)
     return _excess(gap)
+
+
+def _omitted_cross_terms(ring: Ring, left: Expr, right: Expr) -> Text | None:
+    """The words for one side that is a double sum and another that is its diagonal; else None."""
+    for whole, part, side in ((left, right, "right"), (right, left, "left")):
+        factor, total = readable_indices(whole).as_independent(Sum, as_Add=False)
+        if not isinstance(total, Sum) or not isinstance((row := outermost(total)[0]), Sum):
+            continue
+        (i, *ends), (body, (j, *inner_ends)) = outermost(total)[1], outermost(row)
+        if ends == inner_ends and ring.form(factor * sum_over(substitute(body, {j: i}), i, *ends) - part).is_zero:
+            return say("the {} side leaves out the terms of the double sum with {}", side, Ne(i, j))
+    return None
 
 
 def counts_events(value: Basic) -> bool:

@@ -17,6 +17,19 @@ def with_first_indices(expr: Basic) -> Basic:
     return readable_indices(_anonymous(expr))
 
 
+def differ_only_in_indices(first: Basic, second: Basic) -> bool:
+    """Whether they are one formula, but for the letters of bound indices and the order of a double sum.
+
+    >>> differ_only_in_indices(Sum(p**mu, (p, 1, n), (mu, 1, n)), Sum(mu**p, (p, 1, n), (mu, 1, n)))
+    True
+    """
+    forms = [first]
+    if isinstance(first, Sum) and isinstance((row := outermost(first)[0]), Sum):
+        outer, (body, inner) = outermost(first)[1], outermost(row)
+        forms += [sum_over(sum_over(body, *outer), *inner)] if outer[1:] == inner[1:] else []
+    return with_first_indices(second) in map(with_first_indices, forms)
+
+
 @lru_cache(maxsize=1 << 12)
 def _anonymous(expr: Basic) -> Basic:
     """The formula with a Dummy as the index of each sum."""

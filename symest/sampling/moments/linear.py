@@ -11,7 +11,7 @@ from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.normal import normalise
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.normal_form.sums import separated
-from symest.algebra.present.indices import with_first_indices
+from symest.algebra.present.indices import differ_only_in_indices, with_first_indices
 from symest.algebra.present.tidy import length, textbook, tidy
 from symest.algebra.signs.domain import Domain
 from symest.model import families as f
@@ -87,7 +87,8 @@ class LinearSteps:
         if all(parts == [WeightedDraws(S.One, parts[0].draw)] and constant == 0 for constant, parts in self.splits):
             return [*steps, *equations(written, (value, self._of_draws(*(parts[0] for _, parts in self.splits))))]
         lines = list(self._mean(*self.splits[0]) if isinstance(written, Expectation) else self._spread())
-        closing = (value, _by_centring(lines[-1][0]))
+        last = lines[-1][0]
+        closing = (last if differ_only_in_indices(last, value) else value, _by_centring(last))
         return [*steps, *self._of_one_draw(), *self._preliminaries, *equations(written, *lines, closing)]
 
     def _of_one_draw(self) -> Iterator[Step]:
