@@ -1,21 +1,24 @@
 """Expansions in 1/n, of exact formulas and of the moments of smooth statistics."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import combinations_with_replacement
 from typing import Any
 
-from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol, binomial, sqrt
+from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol, Tuple, binomial, sqrt
 
 from symest.algebra.asymptotics.expansion import Expansion
 from symest.algebra.asymptotics.series import Imprecise, Scale, SeriesArithmetic, TruncatedSeries
-from symest.algebra.expr.binders import free_names, rebuild
+from symest.algebra.calculus import differentiate
+from symest.algebra.expr.binders import free_names, fresh_name, rebuild
 from symest.algebra.polynomials.coefficients import linear
-from symest.algebra.present.tidy import tidy
-from symest.errors import InvalidQuestion, TooLarge, Undecided
+from symest.algebra.present.tidy import length, tidy
+from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
 from symest.model import quantities as q
 from symest.model.quantities import has_quantity, is_random
-from symest.model.variables import unfold
+from symest.model.variables import names_within, unfold
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, listing, say
 from symest.results.unevaluated import Factors, Raised, Terms
@@ -31,6 +34,7 @@ MAX_ORDER = 12
 MAX_STOCHASTIC_ORDER = 4
 # How many more powers are worked out, in turn, when the first ones cancel.
 MAX_TOLD = 12
+MAX_PAIRS, MAX_DERIVATIVES, MAX_FORMULA = 4, 3, 70
 SPARE_ORDERS = (0, 1, 2)
 OF_THE_EXPANSION = (
     "These are moments of the statistic's Taylor expansion, taken term by term. "
@@ -201,7 +205,55 @@ class _OfMoments(Expansion):
             means = self.do.times(self.do.constant(-S.One), self.do.times(self._mean(first), self._mean(second)))
             value = self.do.plus(self._mean(self.do.times(first, second)), means)
         self._tell_moments()
+        if self._starts_small(moment, found[0]):
+            self._tell_covariances(moment, self._random_terms(found[0]))
         return value
+
+    def _tell_covariances(self, moment: q.Quantity, series: TruncatedSeries) -> None:
+        """Adds to the steps the variance of an expansion as that of a sum, if a few pairs of its terms count."""
+        pairs = [
+            (j, k)
+            for j, k in combinations_with_replacement(range(len(series.terms)), 2)
+            if (series.terms[j][0].power + series.terms[k][0].power + self.order).is_nonnegative
+        ]
+        if not 1 < len(pairs) <= MAX_PAIRS:
+            return
+        terms = [TruncatedSeries((term,)) for term in series.terms[: max(k for _, k in pairs) + 1]]
+        taken = {name.name for name in free_names(Tuple(self.growth.question.written, moment))}
+        letter = fresh_name(["T", "A", "W"], taken)
+        names = [Symbol(f"{letter}_{k + 1}") for k in range(len(terms))]
+        self.growth.tell(Remark(say("Call the random terms of the expansion {}, in that order.", listing(names))))
+        parts = []
+        for j, k in pairs:
+            means = self.do.times(self.do.constant(-S.One), self.do.times(self._mean(terms[j]), self._mean(terms[k])))
+            own = self.do.plus(self._mean(self.do.times(terms[j], terms[k])), means)
+            kept = ((scale, tidy(c, self.case.domain)) for scale, c in own.terms if scale.power >= -self.order)
+            part = q.Variance(names[j]) if j == k else q.Covariance(names[j], names[k])
+            self.growth.tell(Equation(part, in_order_of_size(TruncatedSeries(tuple(kept)), self.n), "", "approx"))
+            parts.append(part if j == k else 2 * part)
+        written = q.Variance(as_written(moment.args[0], self.growth.question))
+        self.growth.tell(Equation(written, Terms(*parts), "the other pairs are of smaller order", "approx"))
+
+    def _tell_derivatives(self, function: Basic, count: int) -> None:
+        """Adds to the steps a short function of one mean, with the derivatives that Taylor's theorem takes."""
+        slots = self.deviations.parts.slots
+        if len(own := function.atoms(Slot)) != 1 or function.is_polynomial(*own) or not 0 < count <= MAX_DERIVATIVES:
+            return
+        (slot,) = own
+        if not isinstance(part := slots[slot], Mean):
+            return
+        mean = self.growth.moment(q.Expectation(part.term))
+        taken = names_within(Tuple(self.growth.question.written, part.term)) | free_names(Tuple(function, mean))
+        t = Symbol(fresh_name(["t", "u", "w"], {name.name for name in taken}))
+        formulas = [function.xreplace({slot: t})]
+        with suppress(SymestError):
+            for _ in range(count):
+                formulas.append(tidy(differentiate(formulas[-1], t), self.case.domain))
+            if all(length(formula) <= MAX_FORMULA for formula in formulas):
+                words = "Expand {} about {} = {}, the mean of {}. Its {} in {} {} {}."
+                kind, verb = ("successive derivatives", "are") if count > 1 else ("derivative", "is")
+                derivatives = listing(formulas[1:], "; ")
+                self.growth.tell(Remark(say(words, formulas[0], t, mean, part.statistic, kind, t, verb, derivatives)))
 
     def _tell_moments(self) -> None:
         """Adds to the steps the means of the products of deviations, as far as they were needed."""
@@ -238,6 +290,9 @@ class _OfMoments(Expansion):
                 if expansion.do.compare(scale, last) >= 0
             )
         )
+        if not solved:
+            degrees = (c.as_poly(*self.deviations.normal) for _, c in self._random_terms(shown).terms)
+            self._tell_derivatives(functions[0], max((p.total_degree() for p in degrees if p is not None), default=0))
         self.growth.tell(
             Equation(as_written(moment.args[0], self.growth.question), in_order_of_size(shown, self.n), why, "approx")
         )
