@@ -7,6 +7,7 @@ from sympy import Add, Expr, S, Sum, Tuple, factor_terms
 from symest.algebra.expr.binders import free_names, outermost, sum_over
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.normal import normalise
+from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import length, tidy
 from symest.model import families as f
 from symest.model.dependence import is_plain
@@ -14,7 +15,7 @@ from symest.model.law import Law
 from symest.model.quantities import Expectation, Variance, is_random
 from symest.model.variables import Definition, unfold, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, equations, say
+from symest.results.steps import Equation, Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.arrays import (
     as_a_mean,
@@ -174,13 +175,25 @@ def why_it_is_chi_squared(statistic: Expr, scale: Expr, law: Law, question: Ques
     ]
     shown = _over_a_variance(statistic, scale, degrees, variances)
     freedom = say("{} = {}", added(*counts), degrees) if counts[1:] else degrees
-    lines = [Equation(shown, law, say("it has {} degrees of freedom", freedom), "~", "supposition")]
+    reason = say("{}it has {} degrees of freedom", _what_the_numbers_are(shown, statistic, means[0][1]), freedom)
+    lines = [Equation(with_first_indices(shown), law, reason, "~", "supposition")]
     if law.args[1:]:
         shift = squares.summed(Raised(_shortest_mean(at_the_means(squares.deviation, goal)[0], goal), 2)) / scale
         if goal.agrees(write_out(plain(shift)), law.args[1]):
             why = "the noncentrality is its value with each response at its mean"
             lines.append(Equation(shift, law.args[1], why, role="supposition"))
     return lines
+
+
+def _what_the_numbers_are(shown: Expr, statistic: Expr, finest: Expr) -> Text:
+    """What a numerical divisor and factor of a sum of squares stand for, as the start of a reason; or nothing."""
+    variances = [v.law.args[1] for v in variables_in(statistic) if v.law]
+    if not isinstance(shown, Over) or not shown.args[1].is_number or variances != [shown.args[1]]:
+        return ""
+    mean = as_a_mean(finest)
+    is_count = mean is not None and mean[1] == scaled(plain(shown.args[0]))[0]
+    factor = say("each mean is of {} draws, and ", mean[1]) if mean and is_count else ""
+    return say("{}we divide by the variance of a draw, {}; ", factor, shown.args[1])
 
 
 def _over_a_variance(statistic: Expr, scale: Expr, degrees: Expr, variances: list[Expr]) -> Expr:
