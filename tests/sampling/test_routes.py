@@ -97,6 +97,30 @@ CASES = [
     ("X ~ Beta(a, b); find P(X < 1/2) at a = 2, b = 3", ["= 11/16"], []),
     ("X ~ Uniform(-1, 2); find CDF(X^2, t)", ["P(−√t < X < √t)", "P(−1 < X < √t)", "1 if t ≥ 4"], ["√t < 2"]),
     (SAMPLE + "Exponential(rate = 1); find P(min(X) > 1 and max(X) < 2)", ["[P(1 < X₁ < 2)]ⁿ"], ["I("]),
+    (
+        "L_1, ..., L_n ~ Exponential(mean = t); Y_i | L_i ~ Poisson(L_i) for i = 1, ..., n; find Var(mean(Y))",
+        ["the Lᵢ are independent and identically distributed"],
+        ["constants out"],
+    ),
+    ("(U, V) ~ Density(exp(-v), 0 < u < v); find PDF(U + V, t)", ["u < t − u, so u runs from 0 to t/2"], []),
+    ("X ~ Binomial(m, 1/2); find E(factorial(m - X))", ["the factorials cancel", "1/x!"], ["simplifying"]),
+    ("prove (sum_i x_i y_i)^2 <= (sum_i x_i^2) (sum_i y_i^2)", ["= Σyᵢ² − b₁ Σxᵢyᵢ"], []),
+    ("prove (sum_{i=1}^n x_i)^2 <= n sum_{i=1}^n x_i^2", ["n(Σxᵢ² − 2x̄ Σxᵢ + nx̄²)"], []),
+    (
+        "random X_1, ..., X_n; random Y_1, ..., Y_n; prove Cov(sum(X), sum(Y)) = sum_{i=1}^n Cov(X_i, Y_i)",
+        ["the right side leaves out the terms of the double sum with i ≠ j"],
+        ["Cov(Xⱼ, Yᵢ)"],
+    ),
+    (
+        SAMPLE + "Poisson(m); find Series(Var(sqrt(mean(X))), n, 2)",
+        ["Expand √t about t = m", "Cov(T₁, T₂) ≈ −1/(16mn²)", "2 Cov(T₁, T₃) + Var(T₂)"],
+        [],
+    ),
+    (
+        "Y_{hk} ~ N(0, 5) for h = 1, ..., 3, k = 1, ..., 4; find P(4 sum_{h=1}^3 (Ybar_{h.} - Ybar_{..})^2 > 1)",
+        ["each mean is of 4 draws, and we divide by the variance of a draw, 5"],
+        [],
+    ),
 ]
 
 
