@@ -320,7 +320,10 @@ def _draws(variable: Variable) -> Words:
         return Tuple(*parts) if parts[1:] else parts[0]
 
     if variable.shape[1:]:
-        ranges = (say("{} = 1, …, {}", *axis) for axis in zip(variable.positions, variable.shape, strict=True))
+        ranges = (
+            say("{} = {}", index, listing(map(S, range(1, size + 1))) if size in (1, 2, 3) else say("1, …, {}", size))
+            for index, size in zip(variable.positions, variable.shape, strict=True)
+        )
         return say("{}, for {},", draw(), listing(ranges, " and "))
     size = variable.size
     if size is None or (size.is_Integer and size <= 3):
