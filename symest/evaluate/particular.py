@@ -73,6 +73,7 @@ from symest.model.quantities import (
     is_random,
 )
 from symest.model.quantities.quantiles import Least
+from symest.model.quantities.testing import Testing
 from symest.model.specialise import specialise
 from symest.model.variables import POSITION, names_within, unfold
 from symest.results.arithmetic import Arithmetic, fitted_parts, is_in_parts, shown_line, stated
@@ -439,7 +440,8 @@ class ParticularCase:
     def _arithmetic(self, result: Result, steps: tuple[Step, ...]) -> list[Step]:
         """The lines that work out the named parts of a formula, and the result from them."""
         parts = result.ingredients if self.observed or self.summaries else ()
-        if not (parts or result.arithmetic):
+        # Two tests give their statistics the same letters, so one would be worked with the numbers of the other.
+        if not (parts or result.arithmetic) or len(unfold(self.expr, self.kept).atoms(Testing)) > 1:
             return []
         numbers = Arithmetic(
             lambda part: self._put(unfold(part, self.kept), for_digits=True),

@@ -279,6 +279,8 @@ class _Describer:
                 return phrase_of(value)
             template = template.replace(" of {target}", " {name} of {target}")
             self._introduced.update(_each_of(value))
+        if name_of_p_value(value) and not in_glossary:
+            template = template.replace("p-value", "p-value {letter}")
         pieces = re.split(r"\{(\w+)\}", template)
         words = [self._field(value, piece, observed) if k % 2 else piece for k, piece in enumerate(pieces)]
         if self._typed is not None and value == self._subject and pieces[1:]:
@@ -333,6 +335,8 @@ class _Describer:
         if name == "name":
             names = [lay_out(of_parameter(quantity, part)) for part in components(quantity.target)]
             return _in_series(names)
+        if name == "letter":
+            return phrase_of(quantity)
         if name == "hypotheses":
             return self._hypotheses(quantity)
         if name in ("reciprocal", "last"):

@@ -128,6 +128,12 @@ def test_a_question_that_cancels_is_headed_as_it_was_typed():
     assert "c²/c = 0" in str(se.solve("find Solve(c^2/c = 0, c)"))
 
 
+def test_one_test_is_not_worked_with_the_statistic_of_another():
+    text = str(se.solve("X_1, X_2 ~ N(m, 2); observe X = (4, 6); find PValue(m = 4)/PValue(m = 3)", check=False))
+    assert text.count("P(Z ≥ 1)") <= 1
+    assert any("P₁" in line and "0.0455" in line for line in text.splitlines())
+
+
 def test_an_interval_is_written_about_its_centre():
     text = str(se.solve("X_1, ..., X_n ~ Poisson(lambda); find CI(lambda, 0.95, method=Wald)"))
     assert normalize("NFC", "(X̄ − z₀.₉₇₅√(X̄/n), X̄ + z₀.₉₇₅√(X̄/n))") in normalize("NFC", text)

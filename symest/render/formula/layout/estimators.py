@@ -34,6 +34,7 @@ from symest.render.formula.boxes import Box, Fence, Glyph, Level, Prose, Row, Sc
 from symest.render.formula.conventions import current
 from symest.render.formula.layout.core import box_of, named
 from symest.render.formula.layout.functions import derivative_box, operated
+from symest.render.formula.layout.testing import name_of_p_value
 
 NAMED = (MLE, MoM, OLS, WLS, UMVUE, Bayes, MAP)
 _PLAIN_WORDS = {
@@ -70,6 +71,8 @@ def in_plain_words(subject: Any) -> Box | None:
         return None
     if isinstance(subject, Least | Solve | Argmin):
         return box_of(subject.variable)
+    if name_of_p_value(subject):
+        return box_of(subject)
     if subject.written == "Series":
         return box_of(subject.args[0])
     return Prose(_PLAIN_WORDS[subject.written]) if subject.written in _PLAIN_WORDS else None
