@@ -105,6 +105,7 @@ CASES = [
     ("(U, V) ~ Density(exp(-v), 0 < u < v); find PDF(U + V, t)", ["u < t − u, so u runs from 0 to t/2"], []),
     ("X ~ Binomial(m, 1/2); find E(factorial(m - X))", ["the factorials cancel", "1/x!"], ["simplifying"]),
     ("prove (sum_i x_i y_i)^2 <= (sum_i x_i^2) (sum_i y_i^2)", ["= Σyᵢ² − b₁ Σxᵢyᵢ"], []),
+    ("random X; random Y; prove Cov(X, Y)^2 <= Var(X) Var(Y)", ["expanding the square ", "= Var(Y) − b₁"], []),
     ("prove (sum_{i=1}^n x_i)^2 <= n sum_{i=1}^n x_i^2", ["n(Σxᵢ² − 2x̄ Σxᵢ + nx̄²)"], []),
     (
         "random X_1, ..., X_n; random Y_1, ..., Y_n; prove Cov(sum(X), sum(Y)) = sum_{i=1}^n Cov(X_i, Y_i)",

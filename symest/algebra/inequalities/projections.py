@@ -133,15 +133,16 @@ class Orthogonalised:
             residuals.append(plus(element, *(times(-meanings[self.slopes[k][j]], residuals[j]) for j in range(k))))
             squared = space.written(residuals[k], residuals[k], weight)
             define(self.residuals[k], "D", squared, "made of squares, so not negative", k <= (first == 1))
-            if k == 1 and first != 1 and not has_matrices(squared):
-                slope, own = meanings[self.slopes[1][0]], meanings[self.residuals[1]]
-                expansions[own] = self._expanded(own, slope, elements[0], element, weight)
+            if k == 1 + (first == 1) and not has_matrices(squared):
+                slope, own = meanings[self.slopes[k][k - 1]], meanings[self.residuals[k]]
+                centred = element - meanings[self.slopes[k][0]] if first == 1 else element
+                expansions[own] = self._expanded(own, slope, residuals[k - 1], centred, weight)
         written = substitute(squares, meanings)
         needed = set(free_names(written))
         for line in reversed(definitions):
             needed |= free_names(line.right) if line.left in needed else set()
         expanded = [line for name, own in expansions.items() if name in needed for line in own]
-        is_all = expanded and not self.basis[2:]
+        is_all = expanded and not self.basis[2 + (first == 1) :]
         how = "by the line above, and the definition of the slope" if is_all else "expanding the squares"
         return [
             *(line for line in definitions if line.left in needed),
