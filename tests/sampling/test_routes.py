@@ -32,7 +32,7 @@ CASES = [
     (SAMPLE + "Population(1, ..., m) without replacement; find E(max(X))", ["n C(m + 1, n + 1)/C(m, n)"], []),
     (LAKE + "find Corr(Y_1, Y_n)", ["= rⁿ⁻¹"], ["≠ 0"]),
     (LAKE + "find Var(Y_n/r)", ["r ≠ 0"], []),
-    ("X ~ Binomial(9, p); observe X = 7; find min(1, 3 PValue(p = 1/2, p > 1/2))", ["3·p-value"], ["3 p-value"]),
+    ("X ~ Binomial(9, p); observe X = 7; find min(1, 3 PValue(p = 1/2, p > 1/2))", ["min(1, 3P_exact)"], ["3 p-value"]),
     ("X, Y ~ N(0, 1); find MGF(X Y, t)", ["if t² < 1", "∞ otherwise"], ["≤ 1", "provided", "completing"]),
     (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n)), n)", ["standardising", "Φ(t/s)"], ["Slutsky"]),
     (SAMPLE + "Moments(m, s^2); find Limit(P(sum(X) <= n m + t sqrt(n) + 1), n)", ["Slutsky"], []),

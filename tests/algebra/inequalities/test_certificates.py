@@ -93,13 +93,14 @@ def test_an_inequality_has_a_certificate_and_its_reverse_has_none(setting, claim
     certificate = case.certificate(case.lesser, case.greater)
     assert certificate is not None and certificate.lines
     assert case.certificate(case.greater, case.lesser) is None
-    names = {}
+    names, left = {}, None
     for line in certificate.lines:
+        left = left if line.left is None else substitute(line.left, names)
         if line.role == "definition":
             assert isinstance(line.left, Symbol)
             names[line.left] = substitute(line.right, names)
         elif line.relation == "=" and "assume sum" not in setting:
-            assert same(case.value(line.left), case.value(substitute(line.right, names)), case.domain) is not None
+            assert same(case.value(left), case.value(substitute(line.right, names)), case.domain) is not None
 
 
 @pytest.mark.parametrize(("setting", "claim"), FALSE)
