@@ -26,7 +26,7 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import add_up, integrate
-from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute
+from symest.algebra.expr.binders import BINDERS, free_names, outermost, rewrite, substitute
 from symest.algebra.expr.conditions import EVERY_AXIS, Finite, Indicator
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.numeric.quadrature import certified, series_value
@@ -36,6 +36,8 @@ from symest.evaluate.dispatcher import Setting, work_out
 from symest.model.definedness import HoldsGiven, defined_where, with_whole_exponents
 from symest.model.quantities import (
     AsymptoticVar,
+    Correlation,
+    Covariance,
     Limit,
     Probability,
     SamplingQuantity,
@@ -99,6 +101,8 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
         _require_an_earlier_guard(unfold(clause.args[0]), unfold(clause.args[1]), setting)
     as_written = tuple(condition for condition in as_written if not isinstance(condition, HoldsGiven))
     powered = with_whole_exponents(unfold(expr), setting.values, lambda: setting.context.domain(expr))
+    for condition, reached in _needed_beside_indicators(powered):
+        _require_a_guard_that_helps(condition, reached, setting)
     for condition, given, is_certain in dict.fromkeys(_needed_of_the_draws(powered, as_written)):
         variables = with_ancestors(variables_in(condition))
         if not variables or has_quantity(condition) or not all(v.has_stated_dependence for v in variables):
@@ -128,16 +132,51 @@ def surely_defined(expr: Basic, as_written: tuple[Boolean, ...], setting: Settin
 
 def _require_an_earlier_guard(condition: Boolean, reached: Boolean, setting: Setting) -> None:
     """Raises Undecided if a clause may have no value where it is reached. Readers differ on whether that matters."""
-    broken = And(reached, Not(substitute(condition, dict.fromkeys(EVERY_AXIS, S.One))))
     variables = with_ancestors(variables_in(condition))
     if isinstance(condition, Ne) and not any(variable.law and variable.law.discrete for variable in variables):
         return
-    try:
-        chance = work_out(Probability(broken), setting).value
-    except SymestError:
-        return  # the methods have seen to it that the event itself has a value
-    if chance != 0:
+    if _chance_of_failing(condition, reached, setting) != 0:
         raise Undecided("a clause of the event is undefined for some samples; put first the clause that rules them out")
+
+
+def _needed_beside_indicators(expr: Basic) -> Iterator[tuple[Boolean, Boolean]]:
+    """The condition of each divisor in a statistic with indicator factors, and the event on which it is needed."""
+    for quantity in () if is_random(expr) or expr.has(Limit, Series) else expr.atoms(SamplingQuantity):
+        given = getattr(quantity, "given", None)
+        if not isinstance(quantity, AsymptoticVar) and _has_a_guard(_statistics(quantity)):
+            yield from _divisors_reached(_statistics(quantity), given if is_event(given) else S.true)
+
+
+def _divisors_reached(part: Basic, reached: Boolean) -> Iterator[tuple[Boolean, Boolean]]:
+    """The condition of each divisor outside the sums and cases, with the event that no indicator beside it is 0."""
+    if not part.has(Indicator, Piecewise, And, Or):
+        yield from ((condition, reached) for condition in defined_where(part) if isinstance(condition, Ne))
+    elif not isinstance(part, (*BINDERS, Indicator, Piecewise, And, Or)):
+        factors = part.args if isinstance(part, Mul) else ()
+        guards = (each for each in factors if each.has(Indicator) and not each.as_base_exp()[1].is_negative)
+        nonzero = [guard.args[0] if isinstance(guard, Indicator) else Ne(guard, 0) for guard in guards]
+        yield from (found for inner in part.args for found in _divisors_reached(inner, And(reached, *nonzero)))
+
+
+def _require_a_guard_that_helps(condition: Boolean, reached: Boolean, setting: Setting) -> None:
+    """Raises Undecided if a divisor is 0 on samples that the indicators beside it do not rule out.
+
+    A method may cancel that divisor, as in max(X) / X_(n), and never meet the 0.
+    """
+    variables = with_ancestors(variables_in(condition))
+    if has_quantity(And(condition, reached)) or not any(each.law and each.law.discrete for each in variables):
+        return
+    if _chance_of_failing(condition, reached, setting) != 0:
+        raise Undecided("the statistic is undefined for some samples that its indicators do not rule out")
+
+
+def _chance_of_failing(condition: Boolean, reached: Boolean, setting: Setting) -> Basic:
+    """The chance that the condition fails where it is reached; 0 where that is not found, and the methods must see."""
+    broken = And(reached, Not(substitute(condition, dict.fromkeys(EVERY_AXIS, S.One))))
+    try:
+        return work_out(Probability(broken), setting).value
+    except SymestError:
+        return S.Zero
 
 
 def _needed_of_the_draws(expr: Basic, as_written: tuple[Boolean, ...]) -> Iterator[tuple[Boolean, Boolean, bool]]:
@@ -150,15 +189,21 @@ def _needed_of_the_draws(expr: Basic, as_written: tuple[Boolean, ...]) -> Iterat
         given = getattr(quantity, "given", None)
         event = given if is_event(given) else S.true
         # In a large sample, those on which it is undefined have a vanishing probability.
-        excused = isinstance(quantity, AsymptoticVar) or _has_a_guard(quantity.statistic)
+        excused = isinstance(quantity, AsymptoticVar) or _has_a_guard(_statistics(quantity))
         events.add(None if excused else event)
         if not excused:
-            yield from ((condition, event, True) for condition in defined_where(quantity.statistic))
+            yield from ((condition, event, True) for condition in defined_where(_statistics(quantity)))
     # It is not known which quantity a cancelled condition was in, so they must all have the same event.
     if len(events) == 1 and (event := events.pop()) is not None:
         yield from ((unfold(condition), event, True) for condition in as_written)
     elif quantities and not any(isinstance(quantity, AsymptoticVar) for quantity in quantities):
         yield from ((unfold(condition), S.true, False) for condition in as_written)
+
+
+def _statistics(quantity: SamplingQuantity) -> Basic:
+    """Its statistic, or both of those of a covariance or a correlation."""
+    is_of_two = isinstance(quantity, Covariance | Correlation)
+    return Tuple(*quantity.args[:2]) if is_of_two else quantity.statistic
 
 
 def _has_a_guard(statistic: Basic) -> bool:
