@@ -20,7 +20,7 @@ def with_first_indices(expr: Basic) -> Basic:
 def differ_only_in_indices(first: Basic, second: Basic) -> bool:
     """Whether they are one formula, but for the letters of bound indices and the order of a double sum.
 
-    >>> differ_only_in_indices(Sum(p**mu, (p, 1, n), (mu, 1, n)), Sum(mu**p, (p, 1, n), (mu, 1, n)))
+    >>> differ_only_in_indices(*(sum_over(sum_over(term, p, 1, n), mu, 1, n) for term in (p**mu, mu**p)))
     True
     """
     forms = [first]
