@@ -122,6 +122,12 @@ CASES = [
         ["each mean is of 4 draws, and we divide by the variance of a draw, 5"],
         [],
     ),
+    ("Q ~ ChiSquared(5); find Quantile(Q, 1 - 10^(-30))", ["by computer"], ["from tables"]),
+    (
+        "X_1, ..., X_n ~ Exponential(mean=3); find Limit(Distribution(sign(Xbar - 3)), n)",
+        ["each variable stands for its limit in law"],
+        [],
+    ),
 ]
 
 

@@ -283,6 +283,7 @@ def _leading(
         written = as_written(subject, growth.question)
         exactly = say("Substituting, {} becomes {}.", written, limit)
         growth.tell(Remark(exactly if _drops_nothing(function, expansion) else say(words, growth.n, written, limit)))
+        growth.tell(Remark("From here on, each variable stands for its limit in law."))
     elif limit in (S.true, S.false) and subject.is_Relational:
         _tell_the_outcome(function, subject, limit, expansion)
     return deviations, limit

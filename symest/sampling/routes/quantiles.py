@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import starmap
 
-from sympy import And, Expr, Function, Le, Or, Piecewise, S, exp, log, sqrt
+from sympy import And, Expr, Function, Le, Or, Piecewise, Rational, S, exp, log, sqrt
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.reductions import Maximum, Minimum
@@ -21,6 +21,8 @@ from symest.sampling.routes.events import law_of_statistic, root_of
 from symest.sampling.routes.route import Goal, Working, only_draw
 from symest.sampling.worked_integrals import worked_integral
 
+LEAST_TABLED = Rational(1, 2000)  # the smallest tail in the usual tables
+
 
 def quantile_from_tables(goal: Goal) -> Working | None:
     """The quantile of a statistic whose law is a standard one, or is one after a change of origin and scale."""
@@ -30,8 +32,10 @@ def quantile_from_tables(goal: Goal) -> Working | None:
     (law, steps), (point,) = law_of_statistic(written.statistic, goal), points
     if law is None:
         return None
+    is_far_out = quantity.order.is_Rational and min(quantity.order, 1 - quantity.order) < LEAST_TABLED
+    source = "by computer" if is_far_out else "from tables"
     if value == point:
-        reason = say("the point of {} with probability {} below it, from tables", law, as_typed(quantity.order))
+        reason = say("the point of {} with probability {} below it, {}", law, as_typed(quantity.order), source)
         return [*steps, Equation(written, value, reason)]
     formula: Expr
     if isinstance(law, f.Normal):
@@ -49,7 +53,7 @@ def quantile_from_tables(goal: Goal) -> Working | None:
     if not goal.agrees(formula, value):
         return None
     if point.is_number:
-        reason = say("{}; from tables, {}", reason, approximately(point, point))
+        reason = say("{}; {}, {}", reason, source, approximately(point, point))
     return [*steps, *equations(written, (formula, reason), *([] if goal.is_asked else [(value, "")]))]
 
 
