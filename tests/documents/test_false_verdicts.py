@@ -149,3 +149,12 @@ def test_the_remarks_on_a_skipped_display_are_skipped_too():
 def test_three_dots_that_end_a_subscript_are_no_ellipsis():
     model = "% symest: Y_{ijk} ~ N(mu, 1) for i = 1, ..., a, j = 1, ..., b, k = 1, ..., r\n\n"
     assert verdicts(model + r"$$E(\bar{Y}_{\cdot\cdot\cdot}) = \mu$$") == ["proved"]
+
+
+def test_an_equation_for_a_parameter_does_not_make_the_data_constant():
+    lines = [
+        r"The design matrix $X$ is $40 \times 3$. $$y = X\beta + \epsilon$$",
+        r"Set the derivative to zero: $$\Longrightarrow X^Ty = X^TX\beta$$",
+        r"$$m = \operatorname{Var}((X^TX)^{-1}X^Ty) = \operatorname{Var}(X^TXX^T(X\beta + \epsilon))$$",
+    ]
+    assert check_file("notes.tex", text="\n".join(lines)).steps[-1].verdict != "proved"

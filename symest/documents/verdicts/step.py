@@ -25,7 +25,7 @@ from symest.documents.meaning.joint_variables import may_be_joint
 from symest.documents.meaning.parameter_spaces import ranges_from_zero
 from symest.documents.meaning.regular_model import parameters_of_family
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
-from symest.documents.trees import has_moment, key_of, letter, moment_call, name_in, names_in, template
+from symest.documents.trees import has_moment, is_estimate, key_of, letter, moment_call, name_in, names_in, template
 from symest.documents.verdicts import numbers, parts
 from symest.documents.verdicts.conditional import conditional_result
 from symest.documents.verdicts.earlier_equations import revisions
@@ -273,7 +273,9 @@ class StepChecker(StepProver):
         later = [each for each in background.forthcoming if each.subject in keys]
         yield tuple(each for each in later if not symbols.knowledge.get(type(each), each.key))
         if not symbols.variables:
-            yield tuple(each for each in background.supposed if each.mentions & keys)
+            is_averaged = any(map(has_moment, self.trees))
+            supposed = (each for each in background.supposed if each.mentions & keys)
+            yield tuple(each for each in supposed if not is_averaged or _holds_of_every_sample(each))
 
     def trusted(self, step: WrittenStep) -> Interpretation | None:
         """The reading under which a step may be refuted. It is the step alone if no instance of the facts is found."""
@@ -341,6 +343,14 @@ class StepChecker(StepProver):
         if error is None:
             return StepResult("undecided", "the row before cannot be read")
         return StepResult("unreadable", error.message, error=error)
+
+
+def _holds_of_every_sample(equation: Statement) -> bool:
+    """Whether an equation being solved may be used under a moment: it is one of moments, or defines an estimate.
+
+    One in the parameter itself holds only at the solution. As a fact it would make the data constant.
+    """
+    return any(has_moment(tree) or any(map(is_estimate, names_in(tree))) for tree in equation.trees)
 
 
 def _is_comparable(step: WrittenStep, interpretation: Interpretation) -> bool:
