@@ -275,7 +275,7 @@ class StepChecker(StepProver):
         if not symbols.variables:
             is_averaged = any(map(has_moment, self.trees))
             supposed = (each for each in background.supposed if each.mentions & keys)
-            yield tuple(each for each in supposed if not is_averaged or _holds_of_every_sample(each))
+            yield tuple(each for each in supposed if not is_averaged or _holds_of_every_sample(each, symbols))
 
     def trusted(self, step: WrittenStep) -> Interpretation | None:
         """The reading under which a step may be refuted. It is the step alone if no instance of the facts is found."""
@@ -345,12 +345,15 @@ class StepChecker(StepProver):
         return StepResult("unreadable", error.message, error=error)
 
 
-def _holds_of_every_sample(equation: Statement) -> bool:
-    """Whether an equation being solved may be used under a moment: it is one of moments, or defines an estimate.
+def _holds_of_every_sample(equation: Statement, symbols: SymbolTable) -> bool:
+    """Whether an equation being solved may be used under a moment: it ties constants, or defines an estimate.
 
-    One in the parameter itself holds only at the solution. As a fact it would make the data constant.
+    One between data and a parameter holds only at the solution. As a fact it would make the data constant.
     """
-    return any(has_moment(tree) or any(map(is_estimate, names_in(tree))) for tree in equation.trees)
+    names = [name for tree in equation.trees for name in names_in(tree)]
+    return (
+        any(map(has_moment, equation.trees)) or any(map(is_estimate, names)) or not any(map(symbols.is_random, names))
+    )
 
 
 def _is_comparable(step: WrittenStep, interpretation: Interpretation) -> bool:
