@@ -7,12 +7,6 @@ from symest.documents import check_file
 NULL = r"We test $H_0: \mu = 0$."
 
 
-def verdicts(text):
-    report = check_file("notes.tex", text=text)
-    assert not [caution.message for caution in report.warnings if caution.code == "internal-error"]
-    return [step.verdict for step in report.steps if step.displayed]
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -75,7 +69,7 @@ def verdicts(text):
         r"$$(-1)^{2m} = 1$$",
     ],
 )
-def test_a_false_step_does_not_pass(text):
+def test_a_false_step_does_not_pass(verdicts, text):
     assert verdicts(text)[-1] not in ("proved", "assumed")
 
 
@@ -110,11 +104,11 @@ def test_a_false_step_does_not_pass(text):
         r"Let $X_t \mid X_s \sim N(X_s, t-s)$ for $t > s$. $$E(X_u \mid X_s) = X_s$$",
     ],
 )
-def test_a_true_step_is_not_refuted(text):
+def test_a_true_step_is_not_refuted(verdicts, text):
     assert "refuted" not in verdicts(text)
 
 
-def test_an_inequality_that_is_cited_is_no_condition():
+def test_an_inequality_that_is_cited_is_no_condition(verdicts):
     text = r"By Jensen's inequality, $$E(X^2) \le (E X)^2 \implies \operatorname{Var}(X) \le 0$$"
     assert verdicts(text)[0] not in ("proved", "assumed")
 
@@ -133,7 +127,7 @@ def test_a_defect_in_taking_in_a_sentence_is_reported_and_the_check_goes_on(meth
 
 
 @pytest.mark.parametrize(("mean", "verdict"), [(r"\frac{n\theta}{n+1}", "proved"), (r"\theta", "refuted")])
-def test_the_range_of_a_density_does_not_confine_an_estimator(mean, verdict):
+def test_the_range_of_a_density_does_not_confine_an_estimator(verdicts, mean, verdict):
     model = "% symest: U_1, ..., U_n ~ Uniform(0, θ)\n\n% symest: \\hat{\\theta} = MLE(\\theta)\n\n"
     density = r"The maximum has the density $n t^{n-1} / \theta^n$ where $0 < t \le \theta$. "
     assert verdicts(model + density + rf"$$E(\hat\theta) = {mean}$$") == [verdict]
@@ -146,7 +140,7 @@ def test_the_remarks_on_a_skipped_display_are_skipped_too():
     assert [(step.line, step.verdict) for step in report.steps] == [(2, "proved")]
 
 
-def test_three_dots_that_end_a_subscript_are_no_ellipsis():
+def test_three_dots_that_end_a_subscript_are_no_ellipsis(verdicts):
     model = "% symest: Y_{ijk} ~ N(mu, 1) for i = 1, ..., a, j = 1, ..., b, k = 1, ..., r\n\n"
     assert verdicts(model + r"$$E(\bar{Y}_{\cdot\cdot\cdot}) = \mu$$") == ["proved"]
 

@@ -5,12 +5,6 @@ import pytest
 from symest.documents import check_file
 
 
-def verdicts(text):
-    report = check_file("notes.tex", text=text)
-    assert not [caution.message for caution in report.warnings if caution.code == "internal-error"]
-    return [step.verdict for step in report.steps if step.displayed]
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -165,7 +159,7 @@ def verdicts(text):
         r"Each of $x_1, \dots, x_n$ follows $N(0, 4)$. $$\operatorname{Var}(x_1) = 4$$",
     ],
 )
-def test_a_true_step_is_proved(text):
+def test_a_true_step_is_proved(verdicts, text):
     assert verdicts(text)[-1] == "proved"
 
 
@@ -269,7 +263,7 @@ def test_a_true_step_is_proved(text):
         r" \sum_{j=1}^pu_j\frac{d_j}{d_j^2+\lambda}u_j^Ty$$",
     ],
 )
-def test_a_false_step_is_not_proved(text):
+def test_a_false_step_is_not_proved(verdicts, text):
     assert verdicts(text)[-1:] != ["proved"]
 
 
@@ -290,7 +284,7 @@ def test_a_false_step_is_not_proved(text):
         r"$$\begin{aligned} \frac{n}{p} - \frac{m}{1-p} &= 0 \\ \to p &= \frac{n}{n-m} \end{aligned}$$",
     ],
 )
-def test_a_slip_is_refuted(text):
+def test_a_slip_is_refuted(verdicts, text):
     assert "refuted" in verdicts(text)
 
 
@@ -319,11 +313,11 @@ def test_a_slip_is_refuted(text):
         r"$$m = (\mu_1 + \mu_2)^2 = (\mu_1 - \mu_2)^2 \quad \text{under the null}$$",
     ],
 )
-def test_a_step_that_a_usual_hypothesis_makes_true_is_not_refuted(text):
+def test_a_step_that_a_usual_hypothesis_makes_true_is_not_refuted(verdicts, text):
     assert "refuted" not in verdicts(text)
 
 
-def test_a_claim_within_an_example_has_the_facts_of_the_example():
+def test_a_claim_within_an_example_has_the_facts_of_the_example(verdicts):
     example = (
         r"\begin{example} Let $X$ and $Y$ be independent. \begin{claim} It adds up. \end{claim}"
         r" \begin{proof} ADDITIVE \end{proof} Again ADDITIVE \end{example} \section{Next} ADDITIVE"
