@@ -11,15 +11,7 @@ from typing import Any
 import numpy as np
 from sympy import Basic, Tuple
 
-from symest.checks.findings import (
-    IN_DOUBT,
-    NOT_CHECKED,
-    Array,
-    Finding,
-    Uncheckable,
-    in_digits,
-    least_exact,
-)
+from symest.checks.findings import IN_DOUBT, NOT_CHECKED, Array, Finding, Uncheckable, in_digits, least_exact
 from symest.checks.formulas import value
 from symest.checks.matrices import transposed
 from symest.checks.points import BY_RULES, QUICK, THOROUGH, Computation, Point

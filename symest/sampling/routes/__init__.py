@@ -26,6 +26,7 @@ from symest.sampling.routes import (
     two_draws,
     two_ranks,
     uniform_ranks,
+    whole_parts_and_signs,
 )
 from symest.sampling.routes.route import Goal, Route, Working
 
@@ -49,12 +50,12 @@ ROUTES: tuple[Route, ...] = (
     events.of_an_extreme,
     events.at_one_value_of_an_extreme,
     events.of_a_squared_normal,
-    events.law_of_a_sign,
+    whole_parts_and_signs.law_of_a_sign,
     regions.at_whole_numbers,
     regions.over_the_intervals,
     two_ranks.joint_density_of_two_ranks,
     two_ranks.chance_for_the_range,
-    events.law_of_a_whole_part,
+    whole_parts_and_signs.law_of_a_whole_part,
     series.correlation_of_two_terms,
     series.by_a_geometric_series,
     moments.of_a_mixture,

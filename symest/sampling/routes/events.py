@@ -24,7 +24,6 @@ from sympy import (
     gamma,
     log,
     lowergamma,
-    sign,
     sqrt,
     uppergamma,
 )
@@ -37,7 +36,6 @@ from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric import distributions as d
 from symest.algebra.numeric.numbers import decimal_of, rounded
-from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge
@@ -48,7 +46,7 @@ from symest.model.variables import Definition, Variable, draws_in, stated_law, u
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
 from symest.sampling.routes.densities import cases_of_a_chance, closing_of_a_chance, interior_of
-from symest.sampling.routes.route import Goal, Working, bracketed, cases, main_case, only_draw
+from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 from symest.sampling.worked_kernels import MAX_TERMS, Lines
 
@@ -570,48 +568,3 @@ def of_a_squared_normal(goal: Goal) -> Working | None:
         return None
     roots = Probability(interval.about(found[0], interval.low, interval.high)), "taking square roots"
     return _in_the_main_case(goal, steps, [roots, *lines[:-1], (value, lines[-1][1])], where)
-
-
-def law_of_a_whole_part(goal: Goal) -> Working | None:
-    """The law of a continuous draw rounded down or up, from differences of its distribution function."""
-    quantity, law = goal.question.quantity, goal.result.value
-    if not isinstance(quantity, Distribution) or quantity.given is not None or not isinstance(law, f.Family):
-        return None
-    if not isinstance(whole := quantity.statistic, floor | ceiling) or not (found := only_draw(whole)):
-        return None
-    (draw, own), k = found, goal.letter("kjm", law)
-    if own.discrete or not (line := linear(whole.args[0], draw)) or not goal.domain.is_positive(line[1]):
-        return None
-    low, high = ((end - line[0]) / line[1] for end in ((k, k + 1) if isinstance(whole, floor) else (k - 1, k)))
-    inside = goal.domain.given(Whole(k), k >= law.support()[0], k <= law.support()[1])
-    if None in (ends := [own.cdf(end) for end in (high, low)]):
-        return None
-    above, below = (inside.refine(S(end)) for end in ends)
-    if not goal.agrees(above - below, mass := law.density(k), inside):
-        return None
-    event = And(Le(low, draw), Lt(draw, high)) if isinstance(whole, floor) else And(Lt(low, draw), Le(draw, high))
-    lines = (
-        (Probability(event), ""),
-        (Terms(above, -bracketed(below)), say("from the distribution function of {}", draw)),
-    )
-    chain = equations(Probability(Eq(goal.question.written.statistic, k)), *lines, (tidy(mass, inside), ""))
-    return [
-        Remark(say("For {},", law.contains(k))),
-        *(replace(line, role="supposition") for line in chain),
-        *([] if isinstance(law, LawByFormula) else [Remark(say("That is the mass function of {}.", law))]),
-    ]
-
-
-def law_of_a_sign(goal: Goal) -> Working | None:
-    """The law of the sign of a continuous draw, from the chance that it is positive."""
-    quantity = goal.question.quantity
-    if not isinstance(quantity, Distribution) or quantity.given is not None or not isinstance(quantity.statistic, sign):
-        return None
-    (inner,) = quantity.statistic.args
-    if not (found := only_draw(inner)) or found[1].discrete or linear(inner, found[0]) is None:
-        return None
-    chance = goal.question.ask(positive := Probability(inner > 0)).value
-    if not goal.agrees(dict(goal.result.value.outcomes() or ()).get(1, S.Zero), chance):
-        return None
-    story = "{} is continuous, so it is 0 with probability 0. Its sign is 1 with probability {} = {}, and otherwise {}."
-    return [Remark(say(story, inner, positive, chance, -1))]
