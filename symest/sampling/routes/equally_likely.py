@@ -17,7 +17,7 @@ from symest.model.variables import Variable, label_of, variables_in
 from symest.results.steps import Remark, Text, equations, say
 from symest.results.table import Table
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
-from symest.sampling.routes.events import Interval, interval_of
+from symest.sampling.routes.bounds import Interval, interval_of
 from symest.sampling.routes.route import Goal, Working, added, scaled, times
 
 MAX_DRAWS, MAX_VALUES = 200, 1000

@@ -1,10 +1,9 @@
 """Probabilities by the textbook's routes: standardising, the integral or sum over the event, and the complement."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sympy import (
     Abs,
-    Add,
     And,
     Basic,
     Eq,
@@ -41,75 +40,17 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
-from symest.model.quantities import Distribution, Expectation, Probability, is_random
-from symest.model.variables import Definition, Variable, draws_in, stated_law, unfold, variable_of, variables_in
+from symest.model.quantities import Distribution, Expectation, Probability
+from symest.model.variables import Definition, Variable, draws_in, unfold, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
+from symest.sampling.routes.bounds import Interval, around, interval_of
 from symest.sampling.routes.densities import cases_of_a_chance, closing_of_a_chance, interior_of
-from symest.sampling.routes.route import Goal, Working, cases, main_case, only_draw
+from symest.sampling.routes.route import Goal, Working, main_case, only_draw
 from symest.sampling.worked_integrals import worked_integral, worked_sum
 from symest.sampling.worked_kernels import MAX_TERMS, Lines
 
 MAX_ADDED, MAX_BITS_PROVED = 30, 20_000
-
-
-@dataclass(frozen=True)
-class Interval:
-    """The event that a statistic lies between two ends, which are `strict` where they are left out."""
-
-    statistic: Expr
-    low: Expr = S.NegativeInfinity
-    high: Expr = S.Infinity
-    strict: tuple[bool, bool] = (True, True)
-
-    def about(self, statistic: Expr, low: Expr, high: Expr) -> Boolean:
-        """The same event for another statistic and its ends."""
-        above, below = (Gt if self.strict[0] else Ge), (Lt if self.strict[1] else Le)
-        bounds = ((above, low, self.low), (below, high, self.high))
-        return And(*(kind(statistic, end, evaluate=False) for kind, end, own in bounds if not own.is_infinite))
-
-
-def interval_of(event: Boolean, domain: Domain) -> Interval | None:
-    """The event as bounds on one statistic; None if it is not of that kind."""
-    if isinstance(event, And):
-        bounds = [bound for clause in event.args if (bound := interval_of(clause, domain))]
-        if len(bounds) < len(event.args) or len({bound.statistic for bound in bounds}) > 1:
-            return None
-        lower, upper = (_tightest(bounds, side, domain) for side in (0, 1))
-        return lower and upper and Interval(lower.statistic, lower.low, upper.high, (lower.strict[0], upper.strict[1]))
-    if not isinstance(event, Eq | Gt | Ge | Lt | Le):
-        return None
-    event = event if is_random(event.lhs) else event.reversed
-    statistic, end = (event.lhs - event.rhs, S.Zero) if is_random(event.rhs) else event.args
-    strict = (isinstance(event, Gt | Lt),) * 2
-    if isinstance(statistic, Abs) and isinstance(event, Lt | Le):
-        return _around(statistic.args[0], end, strict)
-    if isinstance(event, Eq):
-        return Interval(statistic, end, end, strict)
-    return (
-        Interval(statistic, high=end, strict=strict)
-        if isinstance(event, Lt | Le)
-        else Interval(statistic, end, strict=strict)
-    )
-
-
-def _around(deviation: Expr, reach: Expr, strict: tuple[bool, bool]) -> Interval:
-    """The event that a deviation is within `reach` of 0, as bounds on its random part."""
-    if all(term.could_extract_minus_sign() for term in Add.make_args(deviation) if is_random(term)):
-        deviation = -deviation
-    centre = -Add(*(term for term in Add.make_args(deviation) if not is_random(term)))
-    return Interval(deviation + centre, centre - reach, centre + reach, strict)
-
-
-def _tightest(bounds: list[Interval], side: int, domain: Domain) -> Interval | None:
-    """The bound with the greatest lower end, or for `side` 1 the least upper one; None if that is not known."""
-
-    def end(bound: Interval) -> Expr:
-        return -bound.high if side else bound.low
-
-    finite = sorted((bound for bound in bounds if not end(bound).is_infinite), key=lambda b: not b.strict[side])
-    fits = (a for a in finite if all(a is b or domain.is_nonnegative(end(a) - end(b)) for b in finite))
-    return next(fits, None) if finite else bounds[0]
 
 
 def of_one_statistic(goal: Goal) -> Working | None:
@@ -131,7 +72,7 @@ def of_one_statistic(goal: Goal) -> Working | None:
         return [*steps, *tabled] if _has_the_same_digits(plain(tabled[-2].right), value) else None
     domain = goal.domain.given(where)
     if rescaled := _as_chi_squared(shown, law, value, goal, domain):
-        return _in_the_main_case(goal, steps, rescaled, where)
+        return goal.in_the_main_case(steps, rescaled, where)
     if (lines := _chance(shown, law, goal, domain, steps)) is None:
         return None
     # An answer that is itself a long sum only restates the line before.
@@ -144,7 +85,7 @@ def of_one_statistic(goal: Goal) -> Working | None:
         return [*steps, *(replace(line, role="supposition") for line in equations(written, *lines))]
     if not reached.has(d.StandardCDF):
         value = rewrite(value, _added_up) if reached.is_number else value
-        return _in_the_main_case(goal, steps, lines, where) if goal.agrees(reached, value, domain) else None
+        return goal.in_the_main_case(steps, lines, where) if goal.agrees(reached, value, domain) else None
     chain = equations(written, *lines)
     if law.discrete:  # the answer is itself a certified number, so there is no exact sum to compare it with
         chain = [replace(line, role="supposition") for line in chain]
@@ -182,29 +123,6 @@ def without_an_idle_bound(goal: Goal) -> Working | None:
     if not goal.agrees(found.value, goal.result.value):
         return None
     return [found, *equations(goal.question.written, (single, "this event implies the rest"), (goal.result.value, ""))]
-
-
-def within_two_bounds(goal: Goal) -> Working | None:
-    """P(a < min and max < b): every draw lies between the bounds."""
-    quantity = goal.question.quantity
-    if not isinstance(quantity, Probability) or quantity.given is not None or not isinstance(quantity.statistic, And):
-        return None
-    bounds = {type(b.statistic): b for clause in quantity.statistic.args if (b := interval_of(clause, goal.domain))}
-    if len(quantity.statistic.args) != 2 or set(bounds) != {Minimum, Maximum}:
-        return None
-    (least, most), (value, where) = (bounds[Minimum], bounds[Maximum]), main_case(goal.result.value)
-    extreme, domain = least.statistic, goal.domain.given(where)
-    draw = substitute(extreme.term, {extreme.index: S.One})
-    if not (least.high.is_infinite and most.low.is_infinite) or not all(v.iid for v in variables_in(quantity)):
-        return None
-    inside = Interval(draw, least.low, most.high, (least.strict[0], most.strict[1])).about(draw, least.low, most.high)
-    chance = goal.question.ask(Probability(inside))
-    power = Raised(domain.refine(chance.value), extreme.size)
-    if power.has(Piecewise) or not goal.agrees(power, value, domain):
-        return None
-    why = "every draw must lie between the bounds, and they are independent"
-    lines: Lines = [(Raised(Probability(inside), extreme.size), why), (power, "substituting"), (value, "")]
-    return _in_the_main_case(goal, [chance], lines, where)
 
 
 def outside_an_interval(goal: Goal) -> Working | None:
@@ -413,58 +331,6 @@ def _scaled(value: Expr, mean: Expr, spread: Expr) -> Expr:
     return centred if spread == 1 or value.is_infinite else Over(centred, spread)
 
 
-def _in_the_main_case(goal: Goal, steps: Working, lines: Lines, where: Boolean) -> Working | None:
-    """The steps with the chain of `lines`, which holds `where`. Elsewhere the probability must be 0 or 1."""
-    written, value = goal.question.written, goal.result.value
-    chain = equations(written, *lines)
-    if not isinstance(value, Piecewise):
-        return [*steps, *chain]
-    if sum(formula not in (0, 1) for formula, _ in cases(value)) > 1:
-        return None
-    return [*steps, *goal.only_where(where, chain)]
-
-
-def _on_either_side(event: And) -> tuple[Interval, Interval] | None:
-    """The two parts of the event that the least and the greatest of a sample lie on either side of one point."""
-    bounds = {type(bound.statistic): bound for clause in event.args if (bound := interval_of(clause, Domain()))}
-    if len(event.args) != 2 or set(bounds) != {Minimum, Maximum}:
-        return None
-    least, most = bounds[Minimum], bounds[Maximum]
-    is_around = least.low.is_infinite and most.high.is_infinite and least.high == most.low
-    return (least, most) if is_around and least.statistic.args == most.statistic.args else None
-
-
-def between_the_extremes(goal: Goal) -> Working | None:
-    """P(min < c < max), by the complement: all the draws lie above c, or all lie below it."""
-    quantity, written = goal.question.quantity, goal.question.written
-    if not isinstance(quantity, Probability) or quantity.given is not None or not isinstance(quantity.statistic, And):
-        return None
-    if (bounds := _on_either_side(quantity.statistic)) is None or not all(v.iid for v in variables_in(quantity)):
-        return None
-    least, most = bounds
-    extreme, point = least.statistic, least.high
-    draw = substitute(extreme.term, {extreme.index: S.One})
-    if not (found := only_draw(draw)) or found[1].discrete:
-        return None
-    singles = [Probability(kind(draw, point, evaluate=False)) for kind in (Ge, Le)]
-    chances = [goal.question.ask(single) for single in singles]
-    powers = [Raised(chance.value, extreme.size) for chance in chances]
-    if not goal.agrees(Terms(1, -powers[0], -powers[1]), goal.result.value):
-        return None
-    misses = [Probability(Ge(extreme, point)), Probability(Le(most.statistic, point))]
-    return [
-        Remark(say("The event fails if every draw lies above {}, or if every draw lies below it.", point)),
-        *chances,
-        *equations(
-            written,
-            (Terms(1, -misses[0], -misses[1]), "the complement of two disjoint events"),
-            (Terms(1, *(-Raised(single, extreme.size) for single in singles)), "the draws are independent"),
-            (Terms(1, -powers[0], -powers[1]), "substituting"),
-            (goal.result.value, ""),
-        ),
-    ]
-
-
 def mean_over_an_interval(goal: Goal) -> Working | None:
     """The mean of a function of one continuous draw that is 0 outside an interval, as an integral over that."""
     quantity, written = goal.question.quantity, goal.question.written
@@ -489,66 +355,6 @@ def mean_over_an_interval(goal: Goal) -> Working | None:
     return [*chain] if where is S.true else goal.only_where(where, chain)
 
 
-def of_an_extreme(goal: Goal) -> Working | None:
-    """The chance that the greatest or the least of independent draws is on one side of a point: a power of one's."""
-    quantity = goal.question.quantity
-    if not isinstance(quantity, Probability) or quantity.given is not None:
-        return None
-    interval = interval_of(quantity.statistic, goal.domain)
-    if interval is None or not isinstance(extreme := interval.statistic, Maximum | Minimum):
-        return None
-    draw = substitute(extreme.term, {extreme.index: S.One})
-    if not only_draw(draw) or not variable_of(first := min(draws_in(draw), key=str)).iid:
-        return None
-    if interval.low.is_infinite == interval.high.is_infinite:
-        return None
-    event = interval.about(draw, interval.low, interval.high)
-    is_of_all = bool(interval.low.is_infinite) == isinstance(extreme, Maximum)
-    single = Probability(event if is_of_all else Not(event))
-    (value, where), chance = main_case(goal.result.value), goal.question.ask(single)
-    domain = goal.domain.given(where)
-    powers: list[Expr] = [Raised(base, extreme.size) for base in (single, domain.refine(chance.value))]
-    if not is_of_all:
-        powers = [Terms(1, -power) for power in powers]
-    if powers[1].has(Piecewise) or not goal.agrees(powers[1], value, domain):
-        return None
-    reason = "every draw must be on that side" if is_of_all else "the complement: every draw is on the other side"
-    lines: Lines = [
-        (powers[0], f"{reason}, and they are independent"),
-        (powers[1], "from the distribution function of one draw"),
-        (value, ""),
-    ]
-    is_quoted = not isinstance(stated_law(first), LawByFormula) and not (stated_law(first).discrete and where is S.true)
-    return _in_the_main_case(goal, [] if is_quoted else [chance], lines, where)
-
-
-def at_one_value_of_an_extreme(goal: Goal) -> Working | None:
-    """The chance that the greatest or the least of independent counts has one value: a difference of two powers."""
-    quantity = goal.question.quantity
-    if not isinstance(quantity, Probability) or quantity.given is not None or not isinstance(quantity.statistic, Eq):
-        return None
-    extreme, point = quantity.statistic.args
-    if not isinstance(extreme, Maximum | Minimum) or is_random(point):
-        return None
-    draw = substitute(extreme.term, {extreme.index: S.One})
-    if not (found := only_draw(draw)) or found[0] != draw or not found[1].discrete or not variable_of(draw).iid:
-        return None
-    kinds, (value, where) = (Le, Lt) if isinstance(extreme, Maximum) else (Ge, Gt), main_case(goal.result.value)
-    domain, singles = goal.domain.given(where), [Probability(kind(draw, point)) for kind in kinds]
-    chances = [domain.refine(goal.question.ask(single).value) for single in singles]
-    events = [Probability(kind(extreme, point, evaluate=False)) for kind in kinds]
-    general, numbers = (Terms(Raised(a, extreme.size), -Raised(b, extreme.size)) for a, b in (singles, chances))
-    if numbers.has(Piecewise) or not goal.agrees(numbers, value, domain):
-        return None
-    lines: Lines = [
-        (Terms(events[0], -events[1]), "a difference of two events"),
-        (general, "every draw must be on that side, and they are independent"),
-        (numbers, "from the distribution function of one draw"),
-        (value, ""),
-    ]
-    return _in_the_main_case(goal, [], lines, where)
-
-
 def of_a_squared_normal(goal: Goal) -> Working | None:
     """The chance that the square of a normal draw is at most a bound, as that of an interval for the draw."""
     quantity = goal.question.quantity
@@ -562,9 +368,9 @@ def of_a_squared_normal(goal: Goal) -> Working | None:
     found, domain = only_draw(square), goal.domain.given(where)
     if not found or square != found[0] ** 2 or not isinstance(found[1], f.Normal) or not domain.is_positive(bound):
         return None
-    interval, steps = _around(found[0], sqrt(bound), (isinstance(quantity.statistic, Lt),) * 2), Working()
+    interval, steps = around(found[0], sqrt(bound), (isinstance(quantity.statistic, Lt),) * 2), Working()
     lines = _standardised(interval, found[1], goal, domain, steps)
     if not goal.agrees(lines[-1][0], value, domain):
         return None
     roots = Probability(interval.about(found[0], interval.low, interval.high)), "taking square roots"
-    return _in_the_main_case(goal, steps, [roots, *lines[:-1], (value, lines[-1][1])], where)
+    return goal.in_the_main_case(steps, [roots, *lines[:-1], (value, lines[-1][1])], where)

@@ -52,7 +52,7 @@ from symest.model.variables import draws_in, unfold, variable_of, variables_in
 from symest.results.steps import Equation, Remark, Words, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, StandardNormalCDF, Terms, plain
 from symest.sampling.routes.arrays import with_responses
-from symest.sampling.routes.events import interval_of
+from symest.sampling.routes.bounds import interval_of
 from symest.sampling.routes.moments import of_one_draw
 from symest.sampling.routes.route import Goal, Working, added, main_case, only_draw
 

@@ -21,8 +21,8 @@ from symest.model import families as f
 from symest.model.quantities import Expectation, Probability, is_event
 from symest.results.steps import Remark, equations, say
 from symest.results.unevaluated import Over, Terms
+from symest.sampling.routes.bounds import interval_of
 from symest.sampling.routes.densities import cases_of_a_chance, closing_of_a_chance, interior_of
-from symest.sampling.routes.events import interval_of
 from symest.sampling.routes.route import Goal, Working, only_draw
 from symest.sampling.worked_integrals import worked_integral
 from symest.sampling.worked_kernels import MAX_TERMS, Lines

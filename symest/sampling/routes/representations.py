@@ -16,7 +16,7 @@ from symest.model.sequences import Sequence
 from symest.model.variables import Definition, variables_in
 from symest.results.steps import Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
-from symest.sampling.routes.events import interval_of
+from symest.sampling.routes.bounds import interval_of
 from symest.sampling.routes.route import Goal, Working, added, main_case, only_draw, times
 from symest.sampling.worked_integrals import worked_sum
 

@@ -72,6 +72,15 @@ class Goal:
             Equation(self.question.written, value, other_cases(self.question, value)),
         ]
 
+    def in_the_main_case(self, steps: Working, lines: list[tuple[Expr, Text]], where: Boolean) -> Working | None:
+        """The steps with the chain of `lines`, which holds `where`. Elsewhere the probability must be 0 or 1."""
+        value, chain = self.result.value, equations(self.question.written, *lines)
+        if not isinstance(value, Piecewise):
+            return [*steps, *chain]
+        if sum(formula not in (0, 1) for formula, _ in cases(value)) > 1:
+            return None
+        return [*steps, *self.only_where(where, chain)]
+
     def is_tabulated(self) -> bool:
         """Whether some draws are made without replacement from a listed population."""
         laws = (variable.law for variable in variables_in(self.question.quantity) if not variable.replace_draws)
