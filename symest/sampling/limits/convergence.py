@@ -15,7 +15,7 @@ from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Reduction
-from symest.algebra.present.tidy import tidy
+from symest.algebra.present.tidy import length, tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.families import Mass
 from symest.model.quantities import (
@@ -39,7 +39,7 @@ from symest.sampling.limits.deviations import Deviations, UnknownSign
 from symest.sampling.limits.exact_laws import LimitingVariable, through_exact_laws
 from symest.sampling.limits.growth import Growth, as_it_grows, ask_with_signs
 from symest.sampling.limits.parts import LimitParts, Mean, Slot
-from symest.sampling.limits.stochastic import StochasticExpansion, as_formula
+from symest.sampling.limits.stochastic import MAX_SUBSTITUTED, StochasticExpansion, as_formula
 
 LENGTHS = (3, 6)
 
@@ -87,7 +87,7 @@ def limiting_law(question: Question) -> Result | None:
             else growth.settled(ask_with_signs(Probability(limit), question, growth.case.domain), shown=True)
         )
 
-    return _closed(question, _first_of(question, n, by_theorems, exactly), say("letting {} grow", n))
+    return _closed(question, _first_of(question, n, by_theorems, exactly), "in the limit")
 
 
 def normal_limit(question: Question) -> Result | None:
@@ -126,7 +126,9 @@ def _by_covariances(slopes: dict[Symbol, Expr], deviations: Deviations, variance
     values = {pair: deviations.growth.moment(moment) for pair, moment in moments.items()}
     terms = [Factors(slopes[a] * slopes[b] * (1 if a == b else 2), values[a, b]) for a, b in pairs if values[a, b] != 0]
     known = listing(say("{} = {}", moments[pair], values[pair]) for pair in pairs)
-    words = "The deviations have the covariances of single terms: {}. So this has the variance {} = {}."
+    if len(pairs) == 1:
+        return say("That has the variance {} = {}.", terms[0], variance)
+    words = "The limits are jointly normal, with the covariances of single terms: {}. So this has the variance {} = {}."
     return say(words, known, Terms(*terms), variance)
 
 
@@ -215,8 +217,6 @@ def _in_law(subject: Basic, growth: Growth) -> Basic:
     if new := sorted((v for v in variables_in(found) - variables_in(subject) if v.name not in own), key=str):
         laws = listing((say("{} ∼ {}", variable, variable.law) for variable in new), " and ")
         growth.tell(Remark(say("The deviations are jointly normal in the limit, so this is {}, for {}.", found, laws)))
-    elif not isinstance(subject, Expr) and deviations.varies(limit):
-        growth.tell(Remark("So the limit is the probability of this event under the limiting law."))
     return found
 
 
@@ -279,14 +279,30 @@ def _leading(
         expansion, limit = _scaled(function, deviations, first)
     expansion.tell_parts()
     if deviations.varies(limit):
-        words = "Substitute and expand. Terms that vanish as {} grows drop out (Slutsky's theorem), so {} becomes {}."
-        written = as_written(subject, growth.question)
-        exactly = say("Substituting, {} becomes {}.", written, limit)
-        growth.tell(Remark(exactly if _drops_nothing(function, expansion) else say(words, growth.n, written, limit)))
-        growth.tell(Remark("From here on, each variable stands for its limit in law."))
+        _tell_the_limit(function, as_written(subject, growth.question), limit, expansion)
     elif limit in (S.true, S.false) and subject.is_Relational:
         _tell_the_outcome(function, subject, limit, expansion)
     return deviations, limit
+
+
+def _tell_the_limit(function: Basic, written: Basic, limit: Basic, expansion: StochasticExpansion) -> None:
+    """Adds to the steps a statistic or an event in terms of the deviations, and what it tends to in law."""
+    growth, exact = expansion.growth, None
+    with suppress(Undecided, Imprecise):
+        exact = expansion.put_in(function)
+    if exact is not None and length(exact) <= MAX_SUBSTITUTED:
+        same = "{} = {}" if isinstance(written, Expr) else "the event {} is {}"
+        growth.tell(Remark(say("Putting that in, " + same + ".", written, expansion.before_the_limit(exact))))
+    if _drops_nothing(function, expansion):
+        why = say("By the continuous mapping theorem")
+    elif isinstance(function, Relational):
+        why = say("Keep the leading terms as {} grows. By Slutsky's theorem", growth.n)
+    else:
+        why = say("Expand for large {}, and drop the terms that vanish. By Slutsky's theorem", growth.n)
+    if isinstance(written, Expr):
+        growth.tell(Remark(say("{}, {} tends in law to {}.", why, written, limit)))
+    else:
+        growth.tell(Remark(say("{}, the probability of the event tends to that of {}.", why, limit)))
 
 
 def _drops_nothing(function: Basic, expansion: StochasticExpansion) -> bool:
@@ -304,10 +320,13 @@ def _tell_the_outcome(function: Basic, event: Basic, holds: Basic, expansion: St
         return
     with suppress(Undecided, Imprecise):
         leading = as_formula(TruncatedSeries(expansion.of(function.lhs - function.rhs).terms[:1]), expansion.n)
-        words = "So {} has the leading term {} as {} grows, and the event {} with a probability that tends to 1."
-        gap = as_written(event.lhs - event.rhs, expansion.growth.question)
+        words = (
+            "So in {}, the left side less the right has the leading term {} as {} grows. The event thus {} with a "
+            "probability that tends to 1."
+        )
+        written = as_written(event, expansion.growth.question)
         if leading != 0:
-            expansion.growth.tell(Remark(say(words, gap, leading, expansion.n, "holds" if holds else "fails")))
+            expansion.growth.tell(Remark(say(words, written, leading, expansion.n, "holds" if holds else "fails")))
 
 
 def _with_unbounded_part(function: Basic, expansion: StochasticExpansion) -> Basic:
@@ -336,9 +355,9 @@ def _scaled(
             with suppress(Undecided):
                 expansion = StochasticExpansion(deviations, LENGTHS[0], [part])
                 return expansion, first(expansion, function)
-    for length in LENGTHS[:-1]:
+    for terms in LENGTHS[:-1]:
         with suppress(Imprecise):
-            expansion = StochasticExpansion(deviations, length)
+            expansion = StochasticExpansion(deviations, terms)
             return expansion, first(expansion, function)
     expansion = StochasticExpansion(deviations, LENGTHS[-1])
     return expansion, first(expansion, function)

@@ -1,7 +1,6 @@
 """Expansions in 1/n, of exact formulas and of the moments of smooth statistics."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import combinations_with_replacement
@@ -11,30 +10,29 @@ from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol, Tuple, binomial, s
 
 from symest.algebra.asymptotics.expansion import Expansion
 from symest.algebra.asymptotics.series import Imprecise, Scale, SeriesArithmetic, TruncatedSeries
-from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, fresh_name, rebuild
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import length, tidy
-from symest.errors import InvalidQuestion, SymestError, TooLarge, Undecided
+from symest.errors import InvalidQuestion, TooLarge, Undecided
 from symest.model import quantities as q
 from symest.model.quantities import has_quantity, is_random
-from symest.model.variables import names_within, unfold
+from symest.model.variables import unfold
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, listing, say
+from symest.results.steps import Equation, Remark, Step, Text, listing, say
 from symest.results.unevaluated import Factors, Raised, Terms
 from symest.sampling.as_written import as_written
 from symest.sampling.limits.deviations import Deviations
 from symest.sampling.limits.growth import Growth, as_it_grows
 from symest.sampling.limits.parts import LikelihoodRoot, LimitParts, Mean, Slot
-from symest.sampling.limits.stochastic import StochasticExpansion, as_formula, in_order_of_size
+from symest.sampling.limits.stochastic import MAX_SUBSTITUTED, StochasticExpansion, as_formula, in_order_of_size
 from symest.sampling.moments.cumulants import Monomial, splits
 
 MAX_ORDER = 12
 # The most powers of 1/n that are taken from the expansion of a statistic.
 MAX_STOCHASTIC_ORDER = 4
-# How many more powers are worked out, in turn, when the first ones cancel.
 MAX_TOLD = 12
-MAX_PAIRS, MAX_DERIVATIVES, MAX_FORMULA = 4, 3, 70
+MAX_PAIRS = 4
+# How many more powers are worked out, in turn, when the first ones cancel.
 SPARE_ORDERS = (0, 1, 2)
 OF_THE_EXPANSION = (
     "These are moments of the statistic's Taylor expansion, taken term by term. "
@@ -234,27 +232,6 @@ class _OfMoments(Expansion):
         written = q.Variance(as_written(moment.args[0], self.growth.question))
         self.growth.tell(Equation(written, Terms(*parts), "the other pairs are of smaller order", "approx"))
 
-    def _tell_derivatives(self, function: Basic, count: int) -> None:
-        """Adds to the steps a short function of one mean, with the derivatives that Taylor's theorem takes."""
-        slots = self.deviations.parts.slots
-        if len(own := function.atoms(Slot)) != 1 or function.is_polynomial(*own) or not 0 < count <= MAX_DERIVATIVES:
-            return
-        (slot,) = own
-        if not isinstance(part := slots[slot], Mean):
-            return
-        mean = self.growth.moment(q.Expectation(part.term))
-        taken = names_within(Tuple(self.growth.question.written, part.term)) | free_names(Tuple(function, mean))
-        t = Symbol(fresh_name(["t", "u", "w"], {name.name for name in taken}))
-        formulas = [function.xreplace({slot: t})]
-        with suppress(SymestError):
-            for _ in range(count):
-                formulas.append(tidy(differentiate(formulas[-1], t), self.case.domain))
-            if all(length(formula) <= MAX_FORMULA for formula in formulas):
-                words = "Expand {} about {} = {}, the mean of {}. Its {} in {} {} {}."
-                kind, verb = ("successive derivatives", "are") if count > 1 else ("derivative", "is")
-                derivatives = listing(formulas[1:], "; ")
-                self.growth.tell(Remark(say(words, formulas[0], t, mean, part.statistic, kind, t, verb, derivatives)))
-
     def _tell_moments(self) -> None:
         """Adds to the steps the means of the products of deviations, as far as they were needed."""
         names, facts = list(self.deviations.normal), []
@@ -264,12 +241,22 @@ class _OfMoments(Expansion):
             if (degree := sum(power for _, power in monomial)) > 1:
                 product = Mul(*(names[k] ** power for k, power in monomial))
                 facts.append(say("{} = {}" if degree == 2 else "{} ≈ {}", q.Expectation(product), mean))
-        rule = "Take means term by term. A cumulant of order {} of the deviations is that of one term times {}{}."
-        known = say(", so to the order needed {}", listing(facts)) if 0 < len(facts) <= MAX_TOLD else ""
-        if all(sum(power for _, power in monomial) <= 2 for monomial in self._used) and known:
-            self.growth.tell(Remark(say("Take means term by term, with {}.", listing(facts))))
+        highest = max((sum(power for _, power in monomial) for monomial in self._used), default=0)
+        if highest <= 2:
+            rule = say("")
+        elif highest <= 4:
+            rule = say(
+                " The third moments of the deviations are those of one centred term over {}, and the fourth are nearly "
+                "those of a normal law.",
+                sqrt(self.n),
+            )
         else:
-            self.growth.tell(Remark(say(rule, Symbol("r"), self.n ** (1 - Symbol("r") / 2), known)))
+            r = Symbol("r")
+            rule = say(
+                " A cumulant of order {} of the deviations is that of one term times {}.", r, self.n ** (1 - r / 2)
+            )
+        known = say(" We need {}.", listing(facts)) if 0 < len(facts) <= MAX_TOLD else ""
+        self.growth.tell(Remark(say("Now take means term by term.{}{}", rule, known)))
 
     def _tell(
         self, expansion: StochasticExpansion, moment: q.Quantity, found: TruncatedSeries, functions: list[Basic]
@@ -280,24 +267,37 @@ class _OfMoments(Expansion):
                 variance = self.growth.moment(q.Variance(part.term))
                 words = "Write {} = {}, so that {} has mean 0 and variance {}."
                 self.growth.tell(Remark(say(words, part.statistic, in_order_of_size(own, self.n), name, variance)))
-        solved = any(isinstance(part, LikelihoodRoot) for part in expansion.met)
-        why = "solving the likelihood equations term by term (Cox and Snell)" if solved else "Taylor's theorem"
+        roots = [part.statistic for part in expansion.met if isinstance(part, LikelihoodRoot)]
+        if solved := bool(roots):
+            self.growth.tell(*expansion.likelihood_equations(roots[0]))
         last = Scale(power=-self.order + (S.Half if self._starts_small(moment, found) else S.Zero))
-        shown = TruncatedSeries(
-            tuple(
-                (scale, tidy(c, self.case.domain))
-                for scale, c in found.terms[: 2 * self.order + 1]
-                if expansion.do.compare(scale, last) >= 0
-            )
-        )
-        if not solved:
-            degrees = (c.as_poly(*self.deviations.normal) for _, c in self._random_terms(shown).terms)
-            self._tell_derivatives(functions[0], max((p.total_degree() for p in degrees if p is not None), default=0))
-        self.growth.tell(
-            Equation(as_written(moment.args[0], self.growth.question), in_order_of_size(shown, self.n), why, "approx")
-        )
+        function, written = functions[0], as_written(moment.args[0], self.growth.question)
+        why = "solving these in turn" if solved else say("Taylor's theorem, in powers of {}", 1 / sqrt(self.n))
+        if function.is_Pow and written.is_Pow and function.exp == written.exp == 2:
+            base = expansion.of(function.base)
+            needed = Scale(power=last.power - base.terms[0][0].power) if base.terms else last
+            self._tell_expansion(expansion, function.base, written.base, needed, why)
+            self.growth.tell(Equation(written, self._as_far_as(last, found), "squaring", "approx"))
+        else:
+            self._tell_expansion(expansion, function, written, last, why)
         if not all(function.is_polynomial(*function.atoms(Slot)) for function in functions) or solved:
             self.growth.tell(Result(None, notes=(OF_THE_EXPANSION,)))
+
+    def _tell_expansion(
+        self, expansion: StochasticExpansion, function: Expr, written: Expr, last: Scale, why: Text
+    ) -> None:
+        """Adds to the steps a statistic in terms of the deviations, and then its expansion as far as `last`."""
+        exact, cut = expansion.put_in(function), self._as_far_as(last, expansion.of(function))
+        if exact is None or exact == cut or length(exact) > MAX_SUBSTITUTED:
+            self.growth.tell(Equation(written, cut, why, "approx"))
+            return
+        how = "writing it in terms of these means" if len(function.atoms(Slot)) > 1 else "putting that in"
+        self.growth.tell(Equation(written, exact, how, role="supposition"), Equation(None, cut, why, "approx"))
+
+    def _as_far_as(self, last: Scale, found: TruncatedSeries) -> Expr:
+        terms = found.terms[: 2 * self.order + 1]
+        kept = ((scale, tidy(c, self.case.domain)) for scale, c in terms if self.do.compare(scale, last) >= 0)
+        return in_order_of_size(TruncatedSeries(tuple(kept)), self.n)
 
     def _starts_small(self, moment: q.Quantity, found: TruncatedSeries) -> bool:
         """Whether it is a variance whose random terms start at 1/√n, so that its last term is never needed."""

@@ -99,7 +99,11 @@ def as_it_grows(question: Question, n: Symbol, compute: Callable[[Growth], Any])
             reasons.append(reason)
             # One case that is beyond the theorems leaves the others their answer.
             raise (Unmet(reason.message) if case.answers else reason) from None
-        return tidy(value, case.domain) if isinstance(value, Expr) and not value.has(*INFINITIES) else value
+        if not isinstance(value, Expr) or value.has(*INFINITIES):
+            return value
+        # Factoring turns -1/(r^2 - 1) into 1/(1 - r^2).
+        has_a_false_sign = value.could_extract_minus_sign() and case.domain.is_nonnegative(value)
+        return tidy(value.factor() if has_a_false_sign else value, case.domain)
 
     total = by_cases(in_case, question.domain)
     cases = [where for _, where in total.value.args] if isinstance(total.value, Piecewise) else []

@@ -6,6 +6,7 @@ from symest.algebra.asymptotics.expansion import leading_term
 from symest.algebra.asymptotics.series import Scale
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
+from symest.algebra.normal_form.normal import is_zero
 from symest.errors import Undecided
 from symest.model.families import Moments
 from symest.model.law import Law
@@ -64,6 +65,15 @@ def _density_near(law: Law, side: int, growth: Growth) -> tuple[Scale, Expr] | N
         return None
     growth.case.require(sign > 0)
     return scale, coefficient
+
+
+def is_exact_tail(part: Extreme, tail: Symbol, growth: Growth) -> bool:
+    """Whether `tail_of` inverts the distribution function exactly, and not only to first order."""
+    law = law_of_term(part.term, growth)
+    if law.discrete or (below := law.cdf(tail_of(part, tail, growth))) is None:
+        return False
+    domain = growth.case.domain.given(tail > 0, tail < part.size)
+    return is_zero(domain.refine(1 - below if part.side > 0 else below) - tail / part.size, domain)
 
 
 def tail_of(part: Extreme, tail: Symbol, growth: Growth) -> Expr:

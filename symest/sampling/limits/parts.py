@@ -22,6 +22,7 @@ from symest.model.variables import (
     variable_of,
     variables_in,
 )
+from symest.sampling.limits.dependent_terms import has_running_totals
 from symest.sampling.limits.growth import Growth
 
 NOT_COVERED = "the statistic is not a function of means, quantiles and extremes of independent, identical draws"
@@ -44,9 +45,10 @@ class Mean:
 
 @dataclass(frozen=True)
 class DependentMean:
-    """A total over n, whose terms are not independent and identical."""
+    """A total over n, whose terms are not independent and identical. It has a `total` if they come from a recursion."""
 
     statistic: Expr
+    total: Sum | None = None
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,8 @@ class LimitParts:
             node = rewrite(node, lambda part: self._formula(part) if isinstance(part, Quantity) else part)
         if isinstance(node, Reduction):
             return self.slot(self._order_statistic(node))
+        if isinstance(node, Sum) and has_running_totals(node) and not isinstance(outermost(node)[0], Sum):
+            return self.n * self.slot(DependentMean(node / self.n, node))
         if isinstance(node, Sum):
             return self._of_totals(self.growth.case.normal(node))
         if not self.growth.case.domain.is_positive(node.args[0]):

@@ -4,7 +4,7 @@ Each part is its limit plus a scaled deviation, as a mean is mu + Z/sqrt(n). The
 expansion is locally uniform in them wherever no leading coefficient is 0, so its first term is the limit.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import reduce
 from itertools import combinations_with_replacement
 
@@ -33,22 +33,27 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.asymptotics.expansion import Expansion
 from symest.algebra.asymptotics.series import ONE, Imprecise, Scale, SeriesArithmetic, TruncatedSeries
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, rebuild, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.present.tidy import tidy
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
-from symest.model.families import Exponential, Gamma, Normal
+from symest.model.families import Exponential, Gamma, Normal, Poisson
 from symest.model.quantities import MLE, AsymptoticVar, Expectation, Variance, is_random
 from symest.model.variables import stated_law
-from symest.results.steps import Equation, Remark, say
-from symest.results.unevaluated import Raised, Terms
+from symest.results.steps import Equation, Remark, Step, listing, say
+from symest.results.unevaluated import Factors, Raised, Terms
+from symest.sampling.as_written import as_written
+from symest.sampling.limits.dependent_terms import limit_by_covariances
 from symest.sampling.limits.deviations import AlmostSurely, Deviations
-from symest.sampling.limits.order_statistics import end_of, law_of_term, population_quantile, tail_of
+from symest.sampling.limits.order_statistics import end_of, is_exact_tail, law_of_term, population_quantile, tail_of
 from symest.sampling.limits.parts import DependentMean, Extreme, LikelihoodRoot, Mean, Part, SampleQuantile, Slot
 
 # A rest that tends to 0 in probability at no known rate. No power of it that is met outweighs a logarithm.
 NEGLIGIBLE = Scale(logs=Rational(-1, 1000))
 ROOT = Scale(power=-S.Half)
+# The longest formula that is shown with the deviations put in.
+MAX_SUBSTITUTED = 150
 
 
 class StochasticExpansion(Expansion):
@@ -162,6 +167,8 @@ class StochasticExpansion(Expansion):
                     return growth.value_of(Expectation(part.term))
                 except (DoesNotExist, InvalidQuestion):
                     raise Undecided("the law of large numbers needs a mean, and there is none") from None
+            case DependentMean() if part.total is not None:
+                return limit_by_covariances(part.total, growth)
             case DependentMean():
                 if growth.limit(growth.moment(Variance(part.statistic))) != 0:
                     raise Undecided("the variance of a mean of dependent or unlike terms does not tend to 0")
@@ -197,10 +204,7 @@ class StochasticExpansion(Expansion):
 
     def _root_of_the_score(self, estimator: MLE) -> TruncatedSeries:
         """The MLE, by solving the Taylor expansion of the likelihood equations one order at a time."""
-        (sample,), names = estimator.samples, sorted(estimator.unknowns(), key=str)
-        if not getattr(sample, "iid", False) or stated_law(sample).log_density(sample.at(1)).has(sp.Abs):
-            raise Undecided("an MLE is expanded only for a smooth likelihood of independent, identical draws")
-        scores = [differentiate(stated_law(sample).log_density(sample.at(1)), name) for name in names]
+        (sample,), names, scores = estimator.samples, *_scores(estimator)
         slopes = Matrix([[self._mean_of(differentiate(score, name)) for name in names] for score in scores])
         inverse = (-slopes).adjugate() / (-slopes).det(method="berkowitz")
         errors = dict.fromkeys(names, TruncatedSeries((), ROOT))
@@ -212,6 +216,34 @@ class StochasticExpansion(Expansion):
                 for row, name in enumerate(names)
             }
         return self.do.plus(self.do.constant(estimator.target), errors[estimator.target])
+
+    def likelihood_equations(self, estimator: MLE) -> Iterator[Step]:
+        """The steps to the equations that the first two terms of an MLE's error satisfy."""
+        (sample,), names, scores = estimator.samples, *_scores(estimator)
+        first, second = (
+            {name: Symbol(f"{letter}_{k + 1}" if names[1:] else letter) for k, name in enumerate(names)}
+            for letter in (self.parts.name("A"), self.parts.name("B"))
+        )
+        trials = (Terms(name, first[name] / sqrt(self.n), second[name] / self.n) for name in names)
+        words = "The estimates make the mean of each score 0. For one draw {} {}."
+        yield Remark(say(words, "the scores are" if names[1:] else "the score is", listing(scores, " and ")))
+        words = "Put {} for {}, up to smaller terms, and expand each equation about the true values."
+        yield Remark(say(words, listing(trials, " and "), listing(names, " and ")))
+
+        def deviation(term: Expr) -> Expr:
+            return Add(*(c for _, c in self._deviation_of(term, sample.size).terms))
+
+        def mean(*derivative: Expr) -> Expr:
+            return tidy(self._mean_of(reduce(differentiate, derivative)), self.case.domain)
+
+        for errors, power in ((first, 1 / sqrt(self.n)), (second, 1 / self.n)):
+            yield Remark(say("The terms in {} give:", power))
+            for score in scores:
+                linear = Add(*(mean(score, name) * errors[name] for name in names))
+                mixed = Add(*(deviation(differentiate(score, name)) * first[name] for name in names))
+                squares = Add(*(mean(score, a, b) * first[a] * first[b] / 2 for a in names for b in names))
+                rest = deviation(score) if errors is first else mixed + squares
+                yield Equation(linear, -rest, role="supposition")
 
     def _score_less_its_slope(
         self, score: Expr, errors: dict[Symbol, TruncatedSeries], order: int, size: Expr
@@ -258,52 +290,94 @@ class StochasticExpansion(Expansion):
                 self._tell_deviation(part, series)
             elif scaled:
                 first = as_formula(TruncatedSeries(series.terms[:2]), self.n)
+                first = self.before_the_limit(first)
                 self.growth.tell(Equation(part.statistic, first, "expanding the likelihood equations", "approx"))
             else:
-                self.growth.tell(Equation(part.statistic, self.limit_of_part(part), _why_it_converges(part), "->"))
+                written = as_written(part.statistic, self.growth.question)
+                self.growth.tell(Equation(written, self.limit_of_part(part), _why_it_converges(part), "->"))
+
+    def before_the_limit(self, expr: Basic) -> Basic:
+        """The formula with Z_n for each deviation Z, which keeps its plain name for its limit in law."""
+        names = self.parts.deviations.values()
+        spelt = (f"{name.name}{'' if '_' in name.name else '_'}{self.n.name}" for name in names)
+        return expr.xreplace(dict(zip(names, map(Symbol, spelt), strict=True)))
+
+    def put_in(self, function: Basic) -> Basic | None:
+        """The function with each part as its limit plus its deviation; None unless all of those are exact."""
+        slots = {slot: self.parts.slots[slot] for slot in function.atoms(Slot)}
+        if not all(self._is_exact(part) for part in slots.values()):
+            return None
+        # With n and factors such as 1 - 1/n positive, their powers come out of the roots and cancel.
+        size = Dummy("n", positive=True)
+        near_one: dict[Expr, Expr] = {}
+
+        def put(node: Basic) -> Basic:
+            if not node.has(Slot, self.n) or node == self.n:
+                return size if node == self.n else node
+            plain = node.xreplace({slot: Dummy() for slot in slots})
+            names = plain.atoms(Dummy) - node.atoms(Dummy)
+            if not (isinstance(node, Slot) or (node.is_Add and plain.is_polynomial(self.n, *names))):
+                return rebuild(node, map(put, node.args))
+            series = self.of(node)
+            if series.rest is not None or not series.terms or any(s != Scale(power=s.power) for s, _ in series.terms):
+                return rebuild(node, map(put, node.args)) if node.is_Add else in_order_of_size(series, self.n)
+            top = series.terms[0][0].power
+            lowered = tuple((Scale(power=s.power - top), tidy(c, self.case.domain)) for s, c in series.terms)
+            rest = in_order_of_size(TruncatedSeries(lowered), self.n)
+            if not node.has(Slot) and lowered[0][1] == 1:
+                rest = near_one.setdefault(rest, Dummy(positive=True))
+            return size**top * rest
+
+        return put(function).xreplace({size: self.n} | {name: rest for rest, name in near_one.items()})
+
+    def _is_exact(self, part: Part) -> bool:
+        if not isinstance(part, Mean | Extreme) or (self.scaled is not None and part not in self.scaled):
+            return False
+        return isinstance(part, Mean) or is_exact_tail(part, self.parts.deviations[part], self.growth)
 
     def _tell_deviation(self, part: Part, series: TruncatedSeries) -> None:
         name = self.parts.deviations[part]
         if isinstance(part, Extreme):
-            formula = tail_of(part, name, self.growth)
-            words = "From the density near that end, {} is {} to first order, where {} tends in law to {}."
-            if name in free_names(formula):
-                self.growth.tell(_chance_beyond(part, name))
-                self.growth.tell(Remark(say(words, part.statistic, formula, name, self.deviations.others[name])))
-            else:
-                self.growth.tell(
-                    Equation(
-                        part.statistic,
-                        formula,
-                        "this end of the support has a positive probability, so in the long run some draw takes it",
-                        "->",
-                    )
-                )
+            self.growth.tell(*self._of_an_extreme(part, name))
             return
         variance = self.growth.moment(Variance(self.deviations.normal[name]))
         theorem = "the central limit theorem" if isinstance(part, Mean) else "the normal limit of a sample quantile"
+        formula, scaled = map(self.before_the_limit, (in_order_of_size(series, self.n), name))
+        limit = say("0") if variance == 0 else say("{} ∼ {}", name, Normal.of(0, variance))
         words = "Write {} = {}. By {}, {} tends in law to {}."
-        formula = in_order_of_size(series, self.n)
-        limit = S.Zero if variance == 0 else Normal.of(0, variance)
-        self.growth.tell(Remark(say(words, part.statistic, formula, theorem, name, limit)))
+        self.growth.tell(Remark(say(words, part.statistic, formula, theorem, scaled, limit)))
 
-
-def _chance_beyond(part: Extreme, name: sp.Symbol) -> Remark:
-    """Why the scaled tail probability at an extreme has its limit law."""
-    opening = say(
-        "Let {} be {} times the chance that one draw is {} {}.",
-        name,
-        part.size,
-        "above" if part.side > 0 else "below",
-        part.statistic,
-    )
-    if part.rank != 1:
-        return Remark(
-            say("{} The number of draws in so small a tail is binomial, and tends to a Poisson law.", opening)
+    def _of_an_extreme(self, part: Extreme, name: Symbol) -> Iterator[Step]:
+        """Why the scaled tail probability at an extreme has its limit law, and the extreme in terms of it."""
+        formula, scaled = tail_of(part, name, self.growth), self.before_the_limit(name)
+        if name not in free_names(formula):
+            taken = "this end of the support has a positive probability, so in the long run some draw takes it"
+            yield Equation(part.statistic, formula, taken, "->")
+            return
+        below, v = sp.Function("F")(part.statistic), Symbol(name.name.lower())
+        tail = Factors(part.size, Terms(1, -below) if part.side > 0 else below)
+        yield Remark(say("Put {} = {}, where {} is the distribution function of one draw.", scaled, tail, Symbol("F")))
+        if part.rank == 1:
+            words = "Then {} when no draw is in a tail of probability {}. By independence that has the probability {}, "
+            none = Raised(Terms(1, -v / part.size), part.size)
+            why = say(words + "which tends to {}.", scaled > v, v / part.size, none, sp.exp(-v))
+        else:
+            words = "Then {} when fewer than {} draws are in a tail of probability {}. Their number tends in law to {}."
+            why = say(words, scaled > v, part.rank, v / part.size, Poisson(v))
+        yield Remark(say("{} So {} tends in law to {} ∼ {}.", why, scaled, name, self.deviations.others[name]))
+        is_exact = self._is_exact(part)
+        how = say("inverting {}{}", Symbol("F"), "" if is_exact else " near that end, to first order")
+        yield Equation(
+            part.statistic, self.before_the_limit(formula), how, "=" if is_exact else "approx", "supposition"
         )
-    v = sp.Symbol(name.name.lower() if name.name.isupper() else "v")
-    none = Raised(Terms(1, -v / part.size), part.size)
-    return Remark(say("{} It exceeds {} with probability {}, which tends to {}.", opening, v, none, sp.exp(-v)))
+
+
+def _scores(estimator: MLE) -> tuple[list[Symbol], list[Expr]]:
+    """The unknowns, and the score of the first draw for each."""
+    (sample,), names = estimator.samples, sorted(estimator.unknowns(), key=str)
+    if not getattr(sample, "iid", False) or stated_law(sample).log_density(sample.at(1)).has(sp.Abs):
+        raise Undecided("an MLE is expanded only for a smooth likelihood of independent, identical draws")
+    return names, [differentiate(stated_law(sample).log_density(sample.at(1)), name) for name in names]
 
 
 def _why_it_converges(part: Part) -> Basic | str:

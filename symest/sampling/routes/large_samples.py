@@ -27,6 +27,7 @@ from sympy import (
 
 from symest.algebra.calculus import differentiate, integrate
 from symest.algebra.expr.binders import bind, free_names, outermost, rebuild, substitute, sum_over
+from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Maximum, Median, Minimum, Reduction
 from symest.algebra.polynomials.coefficients import linear
@@ -60,9 +61,12 @@ from symest.sampling.routes.route import Goal, Working, added, main_case, only_d
 def delta_method(goal: Goal) -> Working | None:
     """The central limit theorem for the mean, and then the squared slope of the function at its limit."""
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
-    if not isinstance(quantity, AsymptoticVar) or has_quantity(statistic := quantity.statistic):
+    if not isinstance(quantity, AsymptoticVar):
         return None
-    statistic, steps = _through_logarithms(statistic, written.statistic, goal)
+    estimator = goal.question.ask(quantity.statistic) if has_quantity(quantity.statistic) else None
+    formula = quantity.statistic if estimator is None else unfold(estimator.value)
+    statistic, steps = _through_logarithms(formula, written.statistic, goal)
+    steps = steps if estimator is None else [estimator, *steps]
     totals, samples = statistic.atoms(Sum), list(variables_in(statistic))
     if len(totals) != 1 or len(samples) != 1 or not samples[0].iid:
         return None
@@ -83,6 +87,9 @@ def delta_method(goal: Goal) -> Working | None:
         return None
     limit = "By the central limit theorem, {} is nearly normal in large samples, with mean {} and variance {}."
     moments = _where_finite(term, spread, goal) if variance.value.has(*INFINITIES) else None
+    if isinstance(term, Indicator):
+        bernoulli = say("So each indicator has the mean {} and the variance {}.", centre, Factors(centre, 1 - centre))
+        moments = [goal.question.ask(Probability(term.condition)), Remark(bernoulli)]
     steps += [*(moments or [mean, variance]), Remark(say(limit, total / n, centre, spread / n))]
     if derivative == 1:
         return [*steps, Equation(written, value, say("this is {} times that variance", n))]
@@ -202,7 +209,9 @@ def law_of_large_numbers(goal: Goal) -> Working | None:
     def with_means(node: Basic) -> Basic:
         if not isinstance(node, Sum) or not is_random(node):
             return rebuild(node, map(with_means, node.args)) if is_random(node) and not node.is_Indexed else node
-        return n * limits.setdefault(with_first_indices(node), (Dummy(), _population_moment(node, n, goal)))[0]
+        moment = _population_moment(node, n, goal)
+        name = Dummy(positive=True) if isinstance(moment, Variance) else Dummy()
+        return n * limits.setdefault(with_first_indices(node), (name, moment))[0]
 
     function = with_means(statistic)
     if is_random(function) or any(moment is None for _, moment in limits.values()):
