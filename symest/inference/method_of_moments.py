@@ -161,7 +161,7 @@ class _Matching:
                 why = "We are given that" if is_stated else "The probabilities add to 1, so"
                 yield Remark(say("{} {} = {}.", why, name, formula))
             if self.skipped:
-                yield Remark("We use the lowest moments that say something new of the unknowns.")
+                yield Remark("A lower moment tells us nothing new about the unknowns, so we go on to a higher one.")
             for result, _, _ in self.equations:
                 yield from result.explain()
             several = "s" if self.equations[1:] else ""

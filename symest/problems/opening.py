@@ -5,10 +5,11 @@ from functools import cached_property
 from itertools import starmap
 from typing import Any
 
-from sympy import Add, And, Basic, Expr, MatrixSymbol, S, Sum, Symbol, Tuple, default_sort_key, powsimp
+from sympy import Add, And, Basic, Expr, MatrixSymbol, Max, Min, S, Sum, Symbol, Tuple, default_sort_key, powsimp
 
 from symest.algebra.expr.binders import mentions, outermost, substitute
-from symest.algebra.expr.reductions import Distinct
+from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.reductions import Distinct, OrderStatistic
 from symest.algebra.expr.values import Listed, Rows, Values
 from symest.algebra.present.indices import with_first_indices
 from symest.errors import Undecided
@@ -30,7 +31,7 @@ from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law, MultivariateLaw
 from symest.model.populations import Population, PopulationOfTerms, Run, UnlistedPopulation, Weighted
 from symest.model.priors import Flat, Jeffreys, Proportional
-from symest.model.quantities import CDF, PDF
+from symest.model.quantities import CDF, PDF, Estimation
 from symest.model.sequences import solved_recursion
 from symest.model.variables import POSITION, Definition, Variable, names_within, unfold
 from symest.model.vectors import VectorMoments, VectorNormal
@@ -76,10 +77,22 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     for name in problem.definitions:
         steps += _recursion(name, {label.name for label in (*problem.variables, *problem.definitions)})
         steps.append(Equation(name.at(), name.body if name.shape else with_first_indices(name.body), role="definition"))
+    steps += _partly_observed(named)
     if counts := sorted(unfold(named).atoms(Distinct), key=str):
         steps.append(Remark(say("Here {} is the number of different values drawn.", counts[0])))
     steps += [Remark(_prior_in_words(*prior.args)) for prior in problem.priors]
     return (*steps, *_assumed(problem.context), *_skipped(problem))
+
+
+def _partly_observed(named: Basic) -> Iterator[Step]:
+    """Which names are seen, where the estimators rest on censored, grouped or ordered values in place of the draws."""
+    samples = {quantity.samples for quantity in named.atoms(Estimation)}
+    seen = [label for label in next(iter(samples)) if isinstance(label, Definition)] if len(samples) == 1 else []
+    if not any(label.body.has(Min, Max, Indicator, OrderStatistic) for label in seen) or len(seen) < len(*samples):
+        return
+    sizes = {label.shape for label in seen}
+    where = say(", for {} = 1, …, {}", POSITION, seen[0].size) if len(sizes) == 1 and len(seen[0].shape) == 1 else ""
+    yield Remark(say("We observe only {}{}.", listing((label.at() for label in seen), " and "), where))
 
 
 def _shapes(formulas: Basic) -> Iterator[Step]:

@@ -24,7 +24,7 @@ CASES = [
     ("X_1, ..., X_n ~ N(mu, 4); find Power(mu = 0, mu > 0) at n = 16, mu = 1", ["1 − Φ(−0.35515)"]),
     (
         "X_1, ..., X_n ~ N(mu, 4); find Least(n, Power(mu = 0, mu > 0) >= 0.9) at mu = 1",
-        ["≈ 34.255", "So the power is about", "at n = 35"],
+        ["≈ 34.255", "the power is about", "at n = 35"],
     ),
     ("X ~ Cauchy(t, 1); observe X = 3; find PValue(t = 0, t = 1)", ["Λ(3) = 2", "1 ≤ X ≤ 3", "∫"]),
     (FITTED + "find CI(b)", ["78.5 − ", "S_YY − S_xY²/S_xx"]),

@@ -111,7 +111,7 @@ def _means_of_shares(update: Update, target: Expr) -> Iterator[Step]:
         weights = update.dirichlet_weights()
         for name in names:
             mean = Over(weights[name], Add(*weights.values()))
-            yield shown_line(Function("E")(name), mean, "under the posterior, its weight over the total")
+            yield shown_line(Function("E")(name), mean, "under the posterior: its own parameter over their total")
 
 
 def _moments_used(update: Update, chain: FactoredLaw, target: Expr) -> Iterator[Step]:
@@ -129,9 +129,7 @@ def _moments_used(update: Update, chain: FactoredLaw, target: Expr) -> Iterator[
             shape, rate = own.law.args
             transform = Raised(Over(rate, Terms(rate, -line[1])), shape)
             where = "" if update.inside.is_positive(rate - line[1]) else say(", if {}", rate > line[1])
-            yield Remark(
-                say("By the generating function of a gamma law, {} has the mean {}{}.", target, transform, where)
-            )
+            yield shown_line(Function("E")(target), transform, say("the generating function of a gamma law{}", where))
         order = powers.get(own.span.x, S.Zero) * own.power
         if isinstance(own.law, Gamma) and order != 0 and (order != 1 or len(powers.keys() & names) > 1):
             yield _moment_of_a_gamma(own, order)
@@ -196,7 +194,7 @@ def _how_inverted(own: ParameterLaw) -> Iterator[Step]:
     if own.standardised == name and isinstance(own.law, Pareto):
         scale, shape = own.law.args
         cdf = Terms(1, -Raised(Over(scale, name), shape))
-        yield Remark(say("The posterior distribution function is {}, which we set equal to the order.", cdf), again="")
+        yield Remark(say("We solve for the quantile from the posterior distribution function, {}.", cdf), again="")
     elif isinstance(own.law, Gamma):
         standard, law = Factors(2 * own.law.rate, own.standardised), ChiSquared.of(2 * own.law.shape)
         yield Remark(say("Its quantiles come from {}, which has the distribution {}.", standard, law), again="")

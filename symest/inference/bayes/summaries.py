@@ -18,7 +18,7 @@ from symest.inference.bayes.kernels import ParameterLaw
 from symest.inference.bayes.priors import priors_in_use
 from symest.inference.bayes.update import FactoredLaw, Update
 from symest.inference.parameters import own_samples, with_fixed_as_known
-from symest.model.families import Beta, Family, Gamma, Normal, Pareto, StudentT
+from symest.model.families import Beta, Family, Gamma, LogNormal, Normal, Pareto, StudentT
 from symest.model.priors import Dirichlet
 from symest.model.quantities import Distribution, is_random
 from symest.results.arithmetic import INTERVAL, Arithmetic, as_one_root, shown_line
@@ -62,9 +62,10 @@ def posterior_law(question: Question) -> Result:
 
     def compute(chain: FactoredLaw) -> Result:
         found = asked_of(update, chain, target, Distribution)
-        return replace(
-            found, explain=lambda: [Remark(say("A change of variable gives the distribution of {}.", target))]
-        )
+        told = say("A change of variable gives the distribution of {}.", target)
+        if isinstance(found.value, LogNormal) and isinstance(chain.laws[-1].law, Normal):
+            told = say("The logarithm of {} is thus normal, which is what it means to be lognormal.", target)
+        return replace(found, explain=lambda: [Remark(told)])
 
     return under_the_posterior(update, target, compute)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice, permutations, zip_longest
 
-from sympy import Add, Basic, Expr, Gt, Integral, Max, Mul, Piecewise, S, Symbol, Tuple, log
+from sympy import Add, Basic, Expr, Gt, Integral, Max, Mul, Piecewise, S, Symbol, Tuple, log, sqrt
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate, integrate
@@ -27,13 +27,13 @@ from symest.inference.bayes.priors import JointPrior, tightest
 from symest.inference.intervals.pivots import letter
 from symest.inference.likelihood.model.kernel import kernel_of
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
-from symest.model.families import Beta, Density, Normal, StudentT
+from symest.model.families import Beta, Density, Gamma, Normal, StudentT
 from symest.model.populations import MassTable
 from symest.model.priors import Dirichlet
 from symest.model.quantities import Likelihood, is_random
 from symest.results.arithmetic import Arithmetic, figure, shown_line
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, Tabulation, listing, say
+from symest.results.steps import Equation, Remark, Step, Tabulation, Text, listing, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 # The most observations whose likelihood is integrated term by term.
@@ -84,6 +84,17 @@ def _completed_square(kernel: Expr, name: Symbol, domain: Domain) -> Iterator[St
             square = Raised(Terms(name, -(Over(top, bottom) if top.is_Add and bottom != 1 else centre)), 2)
             completed = Terms(square if a == 1 else Factors(a, square), tidy(c - b**2 / (4 * a), domain))
             yield Equation(quadratic, completed, say("completing the square in {}", name))
+
+
+def _factor_from(own: ParameterLaw, later: tuple[Symbol, ...]) -> Text:
+    """The factor in the later parameters that the integral of a normal or a gamma kernel brings."""
+    if isinstance(own.law, Normal):
+        factor = sqrt(own.law.variance, evaluate=False)
+    elif isinstance(own.law, Gamma):
+        factor = Raised(own.law.rate, -own.law.shape)
+    else:
+        return ""
+    return say(" brings a factor proportional to {}, and", factor) if mentions(factor, later) else ""
 
 
 class Update:
@@ -182,8 +193,15 @@ class Update:
         for position, name in enumerate(order):
             later = order[position + 1 :]
             if position:
-                text = "Integrating {} out leaves {}."
-                told = Remark(say(text, order[position - 1], kernel_of(logarithm, order[position:], ring)))
+                left = kernel_of(logarithm, order[position:], ring)
+                told = Remark(
+                    say(
+                        "Integrating {} out{} leaves {}.",
+                        order[position - 1],
+                        _factor_from(chain.laws[-1], order[position:]),
+                        left,
+                    )
+                )
                 chain = replace(chain, steps=(*chain.steps, told))
             recognition = recognise(logarithm, self.spans[name], ring)
             if recognition is None and later:
@@ -350,9 +368,6 @@ class Update:
             laws.append(ParameterLaw(self.prior.spans[name], law, scale=1 - Add(*order[:position])))
         kernel = Mul(*(name ** (weight - 1) for name, weight in weights.items()))
         told = Remark(say("That is the kernel of {}.", Dirichlet(*weights.values())), again="")
-        marginal = (
-            "Each share has a beta distribution, with its own weight and the total of the others, so that its "
-            "mean is its part of the total weight. Thus {}."
-        )
+        marginal = "The marginals of a Dirichlet distribution are beta: {}."
         steps = (*self._opening(kernel), told, Remark(say(marginal, laws[0].in_words())))
         return FactoredLaw(tuple(reversed(laws)), (), tuple(self.generic), steps)

@@ -46,6 +46,9 @@ def residual_in_numbers(
         yield from numbers.define(name, model.residual_sum, "what the line leaves", in_letters=True)
     elif 0 < model.rank == len(model.coefficients) <= MAX_EQUATIONS:
         yield from _by_normal_equations(model, numbers, name, mark)
+    elif model.rank == 0:
+        yield from numbers.sums_in(model.residual_sum)
+        yield from numbers.define(name, model.residual_sum, "nothing is left to fit", in_letters=True)
     else:
         yield from numbers.define(name, numbers.exactly(model.residual_sum), "adding the squared residuals")
 

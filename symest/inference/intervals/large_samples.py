@@ -272,6 +272,11 @@ class TestInversion:
         shown = tidy(self._statistic.value, self.model.record.domain)
         if self.method == "score":
             statistic = Function(letter("QR", subject, shown).name)(name)
+            if not profiled:
+                score = differentiate(self.model.log_likelihood, name)
+                information = tidy(1 / self.model.variance(name).value, self.model.record.domain)
+                yield shown_line(Function(letter("UV", subject, shown).name)(name), score, "the score")
+                yield shown_line(Function("I")(name), information, "the information")
             yield Equation(statistic, shown, f"the squared score over the information{profiled}", role="definition")
         else:
             log = Function("ell")

@@ -46,7 +46,10 @@ def by_the_normal_equations(goal: Goal) -> Working | None:
 
     if of_means := [target for target in values if scale not in (target, target**2)]:
         steps += [Remark(say("Setting each partial derivative of {} to 0 gives", squares)), *_equations(model)]
-        steps += estimates(of_means, "solving")
+        is_determined = model.rank == len(model.coefficients)
+        steps += estimates(
+            of_means, "solving" if is_determined else "the same for every solution, though there are many"
+        )
     if of_the_scale := [target for target in values if target not in of_means]:
         least = readable_indices(model.residual_sum)
         values |= {

@@ -8,6 +8,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import bind, free_names, mentions
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.normal_form.ring import Ring
+from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.present.tidy import tidy
 from symest.inference.bayes.priors import JointPrior
 from symest.inference.likelihood.model.kernel import kernel_of
@@ -42,9 +43,9 @@ def by_kernels(goal: Goal) -> Working | None:
         of_prior = _kernel(Mul.make_args(stated.density(name)), name)
     else:
         of_prior = kernel_of(prior.log, (name,), Ring(domain))
-    lines: list[tuple[Expr, Text]] = [
-        (of_data if of_prior == 1 else Factors(of_prior, of_data), say("without the factors that are free of {}", name))
-    ]
+    where = say(", for {}", law.contains(name)) if record.support else ""
+    both = of_data if of_prior == 1 else Factors(of_prior, of_data)
+    lines: list[tuple[Expr, Text]] = [(both, say("without the factors that are free of {}{}", name, where))]
     if isinstance(law, f.Normal):
         precision, slope = tidy(1 / law.variance, domain), tidy(law.mean / law.variance, domain)
         lines.append(
@@ -65,8 +66,7 @@ def by_kernels(goal: Goal) -> Working | None:
             )
         )
     else:
-        where = say(", for {}", law.contains(name)) if record.support else ""
-        lines.append((_kernel(Mul.make_args(law.density(name)), name), say("collecting the powers{}", where)))
+        lines.append((_kernel(Mul.make_args(law.density(name)), name), "collecting the powers"))
     product = Factors(Function("pi")(name), Function("L")(name))
     steps: list[Step] = [
         *prior.steps(),
@@ -106,7 +106,9 @@ def posterior_mean(goal: Goal) -> Working | None:
     if quantity.target != name and isinstance(law, f.Family) and not law.discrete and not isinstance(law, LawByFormula):
         # The engine's own step is this very mean, so there is nothing more to confirm.
         integral = bind(Integral, Factors(quantity.target, law.density(name)), (name, *law.support()))
-        lines = (integral, "its mean under the posterior"), (value, _how_integrated(law, quantity.target))
+        lines = [(integral, "its mean under the posterior"), (value, _how_integrated(law, quantity.target))]
+        if isinstance(law, f.Normal) and isinstance(quantity.target, exp) and linear(quantity.target.exp, name):
+            lines = [(value, "the exponential of a normal variable has the mean exp(mean + variance/2)")]
         return [posterior, *(replace(line, role="supposition") for line in equations(goal.question.written, *lines))]
     if not isinstance(law, f.Family) or isinstance(law, LawByFormula) or (mean := law.moment(1)) is None:
         return None

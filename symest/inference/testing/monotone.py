@@ -29,8 +29,10 @@ from sympy import (
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, Fork
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, rewrite, substitute
 from symest.algebra.expr.conditions import Indicator
+from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import NotCovered, Undecided
@@ -51,6 +53,7 @@ from symest.results.records import Result
 from symest.results.steps import Equation, Remark, Step, Text, say
 from symest.results.testing import NULL
 from symest.sampling.laws.identify_family import Placed
+from symest.sampling.routes.route import scaled
 
 NOT_MONOTONE = "the likelihood ratio is not shown to be monotone in a sufficient statistic"
 # A shift of a log-concave density has a monotone likelihood ratio.
@@ -118,6 +121,7 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
         merit,
         unscaled=(sufficient.statistic, null.shift, null.scale),
         at_the_edge=at_the_edge,
+        under_null=say("When {} = {}", theta, edge.point),
     )
 
 
@@ -222,13 +226,29 @@ def ratio_steps(model: Model, hypotheses: Hypotheses, statistic: Expr, rising: i
     first, second = (letter([f"{theta.name.split('_')[0]}_{k}" for k in ks], kernel) for ks in ("1ac", "2bd"))
     opening = "Where it is positive, its logarithm" if record.support else "The log-likelihood"
     template = (
-        f"{opening} is {{}} = {{}} but for a constant. So for {{}}, the ratio {{}} depends on the data only "
+        f"{opening} is {{}} = {{}} but for a constant. {{}}So for {{}}, the ratio {{}} depends on the data only "
         "through {}, and {} with it."
     )
     if record.support and not is_random(kernel):
         template = template.replace("with it.", "with it: it is constant until one of the two likelihoods becomes 0.")
     ratio = likelihood(second) / likelihood(first)
-    yield Remark(say(template, Function("ell")(theta), kernel, first < second, ratio, statistic, how), again="")
+    why = "" if record.support else _why_monotone(kernel, theta, statistic, rising, record.domain)
+    yield Remark(say(template, Function("ell")(theta), kernel, why, first < second, ratio, statistic, how), again="")
+
+
+def _why_monotone(kernel: Expr, theta: Symbol, statistic: Expr, rising: int, domain: Domain) -> Text:
+    """The coefficient of the statistic in the log-likelihood, or else the score, and how that moves."""
+    moves, (factor, total) = "increases" if rising > 0 else "decreases", scaled(statistic)
+    mark = Dummy("t")
+    marked = rewrite(kernel, lambda node: mark if with_first_indices(node) == with_first_indices(total) else node)
+    line = linear(marked, mark)
+    if line is not None and not is_random(Tuple(*line)):
+        weight = tidy(line[1] / factor, domain)
+        return say("The coefficient of {} is {}, which {} with {}. ", statistic, weight, moves, theta)
+    if statistic.is_Symbol and _is_smooth(kernel, theta):
+        score = tidy(differentiate(kernel, theta), domain)
+        return say("Its derivative in {} is {}, which {} with {}. ", theta, score, moves, statistic)
+    return ""
 
 
 def merit_of(hypotheses: Hypotheses, side: int, law: Law) -> Text:
@@ -243,6 +263,7 @@ def merit_of(hypotheses: Hypotheses, side: int, law: Law) -> Text:
         )
     return say(
         "The likelihood ratio is monotone, so by the Karlin-Rubin theorem this test is uniformly most powerful "
-        "among those of {}, and its chance of rejecting a true {} is greatest at the edge.",
-        *(among, NULL),
+        "among those of {}{}.",
+        among,
+        "" if isinstance(hypotheses.null, Eq) else say(", and within {} it is likeliest to reject at the edge", NULL),
     )

@@ -124,6 +124,16 @@ class RatioTest:
             told = say(
                 "Even the greatest ratio is too likely under {}, so a test that does not randomise never rejects.", NULL
             )
+        elif inner := [
+            end for span in intervals for end in span if end not in self.law.support() and not self.law.discrete
+        ]:
+            k, ratio = letter("kc", self.name, self.true_law), Function("Lambda")(self.name)
+            template = (
+                "Reject {} if {}, with {} chosen so that this has the probability {} under {}. That takes {}, for "
+                "which the region is {}. {}"
+            )
+            threshold = stated(k, self.alternative.density(inner[0]) / self.law.density(inner[0]))
+            told = say(template, NULL, ratio >= k, k, as_typed(size), NULL, threshold, Words((region,)), LEMMA)
         else:
             template = "Reject {} where the ratio is greatest, as far as the level allows: if {}. Its size is {}. {}"
             told = say(template, NULL, Words((region,)), as_typed(size), LEMMA)

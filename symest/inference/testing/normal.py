@@ -65,7 +65,9 @@ def _of_a_mean(model: NormalLinearModel, hypotheses: Hypotheses, gap: Expr, esti
     if model.scale == 1:
         power = by_true_law(Placed(STANDARD_NORMAL, shift), hypotheses.domain)
     else:
-        power = by_noncentral_law(StudentCDF, shift, about)
+        power = by_noncentral_law(
+            StudentCDF, shift, about, "the true mean of the numerator, over its standard deviation"
+        )
     return TailTest(
         pivot.name,
         pivot.at(edge.point),
@@ -173,7 +175,10 @@ def _of_several(model: NormalLinearModel, hypotheses: Hypotheses, about: Basic) 
             yield from numbers.define(added, Terms(under_null, -left))
 
     basis = Result(None, (*model.conditions, *enough), explain, ingredients=ingredients, arithmetic=(in_numbers,))
-    power = by_noncentral_law(ChiSquaredCDF if is_known else FisherCDF, shift, about)
+    meaning = say(
+        "{} with each observation at its true mean{}", added, "" if is_known else say(", over {}", model.scale)
+    )
+    power = by_noncentral_law(ChiSquaredCDF if is_known else FisherCDF, shift, about, meaning)
     return TailTest(
         name, statistic, law, 1, basis, hypotheses.domain, power, INVARIANT if _is_unrestricted(model) else ""
     )

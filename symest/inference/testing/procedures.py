@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from sympy import Abs, Add, Basic, Dummy, Expr, Piecewise, S, Symbol, Tuple
+from sympy import Abs, Add, Basic, Dummy, Expr, Integral, Piecewise, S, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.numeric.distributions import StandardQuantile, Tabulated
@@ -23,9 +23,10 @@ from symest.results.arithmetic import Arithmetic, figure, relation_to, shown_lin
 from symest.results.records import Result
 from symest.results.steps import Equation, Remark, Step, Text, Words, listing, say
 from symest.results.testing import NULL, region_of
-from symest.results.unevaluated import Over, Terms, plain
+from symest.results.unevaluated import InDecimals, Over, Terms, plain
 from symest.sampling.laws.identify_family import Placed
 from symest.sampling.quantiles.laws import cdf_of, quantile_of, tabulated_cdf
+from symest.sampling.worked_integrals import of_one_total
 
 Intervals = list[tuple[Expr, Expr]]
 # The chance of the tail that starts at a point, upwards (1) or downwards (-1).
@@ -118,6 +119,8 @@ class TailTest:
     unscaled: tuple[Expr, Expr, Expr] | None = None
     # Why the level is set at the edge of a composite null, for a solution that leaves out the merit.
     at_the_edge: Text = ""
+    # The words for where the statistic has `law`, which for a composite null is only at its edge.
+    under_null: Text = field(default_factory=lambda: say("Under {}", NULL))
 
     @property
     def _is_symmetric(self) -> bool:
@@ -180,7 +183,7 @@ class TailTest:
             last = _next_inwards(self.law, point, side)
             if (chance := TailChance(self.law, last, side)).is_number:
                 event = TailEvent(self.name, self.law, {side: last})
-                yield Remark(say("Under {}, even {} is too large.", NULL, stated(event.chance(), chance)))
+                yield Remark(say("{}, even {} is too large.", self.under_null, stated(event.chance(), chance)))
 
     def _in_plain_terms(self, intervals: Intervals) -> Iterator[Step]:
         if self.unscaled is None or self.unscaled[1:] == (0, 1) or self.law.discrete:
@@ -202,7 +205,7 @@ class TailTest:
                 return
             pairs = ((at, TailChance(self.law, at, side)) for at in (point, _next_inwards(self.law, point, side)))
             within, beyond = (stated(TailEvent(self.name, self.law, {side: at}).chance(), p) for at, p in pairs)
-            yield Remark(say("Under {}, {} is at most {}, but {} is not.", NULL, within, share, beyond), again="")
+            yield Remark(say("{}, {} is at most {}, but {} is not.", self.under_null, within, share, beyond), again="")
             sizes.append(size)
         about = "" if relation_to(Add(*sizes)) == "=" else "about "
         yield Remark(say("The test is not randomised, so its size is {}{}.", about, figure(Add(*sizes))), again="")
@@ -281,6 +284,8 @@ def by_true_law(true: Placed, domain: Domain) -> Callable[[TailTest, Expr], Resu
                 yield shown_line(None, moved.chance(), "standardising" if true.law == STANDARD_NORMAL else "rescaling")
             if (written := moved.written_out()) is not None:
                 yield shown_line(None, *written)
+                if isinstance(written[0], Integral) and not written[0].has(InDecimals):
+                    yield from (shown_line(None, *line) for line in of_one_total(written[0], value, domain))
             elif (formula := _power_function(moved, domain)) is not None:
                 yield shown_line(None, formula, "from its distribution function, while the point is in its support")
 
@@ -312,7 +317,7 @@ def _power_in_numbers(event: TailEvent, numbers: Arithmetic) -> list[Equation]:
 
 
 def by_noncentral_law(
-    cdf: Callable[..., Expr], noncentrality: Expr, about: Basic
+    cdf: Callable[..., Expr], noncentrality: Expr, about: Basic, meaning: Text
 ) -> Callable[[TailTest, Expr], Result]:
     """The power of a t, chi-squared or F test. `cdf` takes a point, the degrees of freedom and the noncentrality."""
     name = letter(["delta", "lambda", "phi"], about)
@@ -323,7 +328,7 @@ def by_noncentral_law(
         chances = [tail(point, side) for side, point in critical.items()]
 
         def explain() -> Iterator[Step]:
-            yield shown_line(name, noncentrality, "the noncentrality")
+            yield shown_line(name, noncentrality, say("the noncentrality: {}", meaning))
             yield Remark(
                 say("At the true parameters, {} has the law {} with noncentrality {}.", test.name, test.law, name)
             )

@@ -15,7 +15,7 @@ from symest.errors import DoesNotExist, InvalidQuestion, NotUnique
 from symest.inference.sufficiency import Factorisation
 from symest.model.quantities import MLE, Expectation, is_random
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step
+from symest.results.steps import Equation, Remark, Step, Text, listing, say
 
 MAX_FUNCTIONS = 10
 
@@ -30,7 +30,13 @@ def by_totals(question: Question, found: Factorisation) -> Result | None:
     weights = combination(target, forms, frozenset(found.free.names))
     if weights is None:
         return None
-    return _combined(question, [textbook(ring, w) for w in weights], [S.One, *found.totals], means)
+    return _combined(
+        question,
+        [textbook(ring, w) for w in weights],
+        [S.One, *found.totals],
+        means,
+        "We seek an unbiased function of it.",
+    )
 
 
 def by_correcting_the_mle(question: Question, found: Factorisation) -> Result | None:
@@ -57,7 +63,13 @@ def by_correcting_the_mle(question: Question, found: Factorisation) -> Result | 
         forms = [ring.form(settled(found.free.put(mean.value))) for mean in means]
         weights = combination(target, forms, names)
         if weights is not None:
-            return _combined(question, [textbook(ring, weight) for weight in weights], list(plugged.values()), means)
+            factors = [textbook(ring, weight) for weight in weights]
+            pairs = zip(plugged.items(), factors, strict=True)
+            used = listing((say("{} by {}", t, f) for (t, f), weight in pairs if t != 1 and weight != 0), " and ")
+            words = (
+                "Start by estimating {}, as maximum likelihood does. That uses only the statistic, but may be biased."
+            )
+            return _combined(question, factors, list(plugged.values()), means, say(words, used))
         waiting += _terms(ring, forms[-1], names)
     return None
 
@@ -79,7 +91,9 @@ def _finite(mean: Result) -> Result | None:
     return replace(mean, value=value, conditions=(*mean.conditions, condition))
 
 
-def _combined(question: Question, weights: list[Expr], estimators: list[Expr], means: list[Result]) -> Result:
+def _combined(
+    question: Question, weights: list[Expr], estimators: list[Expr], means: list[Result], plan: Text
+) -> Result:
     value = tidy(
         Add(*(weight * estimator for weight, estimator in zip(weights, estimators, strict=True))), question.domain
     )
@@ -89,7 +103,7 @@ def _combined(question: Question, weights: list[Expr], estimators: list[Expr], m
     used = [mean for weight, mean in zip(weights, means, strict=True) if weight != 0]
 
     def explain() -> Iterator[Step]:
-        yield Remark("We seek an unbiased function of it.")
+        yield Remark(plan)
         for mean in used:
             yield from mean.explain()
         if value not in estimators:

@@ -31,7 +31,8 @@ def check_estimable(question: Question, found: Factorisation) -> None:
     if isinstance(law, Bernoulli | Binomial) and law.args[-1] == name and name not in free_names(law.support()[1]):
         degree = law.support()[1] * (found.record.contributions[0].size or 1)
         if _exceeds(target, name, degree, question):
-            _refuse(target, say("The mean of any statistic is a polynomial in {} of degree at most {}", name, degree))
+            words = "The probability of each sample is a polynomial in {} of degree at most {}. So the mean of any "
+            _refuse(target, say(words + "statistic is such a polynomial", name, degree))
     if isinstance(law, Poisson) and law.args[0] == name and _is_unbounded_near_zero(target, name, question):
         _refuse(target, say("The mean of any statistic is a power series in {}, and so is bounded near 0", name))
 

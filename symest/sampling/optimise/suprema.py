@@ -178,6 +178,9 @@ def supremum(question: Question) -> Result:
         if bound.value in span[1:] and at_end not in found and not at_end[1].has(S.NaN, S.ComplexInfinity):
             found.append(at_end)
     value = _greatest([value for _, value in found], others)
+    if ends := [point for point, at in found if at is S.Infinity]:
+        unbounded = say("it grows without bound as {} tends to {}", name, ends[-1])
+        return Result(value, explain=lambda: [Equation(question.written, value, unbounded)])
     closing = Equation(question.written, value, "the greatest of these")
     return Result(value, explain=lambda: (*_slope_of(subject, name), *_compared(name, found), closing))
 

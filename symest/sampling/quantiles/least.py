@@ -161,7 +161,14 @@ class _Search:
             say("{} at {} = {}", figure(numbers.value(side)), self.name, at)
             for side, at in zip(sides, (found - 1, found), strict=True)
         )
-        yield Remark(say("So {} is about {}, and {}. Every smaller {} fails too.", self._left_side, *values, self.name))
+        yield Remark(
+            say(
+                "Evaluated numerically, {} is about {}, and {}. Every smaller {} fails too.",
+                self._left_side,
+                *values,
+                self.name,
+            )
+        )
 
     @property
     def _left_side(self) -> Basic | str:
@@ -226,5 +233,10 @@ class _Search:
                 values.append(say("{} at {} = {}", Words((rounded(side),)), self.name, value))
         if len(values) == 2:
             yield Remark(
-                say("So {} is about {}, and {}. Every smaller {} fails too.", self._left_side, *values, self.name)
+                say(
+                    "Evaluated numerically, {} is about {}, and {}. Every smaller {} fails too.",
+                    self._left_side,
+                    *values,
+                    self.name,
+                )
             )

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from sympy import Abs, Add, Derivative, Expr, Mul, Not, Pow, S, Sum, Symbol, exp, log, loggamma, sign
+from sympy import Abs, Add, Basic, Derivative, Expr, Mul, Not, Pow, S, Sum, Symbol, exp, log, loggamma, sign
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, outermost, substitute
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.data_sums import MAX_WRITTEN, count_rows, settled
 from symest.algebra.expr.reductions import Median, OrderStatistic
 from symest.algebra.expr.writing import write_out
@@ -20,6 +20,8 @@ from symest.algebra.univariate.crossing import Crossing, find_crossing
 from symest.errors import Undecided
 from symest.inference.likelihood.maximise.region import Lattice, line_of
 from symest.inference.likelihood.model.terms import Terms, by_denominators, joined, separate
+from symest.model.families import Multinomial
+from symest.model.variables import draws_in, variable_of
 from symest.results.steps import Equation, Remark, Step, Text, Words, equations, listing, say
 from symest.results.unevaluated import Over
 from symest.sampling.routes.route import added, times
@@ -89,7 +91,7 @@ def _from_crossing(crossing: Crossing, name: Symbol, tell: Callable[[Expr], Iter
 def _tell_trend(ell: Expr, term: Expr, name: Symbol, direction: int) -> Iterator[Step]:
     """That the one term with a whole number in it is monotone, which needs no derivative."""
     moves = "increases" if direction > 0 else "decreases"
-    yield Remark(say("Only the term {} holds {}, so {} {} as {} grows.", term, name, ell, moves, name))
+    yield Remark(say("Only the term {} involves {}, so {} {} as {} grows.", term, name, ell, moves, name))
 
 
 def where_greatest(ell: Expr, name: Symbol, is_allowed: bool = True) -> Words:
@@ -100,15 +102,22 @@ def where_greatest(ell: Expr, name: Symbol, is_allowed: bool = True) -> Words:
     return say("The derivative is positive for smaller {} and negative for larger, so {}.", name, what)
 
 
+def _counts_in(score: Expr) -> set[Basic]:
+    """The counts of a multinomial, or of the values of a table, that a formula holds."""
+    cells = {draw for draw in draws_in(score) if isinstance(variable_of(draw).joint_law, Multinomial)}
+    return cells | score.atoms(Indicator)
+
+
 def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known: KnownSigns) -> Iterator[Step]:
     ring, slope = PowerRing(score, name), Derivative(ell, name)
     lines: list[tuple[Expr, Text]] = [(by_denominators(score), say("differentiating with respect to {}", name))]
     if score.is_Add:
         factored = ring.oriented(known)
         has_a_power = any(power.base == name and not power.exp.is_number for power in factored.atoms(Pow))
-        lines.append(
-            (factored, "factorising" if has_a_power or score.as_numer_denom()[1] == 1 else "over one denominator")
-        )
+        how: Text = "factorising" if has_a_power or score.as_numer_denom()[1] == 1 else "over one denominator"
+        if _counts_in(score) - _counts_in(factored):
+            how = say("{}, and using the total of the counts", how)
+        lines.append((factored, how))
         # One quotient needs no second form.
         lines = lines if lines[0][0].is_Add else [(factored, lines[0][1])]
     yield from equations(slope, *lines)
@@ -116,7 +125,7 @@ def _tell_score(ell: Expr, score: Expr, name: Symbol, crossing: Crossing, known:
         signed, moves = ("positive", "increases") if crossing.sign > 0 else ("negative", "decreases")
         yield Remark(say("This is {} throughout, so {} {} with {}.", signed, ell, moves, name))
         return
-    how: Text = say("solving {} = 0", slope)
+    how = say("solving {} = 0", slope)
     if crossing.parabola and crossing.parabola[1] != 0:
         a, b, c = crossing.parabola
         quadratic = added(times(a, name**2), times(b, name), c)

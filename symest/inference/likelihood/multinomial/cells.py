@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import permutations
-from math import lcm, prod
+from itertools import combinations_with_replacement, pairwise
+from math import comb, fsum, lcm
+from math import log as ln
 from operator import mul
 
 from sympy import Add, Expr, Rational, S, Symbol, Tuple, log
@@ -28,9 +29,10 @@ from symest.results.arithmetic import figure, stated
 from symest.results.steps import Remark, Step, Tabulation, Words, listing, say
 from symest.results.unevaluated import Factors, Over, Terms, plain
 
-# The best point of a grid is shown beside its rivals, where those are few and their likelihoods are short.
-MAX_CELLS_COMPARED, MAX_TOTAL_COMPARED, MAX_RIVALS = 6, 10**4, 5
+# The best point of a grid is shown beside its rivals, where all its points can be listed.
+MAX_CELLS_COMPARED, MAX_POINTS_LISTED, MAX_RIVALS = 6, 25_000, 5
 MAX_CELLS_POOLED = 12
+OTHER_CELLS = "The others keep their observed proportions."
 
 
 @dataclass(frozen=True)
@@ -182,17 +184,19 @@ def _under_odds(cells: Cells, part: RegionPart) -> list[Maximisation] | None:
     chances = [count / cells.total for count in odds.fitted(cells.counts)]
 
     def tell(_: Expr) -> Iterator[Step]:
-        yield Remark(
-            say(
-                "The condition {} is linear in the logarithms of the probabilities, and the Lagrangian is strictly "
-                "concave in them. So its stationary point is the global maximum. There the probabilities are in "
-                "proportion to {}, for the one multiplier {} that meets the condition and leaves them positive.",
-                *(Constraint(gap, s.ZERO).condition, Tuple(*odds.shifted(cells.counts)), MULTIPLIER),
-            )
-        )
+        condition, total = Constraint(gap, s.ZERO).condition, Symbol("lambda")
+        logarithms = Terms(*(k * log(p) for k, p in zip(odds.powers, cells.probabilities, strict=True) if k))
+        words = "In logarithms, the condition {} says that {} = {}. Give it the Lagrange multiplier {}, and give {} to "
+        words += "the condition that the probabilities total 1."
+        yield Remark(say(words, condition, logarithms, -log(odds.times), MULTIPLIER, total))
+        shifted = [Terms(c, k * MULTIPLIER) if k else c for c, k in zip(cells.counts, odds.powers, strict=True)]
+        pairs = (say("{} = {}", p, Over(top, total)) for p, top in zip(cells.probabilities, shifted, strict=True))
+        words = "Setting each partial derivative to 0 gives {}. These total 1 when {} = {}."
+        yield Remark(say(words, listing(pairs), total, cells.total))
         cell = next(k for k, power in enumerate(odds.powers) if power)
         multiplier = (chances[cell] * cells.total - cells.counts[cell]) / odds.powers[cell]
-        yield Remark(say("Putting those into the condition gives {}.", stated(MULTIPLIER, multiplier)))
+        words = "Putting them into the condition gives {}. That is the maximum, as the Lagrangian is concave in the "
+        yield Remark(say(words + "logarithms of the probabilities.", stated(MULTIPLIER, multiplier)))
         yield _table(cells, chances, "")
 
     return [cells.peak(chances, rows, True, cells.stage(tell))]
@@ -247,13 +251,15 @@ def _how_pooled(cells: Cells, order: Order, groups: set[tuple[int, ...]]) -> Wor
         return stated(Over(total, len(pool)), plain(total) / len(pool))
 
     pools = sorted(group for group in groups if group[1:])
-    shared = "Pooled cells share their counts equally, and the others keep their observed proportions."
+    shared = say("Cells that are tied share their counts equally. {}", OTHER_CELLS)
     merges = worst_first(list(map(int, cells.counts)), order) if len(cells.counts) <= MAX_CELLS_POOLED else []
     if sorted(pool for pool in merges if not any(set(pool) < set(other) for other in merges)) != pools:
         return say("Isotonic regression of the counts gives {}. {}", listing(map(tied, pools), " and "), shared)
+    if len(order) == 1:
+        return say("There {}, so those two cells share their counts equally. {}", tied(pools[0]), OTHER_CELLS)
     stages = listing((say("{}, with the mean count {}", tied(pool), mean(pool)) for pool in merges), "; and then ")
-    rule = "Pool the two cells or pools whose mean counts break the order by most, until none do."
-    return say("{} So we set {}. The order now holds. {}", rule, stages, shared)
+    rule = "We tie the cells whose counts break the order, starting with the worst (isotonic regression)."
+    return say("{} That gives {}. The order now holds. {}", rule, stages, shared)
 
 
 def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
@@ -289,40 +295,44 @@ def _within(cells: Cells, rows: list[CellConstraint]) -> Maximisation | None:
     return cells.peak(chances, rows, True, cells.stage(tell))
 
 
-def _rivals(
-    counts: list[int], systems: list[list[CellConstraint]], best: tuple[int, ...]
-) -> list[tuple[tuple[int, ...], Expr]]:
-    """The best point and the likeliest allowed ones within two moves of it, each with its relative likelihood."""
-    if len(best) > MAX_CELLS_COMPARED or sum(counts) > MAX_TOTAL_COMPARED:
-        return []
-    near = {best}
-    for _ in range(2):
-        moves = list(permutations(range(len(best)), 2))
-        near |= {tuple(x + (k == a) - (k == b) for k, x in enumerate(point)) for point in near for a, b in moves}
+def _allowed_points(cells: int, systems: list[list[CellConstraint]], steps: int) -> list[tuple[int, ...]]:
+    """Every way to share the steps among the cells that meets one of the systems."""
+    cuts = combinations_with_replacement(range(steps + 1), cells - 1)
+    points = (tuple(b - a for a, b in pairwise((0, *cut, steps))) for cut in cuts)
+    return [
+        point
+        for point in points
+        if any(all(sum(map(mul, row.weights, point)) >= row.least for row in rows) for rows in systems)
+    ]
 
-    def is_allowed(point: tuple[int, ...]) -> bool:
-        meets = (all(sum(map(mul, row.weights, point)) >= row.least for row in rows) for rows in systems)
-        return min(point) >= 0 and any(meets)
 
-    heights = {point: prod(map(pow, point, counts)) for point in sorted(near) if is_allowed(point)}
-    ranked = sorted(heights, key=heights.__getitem__, reverse=True)[:MAX_RIVALS]
-    return [(point, Rational(heights[point], heights[best])) for point in ranked] if heights.get(best) else []
+def _searching(cells: Cells, systems: list[list[CellConstraint]], steps: int) -> Iterator[Step]:
+    """The best of all the allowed points where those can be listed, and else a word on how they were searched."""
+    counts = list(map(int, cells.counts))
+    if len(counts) > MAX_CELLS_COMPARED or comb(steps + len(counts) - 1, steps) > MAX_POINTS_LISTED:
+        yield Remark(
+            "The grid has finitely many allowed points, but too many to list, so a computer searches it by branch and "
+            "bound: a set of points is dropped when an upper bound for it is below the best value found so far."
+        )
+        return
+    points = _allowed_points(len(counts), systems, steps)
+    heights = {
+        point: fsum(count * ln(x) for count, x in zip(counts, point, strict=True) if count)
+        for point in points
+        if all(x or not count for count, x in zip(counts, point, strict=True))
+    }
+    best = sorted(heights, key=heights.__getitem__, reverse=True)[:MAX_RIVALS]
+    words = "Only {} points of the grid total 1 and meet the conditions, so we evaluate {} at every one, by computer."
+    yield Remark(say(words + " The greatest values are these.", len(points), Symbol("ell")))
+    chances = ([Rational(x, steps) for x in point] for point in best)
+    rows = tuple((*map(as_typed, point), figure(cells.height(point), 7)) for point in chances)
+    yield Tabulation((*cells.probabilities, Symbol("ell")), rows)
 
 
 def _on_grid(cells: Cells, systems: list[list[CellConstraint]], steps: int) -> list[Maximisation]:
     points, _ = best_on_grid(list(map(int, cells.counts)), systems, steps)
 
-    def argue(_: Expr) -> Iterator[Step]:
-        yield Remark(
-            "The grid has finitely many allowed points, so the maximum is found by a search. The log-likelihood is "
-            "concave, so the maximum without the grid bounds it on any part of the grid, which rules most points out."
-        )
-        if rivals := _rivals(list(map(int, cells.counts)), systems, tuple(points[0])):
-            yield Remark("The best point compares as follows with the best of the allowed points next to it.")
-            rows = tuple((*(as_typed(Rational(x, steps)) for x in point), figure(ratio, 3)) for point, ratio in rivals)
-            yield Tabulation((*cells.probabilities, "likelihood, relative to the best"), rows)
-
-    argument, peaks = cells.stage(argue), []
+    argument, peaks = cells.stage(lambda _: _searching(cells, systems, steps)), []
     for point in points:
         chances = [Rational(x, steps) for x in point]
         peaks.append(cells.peak(chances, [], True, argument).but(deferred=lambda: S.Zero))
