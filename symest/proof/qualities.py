@@ -5,23 +5,23 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from sympy import Basic, Expr, Pow, S, Symbol, Tuple
+from sympy import Basic, Expr, Pow, S, Sum, Symbol, Tuple
 
 from symest.algebra.expr.binders import free_names, mentions, rebuild
 from symest.algebra.expr.conditions import Finite
 from symest.algebra.expr.extended import INFINITIES
 from symest.checks import Check
 from symest.checks.findings import NOT_CHECKED, Finding, all_of
-from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.errors import DoesNotExist, InvalidQuestion, NotUnique, Undecided
 from symest.evaluate import evaluate_at
 from symest.evaluate.checked import evaluate_checked, final_result, with_finding
-from symest.evaluate.dispatcher import Setting, work_out
+from symest.evaluate.dispatcher import Setting, evaluate, work_out
 from symest.inference import qualities
 from symest.inference.qualities import GivenStatistic, Reasoning, SupportingValue
 from symest.model.context import Context
 from symest.model.definedness import defined_where, needed_by_truncations
 from symest.model.qualities import HasQuality
-from symest.model.quantities import MSE, Expectation, Known, Limit, Sufficient, components, is_random
+from symest.model.quantities import MSE, Expectation, Known, Limit, Sufficient, components, has_quantity, is_random
 from symest.model.variables import unfold, variables_in
 from symest.results.records import Claim, Question, Result, Verdict
 from symest.results.steps import Remark, Text, listing, say
@@ -184,8 +184,12 @@ def _consistent(
 ) -> Verdict:
     n, facts = _growing_size(estimator), Context(context.facts)
     values = {name: value for name, value in values.items() if name != n}
-    if any(not power.exp.is_Integer and is_random(power.base) for power in unfold(estimator).atoms(Pow)):
-        # The exact moments of a root are far harder than the law of large numbers.
+    formula = unfold(estimator)
+    with suppress(Undecided, DoesNotExist, NotUnique):
+        formula = evaluate(estimator, facts).value if has_quantity(formula) else formula
+    powers = (power for power in formula.atoms(Pow) if is_random(power.base))
+    if any(not power.exp.is_Integer or (power.exp < 0 and power.base.has(Sum)) for power in powers):
+        # The exact moments of a root or a reciprocal are far harder than the law of large numbers.
         with suppress(Undecided, DoesNotExist):
             limit = evaluate_checked(Limit(estimator, n), facts, values, check=check)
             if limit.final.value == target and not limit.final.conditions:

@@ -18,6 +18,14 @@ FITTED = "x = (1, 2, 4, 5); u_1, ..., u_4 ~ N(0, sigma^2); Y_i = a + b x_i + u_i
 GROUPS = "A_1, A_2 ~ N(a, s^2); B_1, ..., B_3 ~ N(b, s^2); C_1, C_2 ~ N(c, s^2)\n"
 GROUPS += "observe A = (1, 3); observe B = (5, 6, 10); observe C = (2, 4)\n"
 CASES = [
+    ("X ~ Binomial(9, p); find Power(p <= 1/2, p > 1/2)", ["The coefficient of X is", "When p = 1/2, P(X ≥ 8)"]),
+    (
+        "X_1, ..., X_3 ~ Multinomial(9, a, b, c); assume a, b, c in {0, 0.25, ..., 1}; observe X = (5, 3, 1)\n"
+        "find MLE(a, b, c)",
+        ["Only 15 points"],
+    ),
+    ("X_1, ..., X_n ~ Poisson(m); find Limit(Distribution((Xbar - m)/sqrt(Xbar/n)), n)", ["√n (X̄ − m)·1/√X̄"]),
+    ("X_1, ..., X_n ~ N(0, 1); find Limit(P(n Xbar^2 < 1), n)", ["Zₙ tends in law to Z ∼", "is Zₙ² < 1"]),
     (SAMPLE + "find PValue(mu = 1)", ["(119 − 19²/4)/3", "2 P(T ≥ 2.4227)"]),
     (SAMPLE + "find CI(sigma^2)", ["9.5833/9.3484"]),
     ("X ~ Binomial(10, p); observe X = 9; find PValue(p = 1/2, p > 1/2)", ["C(10, k)", "adding the masses"]),

@@ -128,3 +128,10 @@ def test_a_limiting_law_keeps_the_sign_of_its_scale():
 def test_no_estimator_holds_an_error_term():
     model = "u_1, u_2 ~ N(0, s^2); A = m + u_1; B = m + u_2"
     assert {name.name for name in answer_to(f"{model}; find MLE(s^2)").free_symbols} == {"A", "B"}
+
+
+def test_a_mean_of_dependent_terms_has_a_limit_only_if_their_covariances_fall():
+    series = "u_1, ..., u_n ~ N(0, 9); Y_0 = 0; Y_t = {} Y_{{t-1}} + u_t for t = 1, ..., n\n"
+    question = "find Limit((sum_{t=1}^n Y_t^2)/n, n)"
+    assert answer_to(series.format("1/2") + question).value == 12
+    assert se.solve(series.format("1") + question, check=False).answers[0].status == "undecided"

@@ -286,6 +286,7 @@ class NormalLinearModel:
 
     def _variance_steps(self, deviation: Symbol, hats: dict[Symbol, Symbol]) -> Iterator[Step]:
         total, meaning = self.residual_sum, "the residual sum of squares, over its degrees of freedom"
+        meaning = meaning if self.rank else "the mean square about the known mean"
         if hats:
             fitted = [(s, (hats[b] * x for b, x in s.regressors.items())) for s in self.samples]
             total = Add(

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sympy import Expr, Function, Integral, Mul, Symbol, Tuple, exp, log
+from sympy import Expr, Function, Ge, Gt, Integral, Le, Lt, Mul, Symbol, Tuple, exp, log, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import bind, free_names, mentions
@@ -18,9 +18,9 @@ from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Bayes, Posterior
 from symest.results.steps import Equation, Remark, Step, Text, equations, say
-from symest.results.unevaluated import Factors, Over, Raised, Terms
+from symest.results.unevaluated import Factors, Over, Raised, StandardNormalCDF, Terms
 from symest.sampling.routes import Goal, Working
-from symest.sampling.routes.route import times
+from symest.sampling.routes.route import added, bracketed, times
 
 
 def by_kernels(goal: Goal) -> Working | None:
@@ -81,6 +81,15 @@ def by_kernels(goal: Goal) -> Working | None:
     ]
 
 
+def _normal_tail(target: Expr, name: Symbol, law: f.Normal) -> Expr | None:
+    """The mean of the indicator that the parameter is on one side of a point; None for any other target."""
+    event = target.condition if isinstance(target, Indicator) else None
+    if not isinstance(event, Lt | Le | Gt | Ge) or event.lhs != name or mentions(event.rhs, [name]):
+        return None
+    below = StandardNormalCDF(Over(Terms(event.rhs, -bracketed(law.mean)), sqrt(law.variance, evaluate=False)))
+    return below if event.lts == name else Terms(1, -below)
+
+
 def _how_integrated(law: f.Family, target: Expr) -> str:
     if isinstance(law, f.Normal):
         return "completing the square" if isinstance(target, exp) else "working out the integral"
@@ -107,8 +116,16 @@ def posterior_mean(goal: Goal) -> Working | None:
         # The engine's own step is this very mean, so there is nothing more to confirm.
         integral = bind(Integral, Factors(quantity.target, law.density(name)), (name, *law.support()))
         lines = [(integral, "its mean under the posterior"), (value, _how_integrated(law, quantity.target))]
-        if isinstance(law, f.Normal) and isinstance(quantity.target, exp) and linear(quantity.target.exp, name):
-            lines = [(value, "the exponential of a normal variable has the mean exp(mean + variance/2)")]
+        if (
+            isinstance(law, f.Normal)
+            and isinstance(quantity.target, exp)
+            and (line := linear(quantity.target.exp, name))
+        ):
+            constant, slope = line
+            exponent = added(constant, times(slope, bracketed(law.mean)), Over(times(slope**2, law.variance), 2))
+            lines = [(exp(exponent), "the generating function of a normal law"), (value, "")]
+        elif isinstance(law, f.Normal) and (chance := _normal_tail(quantity.target, name, law)) is not None:
+            lines = [(chance, "the posterior probability of the event, by standardising"), (value, "")]
         return [posterior, *(replace(line, role="supposition") for line in equations(goal.question.written, *lines))]
     if not isinstance(law, f.Family) or isinstance(law, LawByFormula) or (mean := law.moment(1)) is None:
         return None

@@ -215,6 +215,10 @@ def _in_law(subject: Basic, growth: Growth) -> Basic:
     found = deviations.with_variables(limit)
     own = {name.name for name in deviations.parts.deviations.values()}
     if new := sorted((v for v in variables_in(found) - variables_in(subject) if v.name not in own), key=str):
+        slopes = {name: limit.diff(name) for name in deviations.normal} if found in new else {}
+        if slopes and not any(map(deviations.varies, slopes.values())):
+            growth.tell(Remark(_by_covariances(slopes, deviations, found.law.variance)))
+            return found
         laws = listing((say("{} ∼ {}", variable, variable.law) for variable in new), " and ")
         growth.tell(Remark(say("The deviations are jointly normal in the limit, so this is {}, for {}.", found, laws)))
     return found
@@ -293,7 +297,8 @@ def _tell_the_limit(function: Basic, written: Basic, limit: Basic, expansion: St
     if exact is not None and length(exact) <= MAX_SUBSTITUTED:
         same = "{} = {}" if isinstance(written, Expr) else "the event {} is {}"
         growth.tell(Remark(say("Putting that in, " + same + ".", written, expansion.before_the_limit(exact))))
-    if _drops_nothing(function, expansion):
+    limit = tidy(limit, expansion.case.domain) if isinstance(limit, Expr) and limit.is_Mul else limit
+    if exact is not None and _drops_nothing(function, expansion):
         why = say("By the continuous mapping theorem")
     elif isinstance(function, Relational):
         why = say("Keep the leading terms as {} grows. By Slutsky's theorem", growth.n)

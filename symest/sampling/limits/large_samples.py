@@ -91,7 +91,9 @@ def limit(question: Question) -> Result | None:
 
     total = by_cases(compute, question.domain)
     why = say("the leading terms as {} grows", n)
-    if total.value.has(exp, S.Exp1) and any(
+    if total.value == 0 and expr.is_rational_function(n):
+        why = say("the denominator has the higher power of {}", n)
+    elif total.value.has(exp, S.Exp1) and any(
         n in free_names(power.base) & free_names(power.exp) for power in expr.atoms(Pow)
     ):
         c = Symbol("c" if n.name != "c" else "a")

@@ -134,6 +134,7 @@ ROUTES: tuple[Route, ...] = (
     large_samples.by_the_central_limit_theorem,
     large_samples.delta_method,
     large_samples.normal_limit_by_the_delta_method,
+    large_samples.by_slutskys_theorem,
     large_samples.law_of_large_numbers,
     large_samples.limit_of_a_median,
     large_samples.limiting_law_of_an_extreme,

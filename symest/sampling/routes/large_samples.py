@@ -186,6 +186,53 @@ def normal_limit_by_the_delta_method(goal: Goal) -> Working | None:
     return [*steps, Remark(say("So {} tends in law to {}.", goal.question.written.subject.statistic, law))]
 
 
+def by_slutskys_theorem(goal: Goal) -> Working | None:
+    """The normal limit of a centred mean times a statistic that tends to a constant, as a t statistic is."""
+    quantity, law = goal.question.quantity, goal.result.value
+    if not isinstance(quantity, Limit) or not isinstance(law, Normal) or law.args[0] != 0:
+        return None
+    subject, n = (goal.question.named or quantity).subject, quantity.variable
+    if not isinstance(subject, Distribution) or has_quantity(subject.statistic):
+        return None
+    if not all(variable.iid for variable in variables_in(quantity)):
+        return None
+    factors = [part for factor in Mul.make_args(subject.statistic) for part in _split(factor, n)]
+    for factor in filter(is_random, factors):
+        totals = unfold(factor).atoms(Sum)
+        if len(totals) != 1 or (line := linear(unfold(factor), *totals)) is None or is_random(Tuple(*line)):
+            continue
+        (total,) = totals
+        if not isinstance(moment := _population_moment(total, n, goal), Expectation):
+            continue
+        mean, variance = (goal.question.ask(kind(moment.statistic)) for kind in (Expectation, Variance))
+        rest = Mul(*(other for other in factors if other != factor), line[1], sqrt(n))
+        if not is_random(rest) or not goal.agrees(line[0] + line[1] * n * mean.value, S.Zero):
+            continue
+        constant = goal.question.ask(Limit(rest, n))
+        if is_random(constant.value) or not goal.agrees(constant.value**2 * variance.value, law.variance):
+            return None
+        centred, first = Factors(sqrt(n), added(total / n, -mean.value)), Normal.of(0, variance.value)
+        split = Equation(subject.statistic, Factors(centred, rest), "splitting it into two factors", role="supposition")
+        theorem = "By Slutsky's theorem, the product tends in law to {} times a {} variable, which is {}."
+        return [
+            split,
+            mean,
+            variance,
+            Remark(say("By the central limit theorem, {} tends in law to {}.", centred, first)),
+            constant,
+            Remark(say(theorem, constant.value, first, law)),
+        ]
+    return None
+
+
+def _split(factor: Expr, n: Expr) -> tuple[Expr, ...]:
+    """A root of statistic/n, such as a standard error, as two factors; any other factor as it is."""
+    base, power = factor.as_base_exp()
+    if base.is_Mul and not power.is_Integer and base.as_powers_dict().get(n, 0) < 0:
+        return (base * n) ** power, n**-power
+    return (factor,)
+
+
 def _through_logarithms(statistic: Expr, written: Expr, goal: Goal) -> tuple[Expr, Working]:
     """A power of a product of positive draws as the exponential of a sum, with the line that says so."""
     base, power = statistic.as_base_exp()
