@@ -133,5 +133,5 @@ def test_no_estimator_holds_an_error_term():
 def test_a_mean_of_dependent_terms_has_a_limit_only_if_their_covariances_fall():
     series = "u_1, ..., u_n ~ N(0, 9); Y_0 = 0; Y_t = {} Y_{{t-1}} + u_t for t = 1, ..., n\n"
     question = "find Limit((sum_{t=1}^n Y_t^2)/n, n)"
-    assert answer_to(series.format("1/2") + question).value == 12
+    assert answer_to(series.format("0.5") + question) == 12
     assert se.solve(series.format("1") + question, check=False).answers[0].status == "undecided"

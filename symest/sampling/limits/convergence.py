@@ -295,8 +295,11 @@ def _tell_the_limit(function: Basic, written: Basic, limit: Basic, expansion: St
     with suppress(Undecided, Imprecise):
         exact = expansion.put_in(function)
     if exact is not None and length(exact) <= MAX_SUBSTITUTED:
-        same = "{} = {}" if isinstance(written, Expr) else "the event {} is {}"
-        growth.tell(Remark(say("Putting that in, " + same + ".", written, expansion.before_the_limit(exact))))
+        shown = expansion.before_the_limit(exact)
+        if isinstance(written, Expr):
+            growth.tell(Equation(written, shown, "substituting", role="supposition"))
+        else:
+            growth.tell(Remark(say("Putting that in, the event {} is {}.", written, shown)))
     limit = tidy(limit, expansion.case.domain) if isinstance(limit, Expr) and limit.is_Mul else limit
     if exact is not None and _drops_nothing(function, expansion):
         why = say("By the continuous mapping theorem")

@@ -1,18 +1,22 @@
 """The limit of a mean of dependent terms, such as the squares of an autoregression, from the moments of its terms."""
 
+from dataclasses import replace
+
 from sympy import Add, Expr, Piecewise, S, Sum, Symbol, Tuple, powsimp
 
 from symest.algebra.asymptotics import limit_of
 from symest.algebra.expr.binders import free_names, fresh_name, mentions, outermost, substitute
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.model.families import Normal
 from symest.model.quantities import Covariance, Expectation, Variance, is_random
-from symest.model.variables import names_within, unfold
+from symest.model.variables import draws_in, names_within, unfold, variable_of
 from symest.results.steps import Equation, Remark, say
-from symest.results.unevaluated import Factors, Over, Terms
+from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.limits.growth import Growth
 
 NO_DECAY = "the covariances of the terms of the sum are not seen to fall geometrically with their distance"
@@ -45,11 +49,14 @@ def limit_by_covariances(total: Sum, growth: Growth) -> Expr:
     bound, ratio = (Symbol(fresh_name(letters, taken | {t.name, h.name})) for letters in ("KCM", "rqc"))
     greatest = Over(Factors(bound, Terms(1, ratio)), Factors(n, Terms(1, -ratio)))
     why = "multiplying out, with independent errors, and summing the geometric series"
+    lines = _as_normal_squares(term, later, (t, h), growth, case.domain) or [
+        Equation(moments[0], mean, why),
+        Equation(moments[1], variance, "likewise"),
+        Equation(moments[2], covariance, say("likewise, for {}", h >= 1)),
+    ]
     growth.tell(
         Remark("The terms are dependent, so we find the mean and the variance of their average."),
-        Equation(moments[0], mean, why, role="supposition"),
-        Equation(moments[1], variance, "likewise", role="supposition"),
-        Equation(moments[2], covariance, say("likewise, for {}", h >= 1), role="supposition"),
+        *(replace(line, role="supposition") for line in lines),
         Remark(say("So {} tends to {}, and so does the average of these means.", moments[0], limit)),
         Remark(
             say(
@@ -60,6 +67,29 @@ def limit_by_covariances(total: Sum, growth: Growth) -> Expr:
         ),
     )
     return limit
+
+
+def _as_normal_squares(
+    term: Expr, later: Expr, indices: tuple[Symbol, Symbol], growth: Growth, domain: Domain
+) -> list[Equation]:
+    """The moments of the squares of centred normal terms, from the covariances of those; none for any other terms."""
+    if not (term.is_Pow and term.exp == 2 and term.base.is_Indexed):
+        return []
+    first, second, h = term.base, later.base, indices[1]
+    draws = draws_in(unfold(first))
+    if not all(isinstance(variable_of(draw).law, Normal) and variable_of(draw).iid for draw in draws):
+        return []
+    moments = Expectation(first), Variance(first), Covariance(first, second)
+    mean, variance, covariance = (_moment(moment, indices, growth, domain) for moment in moments)
+    squares = Factors(2, Raised(moments[2], 2))
+    if mean != 0 or not is_zero(2 * covariance**2 - _moment(Covariance(term, later), indices, growth, domain), domain):
+        return []
+    return [
+        Equation(moments[1], variance, "adding the variances of its independent terms, a geometric series"),
+        Equation(moments[2], covariance, say("likewise, over the errors that they share, for {}", h >= 0)),
+        Equation(Expectation(term), moments[1], say("since {} has mean 0", first)),
+        Equation(Covariance(term, later), squares, "they are jointly normal, with mean 0"),
+    ]
 
 
 def _moment(moment: Expr, indices: tuple[Symbol, ...], growth: Growth, domain: Domain) -> Expr:

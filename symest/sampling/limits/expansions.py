@@ -265,8 +265,8 @@ class _OfMoments(Expansion):
             if isinstance(part, Mean):
                 name = self.deviations.parts.deviations[part]
                 variance = self.growth.moment(q.Variance(part.term))
-                words = "Write {} = {}, so that {} has mean 0 and variance {}."
-                self.growth.tell(Remark(say(words, part.statistic, in_order_of_size(own, self.n), name, variance)))
+                known = say("{} has mean 0 and variance {}", name, variance)
+                expansion.tell_definition(part, in_order_of_size(own, self.n), known)
         roots = [part.statistic for part in expansion.met if isinstance(part, LikelihoodRoot)]
         if solved := bool(roots):
             self.growth.tell(*expansion.likelihood_equations(roots[0]))

@@ -41,7 +41,7 @@ from symest.errors import DoesNotExist, InvalidQuestion, Undecided
 from symest.model.families import Exponential, Gamma, Normal, Poisson
 from symest.model.quantities import MLE, AsymptoticVar, Expectation, Variance, is_random
 from symest.model.variables import stated_law
-from symest.results.steps import Equation, Remark, Step, listing, say
+from symest.results.steps import Equation, Remark, Step, Words, listing, say
 from symest.results.unevaluated import Factors, Raised, Terms
 from symest.sampling.as_written import as_written
 from symest.sampling.limits.dependent_terms import limit_by_covariances
@@ -344,8 +344,15 @@ class StochasticExpansion(Expansion):
         theorem = "the central limit theorem" if isinstance(part, Mean) else "the normal limit of a sample quantile"
         formula, scaled = map(self.before_the_limit, (in_order_of_size(series, self.n), name))
         limit = say("0") if variance == 0 else say("{} ∼ {}", name, Normal.of(0, variance))
-        words = "Write {} = {}. By {}, {} tends in law to {}."
-        self.growth.tell(Remark(say(words, part.statistic, formula, theorem, scaled, limit)))
+        self.tell_definition(part, formula, say("{} tends in law to {}, by {}", scaled, limit, theorem))
+
+    def tell_definition(self, part: Part, formula: Expr, known: Words) -> None:
+        """Adds to the steps a part as its limit plus its deviation: in a sentence, or as one line of several."""
+        if len(self.met) == 1:
+            self.growth.tell(Remark(say("Write {} = {}. Then {}.", part.statistic, formula, known)))
+            return
+        opening = Remark("Write each sample statistic as its limit plus a scaled deviation:")
+        self.growth.tell(opening, Equation(part.statistic, formula, known, role="supposition"))
 
     def _of_an_extreme(self, part: Extreme, name: Symbol) -> Iterator[Step]:
         """Why the scaled tail probability at an extreme has its limit law, and the extreme in terms of it."""
