@@ -66,8 +66,13 @@ def _through_gammas(gap: Expr, domain: Domain) -> tuple[Basic, ...] | None:
     coefficients = sorted(gap.atoms(binomial), key=str)
     if not coefficients or gap.has(Sum, Product, Integral, Quantity, Indicator, Piecewise, log):
         return None
+
+    def reciprocal(point: Expr) -> Expr:
+        """1/Γ at the point, with no pole if that may be 0."""
+        return 1 / gamma(point) if domain.is_positive(point) else point / gamma(point + 1)
+
     quotients = {
-        each: gamma(each.args[0] + 1) / gamma(each.args[1] + 1) / gamma(each.args[0] - each.args[1] + 1)
+        each: gamma(each.args[0] + 1) * reciprocal(each.args[1] + 1) * reciprocal(each.args[0] - each.args[1] + 1)
         for each in coefficients
     }
     needs = tuple(each.args[0] >= 0 for each in coefficients if not domain.is_nonnegative(each.args[0]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -21,12 +22,16 @@ from sympy import (
     Min,
     Mul,
     Pow,
+    Product,
     S,
     Sum,
     Trace,
     Transpose,
     Tuple,
     ZeroMatrix,
+    binomial,
+    factorial,
+    gamma,
     log,
 )
 
@@ -35,7 +40,7 @@ from symest.algebra.matrices.build import gradient
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal_form.normal import is_zero, normalise
-from symest.algebra.present.indices import with_first_indices
+from symest.algebra.present.indices import differ_only_in_indices, with_first_indices
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
@@ -413,6 +418,9 @@ def _to_common_form(claim: Claim, proof: Proof) -> Iterator[Step]:
     derived = [bool(worked.results or worked.rules) for _, worked in sides]
     if all(derived) and values[0] == values[1]:
         return
+    if not any(derived) and (in_factorials := _through_factorials(*values)):
+        yield from in_factorials
+        return
     # A side that was derived is already in its textbook form, and may be all that the other side needs to reach.
     same = values[0] == values[1] or (any(derived) and _tidy(values[0], proof) == _tidy(values[1], proof))
     common = [
@@ -421,10 +429,33 @@ def _to_common_form(claim: Claim, proof: Proof) -> Iterator[Step]:
     if not same and (target := _already_expanded(values)) is not None:
         common = [target, target]
     for (written, _), value, form, done in zip(sides, values, common, derived, strict=True):
-        lines = [(form, "rearranging")] if same else _expanding(value, form)
+        how = "renaming the index of the sum" if differ_only_in_indices(value, form) else "rearranging"
+        lines = [(form, how)] if same else _expanding(value, form)
         lines = [*cycled, (form, "")] if not same and (cycled := through_the_cycle(value, proof.domain)) else lines
         yield from equations(value if done else written, (value, "by definition"), *lines)
     yield from equations(common[0], (common[1], "term by term"))
+
+
+def _through_factorials(*sides: Basic) -> list[Equation]:
+    """The chain from the side with more terms to the other, if both are of factorials and binomial coefficients."""
+    first, last = sorted(sides, key=lambda side: -len(Add.make_args(side)))
+    if not all(side.has(binomial, factorial) and not side.has(Sum, Product, gamma) for side in sides):
+        return []
+
+    def opened(side: Basic) -> Basic:
+        terms = [term.replace(binomial, quotient) for term in side.as_ordered_terms()]
+        return side if not side.has(binomial) else Terms(*terms) if terms[1:] else terms[0]
+
+    def quotient(top: Expr, bottom: Expr) -> Expr:
+        return factorial(top) / (factorial(bottom) * factorial(top - bottom))
+
+    definition = "the definition of the binomial coefficient"
+    lines = [
+        (opened(first), f"{definition}; a term with a negative factorial is 0" if first.is_Add else definition),
+        (opened(last), "over one denominator" if first.is_Add else "cancelling in the factorials"),
+        (last, definition),
+    ]
+    return [replace(line, role="supposition") for line in equations(first, *lines)]
 
 
 def _expanding(value: Basic, form: Basic) -> list[tuple[Basic, Text]]:
@@ -489,7 +520,9 @@ def _how(value: Basic) -> str:
         ] * value.has(Trace)
         return ", ".join(["multiplying out", *rules])
     if value.has(log):
-        return "rules of logarithms"
+        inside = Tuple(*(each.args[0] for each in value.atoms(log)))
+        laws = {Product: "the logarithm of a product is a sum", Pow: "an exponent comes down in front of a logarithm"}
+        return ", and ".join(rule for kind, rule in laws.items() if inside.has(kind)) or "rules of logarithms"
     totals = () if value.has(Sum, Quantity) else value.atoms(Add)
     factors = (factor for total in totals for term in total.args for factor in Mul.make_args(term))
     if any(factor.is_Pow and factor.exp.is_negative and not factor.is_number for factor in factors):

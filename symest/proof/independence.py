@@ -202,7 +202,9 @@ class IndependenceClaim:
         ]
         if mentions(Tuple(*conditions), point) or not _factorises(found.value, point, self.domain.given(*conditions)):
             return None
-        law = "density" if self._has_no_atoms() else "density or mass"
+        laws = [variable.law for variable in variables_in(Tuple(*self.formulas))]
+        is_discrete = all(law is not None and law.discrete for law in laws)
+        law = "density" if self._has_no_atoms() else "mass function" if is_discrete else "density or mass"
         reason = f"the joint {law} is a product of one function of each value, on a product of ranges"
         return self.proved(reason, lambda: (*found.explain(), *_factorised(found.value, point)), *conditions)
 

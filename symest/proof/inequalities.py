@@ -38,7 +38,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
-from symest.algebra.expr.binders import free_names, nodes_of, readable_indices, substitute
+from symest.algebra.expr.binders import free_names, nodes_of, outermost, readable_indices, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices.build import alike, minus, plus
 from symest.algebra.matrices.nodes import has_matrices
@@ -187,6 +187,36 @@ def by_orthogonality(claim: Claim, domain: Domain, facts: tuple[Fact, ...]) -> O
         yield Equation(None, parts[1], "a variance is never negative", ">=")
 
     return Order("the difference is itself a variance", steps, (*worked.presupposed, *needs), worked.uses, worked=False)
+
+
+def by_the_terms(claim: Claim, domain: Domain, facts: tuple[Fact, ...]) -> Order | None:
+    """The variance of a sum of n terms is at most n times the sum of their variances, however they are related."""
+    lesser, greater = (claim.left, claim.right) if claim.relation == "<=" else (claim.right, claim.left)
+    if claim.relation not in ("<=", ">=") or not isinstance(lesser, Variance) or lesser.given is not None:
+        return None
+    totals = [factor for factor in Mul.make_args(unfold(lesser.statistic)) if is_random(factor)]
+    if len(totals) != 1 or not isinstance(totals[0], Sum) or has_matrices(Tuple(lesser, greater)):
+        return None
+    (term, (index, low, high)), factor = outermost(totals[0]), unfold(lesser.statistic) / totals[0]
+    if is_random(Tuple(low, high)) or not domain.is_positive(count := high - low + 1):
+        return None
+    bound = factor**2 * count * sum_over(Variance(term), index, low, high)
+    first, second = work(bound, facts), work(greater, facts)
+    if not all(map(domain.holds, (*first.conditions, *second.conditions))):
+        return None
+    if (needs := equal(first.value, second.value, domain)) is None:
+        return None
+
+    def steps() -> Iterator[Step]:
+        deviation = term - Expectation(term)
+        square, squares = sum_over(deviation, index, low, high) ** 2, sum_over(deviation**2, index, low, high)
+        yield Remark(say("By the Cauchy-Schwarz inequality, {}.", Le(square, count * squares, evaluate=False)))
+        yield Equation(lesser, factor**2 * Expectation(square), "the definition of variance")
+        yield Equation(None, bound, "taking expectations in that inequality", "<=")
+        yield Equation(None, greater, "by what is assumed" if first.uses else "from the variances of the terms")
+
+    uses = first.uses | second.uses
+    return Order("by the Cauchy-Schwarz inequality", steps, (*first.presupposed, *needs), uses, worked=False)
 
 
 def pointwise(sides: Tuple, relation: Relation, domain: Domain, facts: tuple[Fact, ...]) -> Order | None:

@@ -65,7 +65,7 @@ from symest.model.vectors import MatrixValued, shaped
 from symest.proof import definitions, equality
 from symest.proof.densities import against_law
 from symest.proof.events import with_events_solved
-from symest.proof.inequalities import Order, bounds_on_moments, by_orthogonality, ordered, pointwise
+from symest.proof.inequalities import Order, bounds_on_moments, by_orthogonality, by_the_terms, ordered, pointwise
 from symest.proof.linearity import is_analytic
 from symest.proof.quadratics import minimiser_of
 from symest.proof.relevance import is_about_laws, is_equation, names_in
@@ -410,6 +410,7 @@ class ProofSearch:
                 by_orthogonality(self.claim, proof.domain, self.facts)
                 or pointwise(self.sides, relation, proof.domain, self.facts)
                 or ordered(left, relation, right, proof.domain, self.facts)
+                or by_the_terms(self.claim, proof.domain, self.facts)
             )
             if order is None:
                 return None

@@ -153,7 +153,9 @@ class _Scaled:
     def steps(self, question: Question) -> Iterator[Step]:
         from symest.sampling.routes.mean_squares import why_it_is_chi_squared  # only the steps need the routes
 
-        yield Remark("The errors are normal, so by Cochran's theorem each sum of squares below is chi-squared.", "")
+        yield Remark(
+            "The errors are normal, so by Cochran's theorem each sum of squares, once scaled, is chi-squared.", ""
+        )
         standard = [as_written(square.form, question) / square.scale for square in self.squares]
         for shown, square in zip(standard, self.squares, strict=True):
             counted = why_it_is_chi_squared(as_written(square.form, question), square.scale, square.law, question)

@@ -18,7 +18,7 @@ from symest.errors import SymestError, Undecided
 from symest.model.quantities import PDF, Conditionable, Covariance, Expectation, Variance, is_random
 from symest.model.variables import names_within
 from symest.results.records import Question, Result
-from symest.results.steps import Step, equations
+from symest.results.steps import Equation, Step, equations
 from symest.sampling.moments import by_algebra
 
 MAX_WRITTEN = 4
@@ -110,7 +110,12 @@ def _asked_as(question: Question, simpler: Basic, reason: str) -> Result:
 
     def explain() -> Iterator[Step]:
         yield from _restated(question, simpler, reason)
-        yield from found.explain()
+        steps = list(found.explain())
+        chain = next((step for step in reversed(steps) if isinstance(step, Equation) and step.left is not None), None)
+        if chain is not None and chain.left == simpler:
+            yield from (replace(step, left=question.written) if step is chain else step for step in steps)
+            return
+        yield from steps
         yield from equations(question.written, (found.value, "")) if isinstance(found.value, Expr) else ()
 
     return replace(found, explain=explain)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from sympy import And, Expr, Ge, Gt, Lt, Ne, Or, S, exp
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr.conditions import Whole
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.forms import Undefined
 from symest.algebra.normal_form.ring import Ring
@@ -21,6 +22,10 @@ def strongest(conditions: Iterable[Boolean], domain: Domain) -> tuple[Boolean, .
     """
     parts = (part for condition in conditions for part in And.make_args(condition))
     kept = list(dict.fromkeys(c for part in parts if not domain.holds(part) for c in _plainly(part, domain)))
+    for place, condition in enumerate(kept if len(kept) > 1 else ()):
+        # With r >= -1 for a whole number, r != -1 is r >= 0.
+        if isinstance(condition, Ne) and condition.lhs.is_Symbol and Ge(*condition.args, evaluate=False) in kept:
+            (kept[place], *_) = *_plainly(condition, domain.given(*(c for c in kept if c != condition))), condition
     kept.sort(key=lambda condition: not isinstance(condition, Ne))
     for condition in list(kept) if len(kept) > 1 else ():
         if domain.given(*(other for other in kept if other != condition)).holds(condition):
@@ -34,6 +39,8 @@ def _plainly(condition: Boolean, domain: Domain) -> Iterator[Boolean]:
         if not has_matrices(condition) and first + second == 0:
             yield Ne(*condition.args[0].canonical.args, evaluate=False)
             return
+    if isinstance(condition, Whole) and condition.args[0].as_coeff_Add()[0].is_Integer:
+        condition = Whole(condition.args[0].as_coeff_Add()[1])
     if isinstance(condition, Ge | Gt) and condition.lhs.is_Add and condition.rhs.is_Rational:
         shift, rest = condition.lhs.as_coeff_Add()
         condition = condition.func(rest, condition.rhs - shift, evaluate=False)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sympy import Basic, Eq, Expr, Function, Integer, Le, Symbol, binomial, factorial
+from sympy import Basic, Eq, Expr, Function, Integer, Le, Product, S, Symbol, binomial, factorial
 
-from symest.algebra.expr.binders import substitute, sum_over
+from symest.algebra.expr.binders import bind, readable_indices, substitute, sum_over
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
 from symest.model.quantities import Expectation, Probability
@@ -82,7 +82,7 @@ def _way(sample: "Sample") -> Remark:
                 apart,
             )
         )
-    return Remark("Go through the samples one draw at a time, and count those that give each value.")
+    return Remark("They are too many to list here. The statistic is worked out for each, and equal values are grouped.")
 
 
 def _members(tied: Tied) -> Any:
@@ -134,6 +134,13 @@ def _of_sums(tied: Tied) -> Words:
         )
     if tied.named or not tied.exchangeable:
         each = Expectation(z**binder.term)
+        law: Any = variable.law
+        if not tied.named and not variable.varies and (kinds_of(law) or MAX_TERMS + 1) <= MAX_TERMS:
+            draw = variable.draw(binder.index)
+            terms = (chance * z ** substitute(binder.body, {draw: value}) for value, chance in law.outcomes())
+            product = bind(Product, Terms(*terms), (binder.index, S.One, tied.size))
+            words = "The draws are independent, so generating functions multiply: {} is the coefficient of {} in {}."
+            return say(words, Probability(Eq(sums[0], s, evaluate=False)), z**s, readable_indices(product))
         return say(
             "The draws are independent, so their terms total {} with a probability that is the coefficient of {} in the"
             " product of the {}.",

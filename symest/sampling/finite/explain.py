@@ -298,7 +298,7 @@ def _probability(question: Question, rows: Joint, value: Expr) -> Iterator[Step]
     yield from equations(
         question.written,
         (ratio, "the definition of conditional probability"),
-        (Over(rows.total(0), rows.chance), reason),
+        (Over(rows.total(0), rows.chance), "each is a sum of the probabilities of samples, before conditioning"),
         (value, ""),
     )
 
@@ -327,8 +327,8 @@ def _is_long(table: Any) -> bool:
 def _over_the_event(event: Basic, statistic: Expr) -> Text:
     """The reason for a probability that comes from a table too long to show."""
     if isinstance(event, Eq):
-        return "that one probability, worked out exactly by computer"
-    return say("working those out exactly by computer, and adding over the values of {} in the event", statistic)
+        return "evaluating that exactly, by computer"
+    return say("evaluating these by computer, and adding over the values of {} in the event", statistic)
 
 
 def _of_two_tables(question: Question, event: Basic, sides: list[Expr], value: Expr) -> list[Step]:

@@ -191,8 +191,17 @@ def _given_statistics(question: Question, subject: Basic, statistics: tuple[Expr
                 (listing(key), Add(*law.values()), Over(_mean(law), Add(*law.values())), mean)
                 for key, law, mean in zip(keys, laws, means, strict=True)
             )
-            headings = listing(statistics), "probability", "weighted total over probability", "conditional mean"
-            yield Tabulation(headings, tuple(rows), "averaging over the outcomes with each value of what is given")
+            headings = (
+                listing(statistics),
+                "probability",
+                "sum of value × joint probability, over that",
+                "conditional mean",
+            )
+            yield Tabulation(
+                headings,
+                tuple(rows),
+                "one row for each value of what is given",
+            )
         yield from equations(question.written, (value, "value by value"))
 
     return Result(value, explain=explain)

@@ -39,6 +39,7 @@ from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
+from symest.model.dependence import is_plain
 from symest.model.families import JointDensity
 from symest.model.quantities import PDF, Probability
 from symest.model.variables import variables_in
@@ -166,7 +167,7 @@ def _given_the_parents(trail: list[Any], question: Question, case: Case) -> Iter
     """How the statistics of samples got their laws."""
     if inner := [entry for entry in trail if isinstance(entry, Introduced | Told | InnerMean)]:
         if parents := sorted({p for v in variables_in(question.quantity) for p in v.parents}, key=str):
-            yield Remark(say("First take {} as given, with small letters for values.", listing(parents, " and ")))
+            yield Remark(say("First condition on {}, and write the value in lower case.", listing(parents, " and ")))
         yield from told(inner, case)
 
 
@@ -190,12 +191,25 @@ def _the_law(pieces: tuple[Piece, ...], question: Question, case: Case) -> Itera
             yield Remark(say("{} probability is {}.", start, piece.density))
             continue
         kind = "density" if piece.continuous else "mass function"
-        template = "{} joint {}, a product of the stated laws, is {} at {}{}." if names[1:] else "{} {} is {} at {}{}."
+        template = "{} joint {} at {} is {}{}{}." if names[1:] else "{} {} at {} is {}{}{}."
+        is_nested = any(variable.parents for variable in variables)
+        why = ", a marginal law times a conditional one" if is_nested else ", by independence"
         where = (
             say(", for {}", And(*strongest(piece.region.conditions, case.domain))) if piece.region.conditions else ""
         )
         density = _neat(piece.density, piece.region.inside(case))
-        yield Remark(say(template, start, kind, density, Tuple(*names) if names[1:] else names[0], where), again="")
+        yield Remark(
+            say(
+                template,
+                start,
+                kind,
+                Tuple(*names) if names[1:] else names[0],
+                density,
+                where,
+                why if names[1:] and (is_nested or is_plain(question.quantity)) else "",
+            ),
+            again="",
+        )
 
 
 def _the_change(change: Changed, changes: list[Changed]) -> Iterator[Step]:
@@ -215,8 +229,9 @@ def _the_change(change: Changed, changes: list[Changed]) -> Iterator[Step]:
     ways = dict.fromkeys(piece.solved[-1][:2] for piece in change.pieces if piece.solved)
     if change.statistic.has(Max, Min) and 1 < len(ways) == len(change.pieces) <= MAX_SHOWN:
         either = listing((say("{} = {}", *way) for way in ways), " or ")
-        words = "{} = {} where {}, and that one is the extreme. Each of these parts gives one integral."
-        yield Remark(say(words, change.statistic, change.value, either), again="")
+        words = "{} = {} when either {}, with the other {} it. Each case gives one integral, over that other."
+        side = "below" if change.statistic.has(Max) else "above"
+        yield Remark(say(words, change.statistic, change.value, either, side), again="")
     for x, point, jacobian in dict.fromkeys(piece.solved[-1] for piece in change.pieces[:MAX_SHOWN] if piece.solved):
         if jacobian != 1 or not (change.statistic.is_Symbol or point == change.value):
             template = "{} = {} where {} = {}, and this change of variable has the Jacobian {}."
@@ -243,7 +258,7 @@ def _lines(entry: Averaged, question: Question, case: Case, in_full: bool = Fals
     total = with_factorials(tidy(entry.total, case.domain), case.domain)
     if len(entry.parts) != 1:
         first = [_neat(part.stages[0], case) if part.stages else tidy(part.value, case.domain) for part in entry.parts]
-        shown = [(Terms(*first), "adding over the parts of the law")] if 0 < len(first) <= MAX_SHOWN else []
+        shown = [(Terms(*first), "adding the cases")] if 0 < len(first) <= MAX_SHOWN else []
         return [*shown, (total, "")]
     stages = tuple(_with_curved_limits(stage, case) for stage in entry.parts[0].stages)
     reasons: list[Text] = [_opening_reason(entry, stages, question), *(_reason_for(stage) for stage in stages)]

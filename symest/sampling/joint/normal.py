@@ -307,7 +307,12 @@ def _orthant(regression: Regression, forms: list[Expr]) -> Result | None:
     ]
     chance = S.Half ** len(forms) + Add(*map(asin, correlations)) / (2 ** (len(forms) - 1) * pi)
     value = chance if isinstance(event, And) else 1 - chance
-    reason = say("Sheppard's formula for centred normal variables with correlation {}", listing(correlations))
+    reason = say(
+        "Sheppard's formula for the centred normal variables {}, with correlation {}, to be {} positive",
+        listing((sides[form] * form for form in forms), " and "),
+        listing(correlations),
+        "all" if forms[2:] else "both",
+    )
     return Result(value, explain=lambda: equations(question.written, (value, reason)))
 
 

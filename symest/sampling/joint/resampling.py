@@ -52,9 +52,9 @@ def by_resampled_ranks(question: Question) -> Result | None:
     def explain() -> Iterator[Step]:
         yield Remark(
             say(
-                "Each draw is one of the {} values of the sample, so the number that are among its j smallest is "
-                "binomial, with {} trials and chance j/{}. That gives the law of the order statistics of the draws.",
-                *(size, count, size),
+                "Each draw is one of the {} values of the sample, so the number that are among its {} smallest is "
+                "binomial, with {} trials and chance {}. That gives the law of the order statistics of the draws.",
+                *(size, Symbol("j"), count, Symbol("j") / size),
             )
         )
         if len(wanted) == 1 and size <= MAX_SHOWN:
@@ -63,9 +63,10 @@ def by_resampled_ranks(question: Question) -> Result | None:
                 Factors(binomial(count, k), Raised(j / size, k), Raised(1 - j / size, count - k)), k, wanted[0], count
             )
             words = (
-                "Order statistic {} is among them with probability {}, which for {} = 1, 2, … is {}. Take differences."
+                "The draw of rank {} is among them if at least {} are, which has probability {}. For {} = 1, 2, …"
+                " that is {}, and the differences of these are its probabilities."
             )
-            yield Remark(say(words, wanted[0], tail, j, listing(accumulate(chances.values()))))
+            yield Remark(say(words, wanted[0], wanted[0], tail, j, listing(accumulate(chances.values()))))
         if len(chances) <= MAX_SHOWN:
             yield Tabulation((subject, "probability"), tuple((at(places), p) for places, p in chances.items()))
         yield from equations(question.written, (value, "each value times its probability"))

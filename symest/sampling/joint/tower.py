@@ -58,7 +58,11 @@ def _steps(question: Question, parents: list[Variable], value: Expr) -> Iterator
     own = (
         stated_law(statistics[0]) if isinstance(label_of(statistics[0]), Variable) and kind is not Covariance else None
     )
-    reasons = (say("the mean of {}", own), "its variance") if own else _of_independent_terms(statistics, reason)
+    reasons = (
+        (say("the mean of {}", own), "its variance")
+        if own
+        else _of_independent_terms(statistics, reason, listing(parents, " and "))
+    )
     for moment, mean in zip(inner, means, strict=True):
         yield from equations(moment, (mean, reasons[0]))
     if kind is Expectation:
@@ -79,12 +83,15 @@ def _steps(question: Question, parents: list[Variable], value: Expr) -> Iterator
     yield from equations(question.written, (general, f"the law of total {law}"), *lines)
 
 
-def _of_independent_terms(statistics: tuple[Expr, ...], reason: Words) -> tuple[Text, Text]:
+def _of_independent_terms(statistics: tuple[Expr, ...], reason: Words, given: Words) -> tuple[Text, Text]:
     """The reasons for the conditional mean and variance of a multiple of a total of draws; else the `reason` twice."""
     terms = [factor for factor in Mul.make_args(statistics[0]) if is_random(factor)]
-    if statistics[1:] or terms[1:] or not isinstance(terms[0], Sum) or not isinstance(terms[0].args[0], Indexed):
+    draw = terms[0]
+    while isinstance(draw, Sum):
+        draw = draw.args[0]
+    if statistics[1:] or terms[1:] or not isinstance(terms[0], Sum) or not isinstance(draw, Indexed):
         return reason, reason
-    law = stated_law(draw := terms[0].args[0])
+    law = stated_law(draw)
     if not variable_of(draw).replace_draws or law.joint:
         return reason, reason
     if (first := law.moment(1)) is None or (second := law.moment(2)) is None:
@@ -92,7 +99,7 @@ def _of_independent_terms(statistics: tuple[Expr, ...], reason: Words) -> tuple[
     mean, variance = (tidy(moment, Domain()) for moment in (first, second - first**2))
     return (
         say("{}, each {} has the mean {}", reason, draw, mean),
-        say("they are then independent, each with the variance {}", variance),
+        say("given {}, the {} are independent, each with the variance {}", given, draw, variance),
     )
 
 
@@ -123,7 +130,8 @@ def _by_the_parent(
     used = [say("{} = {}", *pair) for pair in known.items() if formula.has(pair[0])]
     if not used or is_random(formula) or Tuple(*known.values()).has(*INFINITIES):
         return by_its_law
-    reason: Text = "taking constants out"
+    is_itself = any(isinstance(part, Covariance) and part.args[0] == part.args[1] for part in parts)
+    reason: Text = "a covariance with itself is a variance" if is_itself else "taking constants out"
     if any(part.has(Sum) or set(draws_in(part)) - {draw} for part in parts):
         if not parents[0].iid:
             return by_its_law

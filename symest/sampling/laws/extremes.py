@@ -59,8 +59,11 @@ def _without_ties(statistic: Expr, fixed: Fixed, law: Law, expect: Expect, setti
     case.require(case.positive(free, strict=uses_the_rest))
     cut = _cut(law, fixed, case)
     others = Variable(setting.symbol("vwy").name.upper(), cut, free if uses_the_rest else size)
-    setting.remark("Each draw is the one at {} with probability {}.", listing(values, " or at "), 1 / size)
-    setting.remark("The others are like independent draws {} with {}.", others.draw(), cut)
+    setting.remark(
+        "By symmetry, a given draw is the one equal to {} with probability {}.", listing(values, " or to "), 1 / size
+    )
+    words = f"The others are known only to lie {_where_the_others_lie(fixed)}, so they are independent draws"
+    setting.remark(words + " {} with {}.", others.draw(), cut)
     totals = {atom: _split_sum(atom, values, others, free) for atom in sums}
     for atom in ranked:
         rank = rank_of(atom) - len([known for known in fixed if isinstance(known, Minimum)])
@@ -152,3 +155,9 @@ def _by_difference(statistic: Expr, extreme: Reduction, t: Expr, law: Law, expec
         return within(t)[0]
     (first, chance), (second, less) = within(t), within(t + inward)
     return (first * chance - second * less) / (chance - less)
+
+
+def _where_the_others_lie(fixed: Fixed) -> str:
+    if len(fixed) > 1:
+        return "between those"
+    return "above it" if isinstance(next(iter(fixed)), Minimum) else "below it"

@@ -228,7 +228,12 @@ def _by_quantiles(atoms: list[Reduction], law: Law, parts: Parts) -> dict[Basic,
         reason = (
             "it is a uniform order statistic"
             if product == 1
-            else "it is a ratio of uniform order statistics, which is independent of the one it divides by"
+            else say(
+                "the {} uniform draws below its denominator, each divided by that, are independent and uniform on"
+                " (0, 1), and it is the one of rank {} among them",
+                last - 1,
+                rank,
+            )
         )
         product *= parts.add(f.Beta.of(rank, last - rank), level / previous, reason, "uvb")
         images[atom], previous, last = substitute(quantile, {VALUE: product}), level, rank

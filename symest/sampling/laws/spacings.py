@@ -50,17 +50,18 @@ def by_spacings(question: Question) -> Result | None:
         j = fresh_index(question.quantity, size)
         spacing, left = Symbol(f"D_{j}"), size - j + 1
         mean, variance = (own_rate**-k / left**k for k in (1, 2))
-        gaps = "Let {} be the gap between order statistics {} and {}, where the first gap starts at 0."
-        yield Remark(say(gaps, spacing, j - 1, j), again="")
+        gaps = "Let {} be the smallest draw, and {} the gaps from each order statistic to the next."
+        yield Remark(say(gaps, Symbol("D_1"), say("{}, {}, …", Symbol("D_2"), Symbol("D_3"))), again="")
         law = (
-            "The law has no memory, so {} is the least of {} fresh draws. "
+            "The exponential law has no memory, so {} is the least of {} new independent draws. "
             "So it is exponential, with mean {} and variance {}, and the gaps are independent."
         )
         yield Remark(say(law, spacing, left, mean, variance), again="")
+        adding = "" if order == 1 else f", and {'variances' if order == 2 else 'cumulants'} of independent terms add"
         added = (weight * sum_over((size - j + 1) ** -order, j, start + 1, end) for weight, start, end in stretches)
         yield from equations(
             question.written,
-            (constant + Add(*added), "each order statistic is the sum of the gaps below it"),
+            (constant + Add(*added), f"an order statistic is the sum of the gaps below it{adding}"),
             (value, ""),
         )
 

@@ -14,10 +14,10 @@ from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.quantities import Distribution, Expectation, Probability, Quantity, is_random
 from symest.model.sequences import Sequence
-from symest.model.variables import Variable, label_of, variables_in
+from symest.model.variables import Variable, label_of, unfold, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Step, equations
-from symest.results.unevaluated import Over
+from symest.results.steps import Remark, Step, equations, say
+from symest.results.unevaluated import Factors, Over
 from symest.sampling.laws.explain import steps_of
 from symest.sampling.laws.methods import setting_for
 from symest.sampling.laws.parts import Parts
@@ -154,14 +154,27 @@ def over_the_sample_variance(question: Question) -> Result | None:
     if not _is_polynomial(top) or not _is_ancillary(statistic, below[0].base, variable, case):
         return None
     asked = Expectation(top), Expectation(1 / below[0])
+    above, under = question.written.statistic.as_numer_denom()
+    if is_random(under) and not is_random(case.normal(unfold(under) * below[0])):
+        spread = Sequence.of(variable).var(ddof=1) ** -below[0].exp
+        asked = Expectation(above * case.normal(spread / unfold(under))), Expectation(spread)
     means = list(map(question.ask, asked))
     value = tidy(means[0].value / means[1].value, case.domain)
 
     def explain() -> Iterator[Step]:
+        words = (
+            "{} does not change when the draws are shifted or rescaled, so its law is free of the parameters. By Basu's"
+            " theorem it is independent of the complete sufficient statistic {}. Hence {} = {}."
+        )
+        ratio, draws = question.written.statistic, Sequence.of(variable)
+        product = Factors(question.written, asked[1])
+        yield Remark(say(words, ratio, Tuple(draws.mean(), draws.var(ddof=1)), asked[0], product))
         for mean in means:
             yield from mean.explain()
-        reason = "its law is free of the parameters, so by Basu's theorem it is independent of its denominator"
-        yield from equations(question.written, (Over(*asked), reason), (value, ""))
+        reason = "by that independence"
+        yield from equations(
+            question.written, (Over(*asked), reason), (Over(*(m.value for m in means)), "substituting"), (value, "")
+        )
 
     found = Result.resting_on(means, value, explain)
     return replace(found, conditions=(*found.conditions, variable.shape[0] >= 2))

@@ -163,7 +163,7 @@ class MomentWorking:
             vanishing = []
         for monomial in monomials:
             product = Expectation(self._shown(ring.monomial(monomial)))
-            if monomial not in shown and product != mean:
+            if monomial not in shown and product != mean and not self._was_worked(monomial):
                 shown.add(monomial)
                 lines = [(self._shown(ring.moment(monomial)), self._reason(monomial))]
                 if (counted := self._by_subscripts(monomial)) is not None:
@@ -175,6 +175,13 @@ class MomentWorking:
         linear = self._by_terms(form, Expectation, vanishing)
         reason = self._reason(monomials[0]) if linear == mean else "from the lines above"
         yield from equations(mean, (linear, why), (value, reason))
+
+    def _was_worked(self, monomial: Monomial) -> bool:
+        """Whether it is a function of one draw whose mean another method has found, and has just shown."""
+        function = self.ring.expr(self.ring.monomial(monomial))
+        if function.has(Sum) or len(draws := draws_in(function)) != 1 or function.is_polynomial(*draws):
+            return False
+        return any(result.value == self._shown(self.ring.moment(monomial)) for result in self.ring.asked)
 
     def _of_one_draw(self, formula: Expr, shown: set[Hashable]) -> Iterator[Step]:
         """The moments of one draw that a formula uses, unless they have been shown or are just the stated ones."""

@@ -174,7 +174,8 @@ class LinearSteps:
         crossed = [(2 * a.factor * b.factor, a, b) for a, b in combinations(first, 2) if not _independent(a, b)]
         of_sum = "the variance of a sum" if crossed else "the variances of independent terms add"
         unscaled = "a constant drops out" if self.splits[0][0] != 0 else ""
-        of_one = "a constant factor comes out squared" if first[0].factor ** 2 != 1 else unscaled
+        scaling = "a constant factor comes out squared" + ", and a shift drops out" * bool(unscaled)
+        of_one = scaling if first[0].factor ** 2 != 1 else unscaled
         return [(a.factor**2, a, a) for a in first] + crossed, of_sum if first[1:] else of_one
 
     def _termwise(self, a: WeightedDraws, b: WeightedDraws) -> tuple[Expr, Text] | None:

@@ -31,11 +31,15 @@ def by_tails(question: Question, light: Result | None = None) -> Result | None:
     power = variable.draw(1) ** degree
 
     def explain(moment: Result, value: Expr | None) -> Iterator[Step]:
-        words = "With the other draws held fixed, {} grows as {}. So its moments are finite only where those of {} are."
+        words = (
+            "{} is a multiple of {} plus terms that are independent of it. So it has a finite moment only if {} has."
+            if linear
+            else "Whatever the other draws are, {} grows like {}. So it has a finite moment only if {} has."
+        )
         yield Remark(say(words, question.written.statistic, power, power))
         yield from moment.explain()
         if value is not None:
-            yield Equation(question.written, value, "since the draws are independent")
+            yield Equation(question.written, value, say("since that moment of {} is infinite", power))
 
     try:
         mean = question.ask(Expectation(power))

@@ -29,6 +29,7 @@ from sympy import (
     ceiling,
     erf,
     floor,
+    log,
     lowergamma,
     sign,
 )
@@ -147,7 +148,9 @@ def _steps(question: Question, value: Expr, case: Case) -> Iterator[Step]:
     yield from told(case.trail, Case(question.domain))
     if value in INFINITIES:
         size = "at least a positive" if value is S.Infinity else "at most a negative"
-        why = f"from some k on, the terms of its series are {size} constant times 1/(k log k), whose sum diverges"
+        k = Symbol("k")
+        words = "for large {}, the value times the mass at {} is {} constant times {}, whose sum diverges"
+        why = say(words, k, k, size, 1 / (k * log(k)))
         yield Equation(question.written, value, why)
         return
     written = value.xreplace({number: number.formula for number in value.atoms(Quadrature)})

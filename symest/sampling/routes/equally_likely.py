@@ -20,7 +20,7 @@ from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.bounds import Interval, interval_of
 from symest.sampling.routes.route import Goal, Working, added, scaled, times
 
-MAX_DRAWS, MAX_VALUES = 200, 1000
+MAX_DRAWS, MAX_VALUES, MAX_SUMS = 200, 1000, 4
 
 
 class FromARun(NamedTuple):
@@ -34,13 +34,11 @@ class FromARun(NamedTuple):
 
 def _from_a_run(goal: Goal) -> FromARun | None:
     quantity = goal.question.quantity
-    return _run_of(quantity) if isinstance(quantity, Probability | Distribution) and quantity.given is None else None
+    return run_of(quantity) if isinstance(quantity, Probability | Distribution) and quantity.given is None else None
 
 
-def _run_of(quantity: Expr) -> FromARun | None:
+def run_of(quantity: Expr) -> FromARun | None:
     """The one sample of a quantity, if it is from consecutive whole numbers and too large to list."""
-    from symest.sampling.finite.sizes import are_few  # every solution loads the routes, and few need the tables
-
     if len(variables := list(variables_in(quantity))) != 1:
         return None
     (sample,) = variables
@@ -49,7 +47,7 @@ def _run_of(quantity: Expr) -> FromARun | None:
     if not sample.law.discrete or not all(end.is_Integer for end in sample.law.support()) or sample.size > MAX_DRAWS:
         return None
     least, most = sample.law.support()
-    if (count := most - least + 1) > MAX_VALUES or are_few(quantity.statistic):
+    if (count := most - least + 1) > MAX_VALUES or _is_listed(quantity):
         return None
     is_run = isinstance(sample.law, f.DiscreteUniform) or (isinstance(sample.law, Run) and sample.law.args[2] == 1)
     if not is_run and (sample.law.population_size() != count or len(sample.law.outcomes() or ()) != count):
@@ -183,7 +181,7 @@ def of_the_range(goal: Goal) -> Working | None:
     r = goal.letter("rtk")
     story = (
         "There are {} equally likely samples. For a range {}, the least value has {} possible places. The draws must"
-        " lie among {} values and miss neither end, which by inclusion and exclusion {} samples do."
+        " lie among {} values and miss neither end. By inclusion and exclusion, {} samples do so."
     )
     remark = say(story, Raised(m, n), r >= 1, m - r, r + 1, within(r))
     if not is_law:
@@ -199,12 +197,60 @@ def of_the_range(goal: Goal) -> Working | None:
     return [Remark(remark, again=""), replace(lines[0], role="supposition"), lines[1]] if goal.is_asked else None
 
 
+def of_a_few_kinds(goal: Goal) -> Working | None:
+    """A tail of the total of a sample without replacement from three repeated values, as hypergeometric sums."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Probability) or quantity.given is not None or len(variables_in(quantity)) != 1:
+        return None
+    (sample,), interval = variables_in(quantity), interval_of(quantity.statistic, goal.domain)
+    law, n = sample.law, sample.size
+    if interval is None or sample.replace_draws or law is None or len(rows := law.outcomes() or ()) != 3:
+        return None
+    (factor, total), members = scaled(interval.statistic), law.population_size()
+    if (
+        Tuple(n, members, factor, *rows).free_symbols
+        or n > MAX_DRAWS
+        or not goal.agrees(total, Sequence.of(sample).sum())
+    ):
+        return None
+    (low, middle, high), sizes = zip(*((value, share * members) for value, share in sorted(rows)), strict=True)
+    j, k = goal.letter("jlr"), goal.letter("kmt")
+    amount = low * (n - j - k) + middle * j + high * k
+    event = interval.about(factor * amount, interval.low, interval.high)
+
+    def ways(second: Expr, third: Expr) -> Expr:
+        return Factors(_ways(sizes[0], n - second - third), _ways(sizes[1], second), _ways(sizes[2], third))
+
+    sums = []
+    for third in map(Integer, range(min(n, sizes[2]) + 1)):
+        seconds = range(max(0, n - third - sizes[0]), min(n - third, sizes[1]) + 1)
+        if inside := [second for second in seconds if event.xreplace({j: Integer(second), k: third}) is S.true]:
+            sums.append(sum_over(ways(j, third), j, inside[0], inside[-1]))
+    if not 0 < len(sums) <= MAX_SUMS or _is_listed(quantity):
+        return None
+    story = (
+        "Let {} members of the sample have the value {}, and {} the value {}. There are {} such samples, of {} in all."
+    )
+    remarks: list[Text] = [
+        say(story, j, middle, k, high, ways(j, k), _ways(members, n)),
+        say("The event is that {}.", event),
+    ]
+    how = say("one sum for each {}, over the {} in the event", k, j)
+    return _ending_at_the_value(goal, remarks, (Over(added(*sums), _ways(members, n)), how))
+
+
+def _is_listed(quantity: Expr) -> bool:
+    from symest.sampling.finite.sizes import are_few  # every solution loads the routes, and few need the tables
+
+    return are_few(*quantity.args[: quantity.arity])
+
+
 def given_the_greatest(goal: Goal) -> Working | None:
     """Without replacement and given the greatest draw: the mean of a line in the total, or the chance of a least."""
     quantity, written = goal.question.quantity, goal.question.written
     if not isinstance(quantity, Expectation | Probability) or not isinstance(given := quantity.given, Eq | Tuple):
         return None
-    if (run := _run_of(quantity)) is None or run.sample.replace_draws or (isinstance(given, Tuple) and given[1:]):
+    if (run := run_of(quantity)) is None or run.sample.replace_draws or (isinstance(given, Tuple) and given[1:]):
         return None
     (_, n, least, _), greatest, whole = run, given.args[0], Sequence.of(run.sample)
     t = written.given.args[-1]  # the value, or the greatest draw itself

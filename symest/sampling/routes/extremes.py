@@ -12,6 +12,7 @@ from sympy import (
     Piecewise,
     S,
 )
+from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.reductions import Maximum, Minimum
@@ -19,7 +20,7 @@ from symest.algebra.signs.domain import Domain
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Probability, is_random
 from symest.model.variables import draws_in, stated_law, variable_of, variables_in
-from symest.results.steps import Remark, equations, say
+from symest.results.steps import Remark, Text, equations, say
 from symest.results.unevaluated import Raised, Terms
 from symest.sampling.routes.bounds import Interval, interval_of
 from symest.sampling.routes.route import Goal, Working, main_case, only_draw
@@ -49,14 +50,20 @@ def of_an_extreme(goal: Goal) -> Working | None:
         powers = [Terms(1, -power) for power in powers]
     if powers[1].has(Piecewise) or not goal.agrees(powers[1], value, domain):
         return None
-    reason = "every draw must be on that side" if is_of_all else "the complement: every draw is on the other side"
+    reason = say("{}every draw must be {}", "" if is_of_all else "for the complement, ", _side(single.statistic))
     lines: Lines = [
-        (powers[0], f"{reason}, and they are independent"),
+        (powers[0], say("{}, and they are independent", reason)),
         (powers[1], "from the distribution function of one draw"),
         (value, ""),
     ]
     is_quoted = not isinstance(stated_law(first), LawByFormula) and not (stated_law(first).discrete and where is S.true)
     return goal.in_the_main_case([] if is_quoted else [chance], lines, where)
+
+
+def _side(bound: Boolean) -> Text:
+    """A bound on a draw in words, such as "at most t"."""
+    words = {Le: "at most", Lt: "below", Ge: "at least", Gt: "above"}
+    return say("{} {}", words[type(bound)], bound.rhs)
 
 
 def at_one_value_of_an_extreme(goal: Goal) -> Working | None:
@@ -79,7 +86,7 @@ def at_one_value_of_an_extreme(goal: Goal) -> Working | None:
         return None
     lines: Lines = [
         (Terms(events[0], -events[1]), "a difference of two events"),
-        (general, "every draw must be on that side, and they are independent"),
+        (general, "every draw must meet the same bound, and they are independent"),
         (numbers, "from the distribution function of one draw"),
         (value, ""),
     ]

@@ -37,8 +37,12 @@ def of_a_listed_draw(goal: Goal) -> Working | None:
     if not 0 < len(rows) <= MAX_VALUES or not goal.agrees(total, goal.result.value):
         return None
     reason = say("the event is that {} is {}", draw, listing((x for x, _ in rows), " or "))
-    is_stated = quantity.statistic == Eq(draw, rows[0][0])
-    return [*equations(written, (total, "from its law" if is_stated else reason), (goal.result.value, ""))]
+    is_stated = isinstance(quantity.statistic, Eq) and set(quantity.statistic.args) == {draw, rows[0][0]}
+    return [
+        *equations(
+            written, (total, "from the distribution of one draw" if is_stated else reason), (goal.result.value, "")
+        )
+    ]
 
 
 def by_total_probability(goal: Goal) -> Working | None:

@@ -37,7 +37,12 @@ def of_indicators(goal: Goal) -> Working | None:
     numbers = formula(*(results[chance].value for chance in chances))
     if not goal.agrees(numbers, value):
         return None
-    lines = (formula(*chances), "the mean of an indicator is a probability"), (numbers, "substituting"), (value, "")
+    why = {
+        Expectation: "the mean of an indicator is a probability",
+        Variance: "the variance of a Bernoulli variable",
+        Covariance: "the shortcut formula; their product is the indicator of both events",
+    }
+    lines = (formula(*chances), why[type(quantity)]), (numbers, "substituting"), (value, "")
     return [*results.values(), *equations(written, *lines)]
 
 

@@ -1,6 +1,6 @@
 """The sums of squares of an analysis of variance: their means, and for normal errors their variances."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sympy import Add, Expr, S, Sum, Tuple, factor_terms
 
@@ -118,8 +118,11 @@ def expected_mean_square(goal: Goal) -> Working | None:
         steps.append(Equation(written.statistic, apart, "multiplying out, and summing the cross terms"))
     steps += [Equation(Expectation(squares.deviation), expected, say("since {}", known)), *variances]
     if means[1:]:
-        fate = "cancel, being equal" if expected == 0 else "combine by the identity above"
-        rule = f"The mean of each square is the variance plus the square of the mean, and the squared means {fate}."
+        words = (
+            "The mean of a square is the variance plus the squared mean. The identity above holds for the means too,"
+            " so their squares contribute {}{}."
+        )
+        rule = say(words, squares.summed(Raised(Expectation(squares.deviation), 2)), ", which is 0" * (expected == 0))
         steps.append(Remark(rule, again=""))
     reason = "taking expectations" if means[1:] else "the variance plus the square of the mean"
     lines = (added(spread, shift), reason), (added(numbers, shift), "substituting"), (goal.result.value, "")
@@ -175,22 +178,29 @@ def why_it_is_chi_squared(statistic: Expr, scale: Expr, law: Law, question: Ques
     ]
     shown = _over_a_variance(statistic, scale, degrees, variances)
     freedom = say("{} = {}", added(*counts), degrees) if counts[1:] else degrees
-    reason = say("{}it has {} degrees of freedom", _what_the_numbers_are(shown, statistic, means[0][1]), freedom)
+    reason = say("{}it has {} degrees of freedom", _what_the_numbers_are(shown, statistic, means[0][1], goal), freedom)
     lines = [Equation(with_first_indices(shown), law, reason, "~", "supposition")]
     if law.args[1:]:
-        shift = squares.summed(Raised(_shortest_mean(at_the_means(squares.deviation, goal)[0], goal), 2)) / scale
+        shift = replace(squares, factor=S.One).summed(
+            Raised(_shortest_mean(at_the_means(squares.deviation, goal)[0], goal), 2)
+        )
+        shift = Over(times(squares.factor * variances[-1] / scale, shift), variances[-1])
         if goal.agrees(write_out(plain(shift)), law.args[1]):
-            why = "the noncentrality is its value with each response at its mean"
+            why = "the noncentrality: the same quotient, with each response replaced by its mean"
             lines.append(Equation(shift, law.args[1], why, role="supposition"))
     return lines
 
 
-def _what_the_numbers_are(shown: Expr, statistic: Expr, finest: Expr) -> Text:
+def _what_the_numbers_are(shown: Expr, statistic: Expr, finest: Expr, goal: Goal) -> Text:
     """What a numerical divisor and factor of a sum of squares stand for, as the start of a reason; or nothing."""
     variances = [v.law.args[1] for v in variables_in(statistic) if v.law]
-    if not isinstance(shown, Over) or not shown.args[1].is_number or variances != [shown.args[1]]:
+    if not isinstance(shown, Over) or not shown.args[1].is_number:
         return ""
     mean = as_a_mean(finest)
+    if variances != [shown.args[1]]:
+        if mean and _variance_of_a_term(finest, goal) == shown.args[1]:
+            return say("we divide by {} = {}; ", times(mean[1], Variance(finest)), shown.args[1])
+        return say("we divide by the variance of an error, {}; ", shown.args[1]) if shown.args[1] in variances else ""
     is_count = mean is not None and mean[1] == scaled(plain(shown.args[0]))[0]
     factor = say("each mean is of {} draws, and ", mean[1]) if mean and is_count else ""
     return say("{}we divide by the variance of a draw, {}; ", factor, shown.args[1])

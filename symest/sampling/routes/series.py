@@ -46,7 +46,7 @@ def by_a_geometric_series(goal: Goal) -> Working | None:
     numbers = added(*(times(squares, goal.question.ask(Variance(draw)).value) for _, squares, draw in parts))
     if not goal.agrees(rewrite(plain(numbers), series.closed), goal.result.value):
         return None
-    lines = [(rule, "the errors are independent and alike"), (numbers, "substituting")]
+    lines = [(rule, "the terms are independent, and the errors have one variance"), (numbers, "substituting")]
     if (apart := rewrite(numbers, _multiplied_out)) != numbers:
         closed = rewrite(apart, lambda node: tidy(series.closed(node), goal.domain) if isinstance(node, Sum) else node)
         lines += [(apart, "multiplying out the square"), (closed, "summing the geometric series")]

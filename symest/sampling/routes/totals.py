@@ -3,6 +3,7 @@
 from sympy import Add, Dummy, Expr, Mul, Product, S, Sum, Tuple
 
 from symest.algebra.expr.binders import outermost, readable_indices, substitute
+from symest.algebra.normal_form.normal import normalise
 from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
@@ -71,6 +72,40 @@ def of_independent_factors(goal: Goal) -> Working | None:
     return goal.assembled(
         times(constant**2, formula), "the shortcut formula; the means of independent factors multiply"
     )
+
+
+def of_a_normal_mean_and_spread(goal: Goal) -> Working | None:
+    """The mean or the variance of a function of a normal sample's mean times a power of its variance."""
+    if not _is_a_plain(goal, Expectation, Variance) or len(samples := variables_in(goal.question.quantity)) != 1:
+        return None
+    (sample,), written = samples, goal.question.written.statistic
+    if not (sample.iid and sample.shape and isinstance(sample.law, f.Normal)):
+        return None
+    draws = Sequence.of(sample)
+    spread = draws.var(ddof=1)
+    constant, random = scaled(goal.question.quantity.statistic)
+    powers = [factor for factor in Mul.make_args(random) if not is_linear(factor.as_base_exp()[0])]
+    if (
+        len(powers) != 1
+        or (of_the_mean := random / powers[0]) == 1
+        or not of_the_mean.is_polynomial(*of_the_mean.atoms(Sum))
+    ):
+        return None
+    base, power = powers[0].as_base_exp()
+    multiple = tidy(normalise(base / spread, goal.domain), goal.domain)
+    if is_random(multiple) or not power.is_Rational or any(total != draws.sum() for total in of_the_mean.atoms(Sum)):
+        return None
+    if isinstance(goal.question.quantity, Variance):
+        formula = Terms(Expectation(written**2), -Raised(Expectation(written), 2))
+        return goal.assembled(formula, "the shortcut formula")
+    constant = tidy(constant * multiple**power, goal.domain)
+    if isinstance(of_the_mean.as_base_exp()[0], Sum):
+        size = sample.size ** of_the_mean.as_base_exp()[1]
+        constant, of_the_mean = constant * size, of_the_mean / size
+    product = times(constant, Factors(Expectation(of_the_mean), Expectation(spread**power)))
+    steps = goal.assembled(product, "the means of independent factors multiply")
+    words = say("For a normal sample, {} and {} are independent.", draws.mean(), spread)
+    return steps and [Remark(words, again=""), *steps]
 
 
 def of_two_members(goal: Goal) -> Working | None:

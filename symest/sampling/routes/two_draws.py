@@ -23,6 +23,7 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    Tuple,
     factor_terms,
 )
 from sympy.core.relational import Relational
@@ -54,7 +55,7 @@ MAX_VALUES, MAX_INTEGRALS = 6, 3
 Draw = tuple[Expr, f.Family]
 
 
-def _two_draws(subject: Expr, discrete: bool = False) -> list[Draw] | None:
+def two_draws(subject: Basic, discrete: bool = False) -> list[Draw] | None:
     """The two draws in a statistic or an event with their laws, if they are independent and of that kind."""
     draws = sorted(draws_in(subject), key=str)
     if len(draws) != 2 or subject.has(*BINDERS) or not all(variable_of(draw).iid for draw in draws):
@@ -68,7 +69,7 @@ def by_conditioning_on_one(goal: Goal) -> Working | None:
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
     if not isinstance(quantity, Probability) or quantity.given is not None or isinstance(value, Piecewise):
         return None
-    if not isinstance(event := quantity.statistic, Gt | Ge | Lt | Le) or not (pair := _two_draws(event)):
+    if not isinstance(event := quantity.statistic, Gt | Ge | Lt | Le) or not (pair := two_draws(event)):
         return None
     if all(isinstance(law, f.Normal) for _, law in pair) or value.has(Enclosed):
         return None
@@ -99,7 +100,7 @@ def by_convolution(goal: Goal) -> Working | None:
         is_law = goal.is_asked and not (quantity.args[0].is_Add or isinstance(value, f.StudentT | f.FisherF))
     if not (is_density or is_law) or not isinstance(statistic := quantity.args[0], Expr):
         return None
-    if not (pair := _two_draws(statistic)):
+    if not (pair := two_draws(statistic)):
         return None
     t = quantity.args[1] if is_density else goal.letter("tsw")
     y = goal.letter("yxu", t)
@@ -276,7 +277,7 @@ def _is_a_bound_on_a_distance(node: Basic) -> bool:
 def covariance_by_the_shortcut(goal: Goal) -> Working | None:
     """The covariance of two functions of a few continuous draws that are no polynomials."""
     quantity, (first, *others) = goal.question.quantity, goal.question.written.args
-    if not isinstance(quantity, Covariance) or quantity.given is not None or not _two_draws(Mul(*quantity.args)):
+    if not isinstance(quantity, Covariance) or quantity.given is not None or not two_draws(Tuple(*quantity.args)):
         return None
     if not any(is_random(part) for part in quantity.atoms(Abs, Max, Min)):
         return None
@@ -289,7 +290,7 @@ def of_the_greater_or_lesser(goal: Goal) -> Working | None:
     quantity, law = goal.question.quantity, goal.result.value
     if not isinstance(quantity, Distribution) or quantity.given is not None or not isinstance(law, f.Family):
         return None
-    if not isinstance(extreme := quantity.statistic, Max | Min) or not (pair := _two_draws(extreme, law.discrete)):
+    if not isinstance(extreme := quantity.statistic, Max | Min) or not (pair := two_draws(extreme, law.discrete)):
         return None
     if set(extreme.args) != {draw for draw, _ in pair}:
         return None
@@ -304,7 +305,10 @@ def of_the_greater_or_lesser(goal: Goal) -> Working | None:
     if not goal.agrees(slope if kind is Le else -slope, law.density(t), domain):
         return None
     lines = (
-        (Factors(*singles), "both must be on that side, and they are independent"),
+        (
+            Factors(*singles),
+            say("both must {} {}, and they are independent", "be at most" if kind is Le else "exceed", t),
+        ),
         (numbers, "substituting"),
         (product, ""),
     )
@@ -323,7 +327,7 @@ def density_from_the_distribution_function(goal: Goal) -> Working | None:
     quantity, written, value = goal.question.quantity, goal.question.written, goal.result.value
     if not isinstance(quantity, PDF) or not isinstance(statistic := quantity.args[0], Expr) or not value.is_number:
         return None
-    if not statistic.has(Max, Min) or not _two_draws(statistic) or not (point := quantity.args[1]).is_Rational:
+    if not statistic.has(Max, Min) or not two_draws(statistic) or not (point := quantity.args[1]).is_Rational:
         return None
     t = goal.letter("tsw")
     chance = goal.question.ask(Probability(Le(written.args[0], t)))
@@ -345,7 +349,7 @@ def given_which_is_the_greater(goal: Goal) -> Working | None:
     if not isinstance(quantity, Expectation) or not isinstance(given := quantity.given, Eq):
         return None
     gap = given.lhs - given.rhs
-    if len(extremes := gap.atoms(Max, Min)) != 1 or not (pair := _two_draws(gap)):
+    if len(extremes := gap.atoms(Max, Min)) != 1 or not (pair := two_draws(gap)):
         return None
     (extreme,), draws = extremes, [draw for draw, _ in pair]
     for own, other in (draws, draws[::-1]) if set(extreme.args) == set(draws) else ():

@@ -15,7 +15,7 @@ from symest.model.quantities import Conditionable, Covariance, Expectation, Vari
 from symest.model.specialise import specialise
 from symest.model.variables import Variable, label_of, variables_in, with_ancestors
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, equations, listing, say
+from symest.results.steps import Equation, Remark, Step, Text, Words, equations, listing, say
 from symest.sampling.moments.centring import is_polynomial
 
 
@@ -41,16 +41,25 @@ def given_as_constants(question: Question) -> Result | None:
 
         return specialise(rewrite(expr, conditioned), {blank: label for label, blank in constants.items()})
 
+    def in_words(reason: Text) -> Text:
+        if isinstance(reason, str):
+            return reason
+        return Words(tuple(part if isinstance(part, str) else restored(part) for part in reason.parts))
+
     def explain() -> Iterator[Step]:
         terms = listing(label.at() for label in design)
         if is_plain(quantity):
-            yield Remark(say("The {} are independent of the rest, so once given they are constants.", terms))
+            yield Remark(
+                say("The {} are independent of the rest, so given them we may treat them as constants.", terms)
+            )
         else:
-            yield Remark(say("Once given, {} can be treated as constant.", terms))
+            yield Remark(
+                say("Everything here is conditional on {}, which we treat as constant.", listing(quantity.given))
+            )
         for step in fixed.explain():
             if isinstance(step, Equation):
                 left = None if step.left is None else restored(step.left)
-                step = replace(step, left=left, right=restored(step.right))
+                step = replace(step, left=left, right=restored(step.right), reason=in_words(step.reason))
             yield step
 
     conditions = tuple(map(restored, fixed.conditions))

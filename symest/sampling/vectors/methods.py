@@ -1,6 +1,7 @@
 """Expectations, covariance matrices, biases and risks of statistics that are written with matrices."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from sympy import Basic, Dummy, Eq, Expr, ImmutableMatrix, MatrixSymbol, Tuple
@@ -31,6 +32,7 @@ from symest.results.records import Question, Result
 from symest.results.steps import Step, equations
 from symest.sampling.vectors.expectations import Expectations
 from symest.sampling.vectors.explain import steps
+from symest.sampling.vectors.listed import through_letters
 
 # A matrix of numbers with more rows and columns than this is not taken entry by entry.
 MAX_EXPANDED = 5
@@ -43,7 +45,15 @@ def of_vectors(question: Question) -> Result | None:
         return _by_definition(question)
     if not isinstance(quantity, MOMENTS) or not has_matrices(quantity) or is_event(quantity.given):
         return None
-    return _with_large_matrices_named(question) or _moment(question)
+    result = _with_large_matrices_named(question) or _moment(question)
+
+    def explain() -> Iterator[Step]:
+        general = None
+        with suppress(Undecided):
+            general = through_letters(_moment, question, result.value)
+        yield from (general or result).explain()
+
+    return replace(result, explain=explain)
 
 
 def _moment(question: Question) -> Result:

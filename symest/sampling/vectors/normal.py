@@ -12,7 +12,6 @@ from sympy import (
     Ge,
     Gt,
     ImmutableMatrix,
-    Inverse,
     Le,
     Lt,
     MatrixSymbol,
@@ -38,13 +37,14 @@ from symest.errors import Undecided
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import CDF, PDF, Distribution, Expectation, Probability, Variance, is_random
-from symest.model.variables import Definition, Variable, label_of, names_within, variables_in
+from symest.model.variables import Variable, label_of, names_within, variables_in
 from symest.model.vectors import VectorNormal
 from symest.results.arithmetic import Arithmetic, figure, relation_to, shown_line, stated
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, equations, say
 from symest.results.unevaluated import Factors, Over, StandardNormalCDF, Terms
 from symest.sampling.vectors.forms import Forms, vanishes
+from symest.sampling.vectors.listed import inverses_worked_out, named_matrices, through_letters
 from symest.sampling.worked_traces import through_the_cycle
 
 MAX_ENTRIES = 8
@@ -61,7 +61,7 @@ def through_one_form(question: Question) -> Result | None:
         if scalar and not variables_in(substitute(quantity, {node: Symbol(name)})) & variables_in(node):
             with suppress(Undecided):
                 return _through(question, node, name)
-    return None
+    return through_letters(through_one_form, question)
 
 
 def _through(question: Question, form: Expr, name: str) -> Result:
@@ -74,7 +74,7 @@ def _through(question: Question, form: Expr, name: str) -> Result:
     # The constants of a law are plain names, so what is made of matrices stands behind one meanwhile.
     blanks = {arg: Symbol(f"{name.lower()}_{k}") for k, arg in enumerate(law.args, 1) if has_matrices(arg)}
     part, back = Variable(name, substitute(law, blanks)), {blank: arg for arg, blank in blanks.items()}
-    found = question.ask(substitute(question.quantity, {form: scale * part}))
+    found = question.ask(found_of := substitute(question.quantity, {form: scale * part}))
     spread = inequality(law.args[-1], question.domain) if not blanks else law.args[-1] > 0
     needed = (spread, *(substitute(c, back) for c in found.conditions))
     conditions = (*forms.algebra.conditions, *(c for c in needed if not question.domain.holds(c)))
@@ -98,11 +98,14 @@ def _through(question: Question, form: Expr, name: str) -> Result:
         if isinstance(law, f.ChiSquared):
             yield from _idempotent(product_of(S.One / scale, square, covariance), law.args[0], question)
         yield Remark(say("{} has the law {}, since {}.", written / scale, law, reason))
+        if isinstance(question.quantity, Expectation | Variance):
+            yield Remark(say("Call that {}, so that the statistic is {}.", part, found_of.args[0]))
+            yield from found.explain()
         if not isinstance(value, Law):
             yield Equation(question.written, value, "from that law")
 
     def in_numbers(numbers: Arithmetic) -> Iterator[Step]:
-        if not (isinstance(law, f.Normal) and _named_matrices(question, form)):
+        if not (isinstance(law, f.Normal) and named_matrices(question, form)):
             return
         values = [matrix_normalise(numbers.value(part), Domain()).value for part in law.args]
         if all(number.is_number for number in values):
@@ -129,13 +132,6 @@ def _idempotent(matrix: Expr, freedom: Expr, question: Question) -> Iterator[Ste
     yield from (replace(line, role="supposition") for line in equations(Trace(name), *cycled, (freedom, "")))
 
 
-def _named_matrices(question: Question, form: Expr) -> dict[Basic, Basic]:
-    """The matrices of numbers in the form that the problem names, each with a symbol of that name."""
-    named = (name for name in names_within(question.written) if isinstance(name, Definition))
-    listed = (name for name in named if isinstance(name.body, ImmutableMatrix) and form.has(name.body))
-    return {name.body: MatrixSymbol(Symbol(name.name), *name.body.shape) for name in listed}
-
-
 def _letters(question: Question) -> list[Symbol]:
     """The names of the form's mean and variance."""
     taken = {name.name for name in names_within(question.written)}
@@ -154,18 +150,15 @@ def _standardised(question: Question, form: Expr) -> Expr | None:
 
 def _by_named_matrices(question: Question, form: Expr, value: Basic) -> Iterator[Step]:
     """A linear form's mean and variance as formulas in the named matrices, with each inverse worked out."""
-    if not (names := _named_matrices(question, form)):
+    if not (names := named_matrices(question, form)):
         return
-    forms, back = Forms([substitute(form, names)], question.domain), {name: x for x, name in names.items()}
+    forms = Forms([substitute(form, names)], question.domain)
     law, (mean, variance) = _linear(forms, label_of(forms.vector).law, question.domain)[0], _letters(question)  # type: ignore[union-attr]
     written = forms.assembled(forms.parts[0])
     yield Remark(say("In terms of {} the statistic is {}.", forms.vector, written))
     words = "That is linear in a normal vector, so it is normal, with mean {} = {} and variance {} = {}."
     yield Remark(say(words, mean, law.mean, variance, law.variance))
-    for inverse in sorted(law.variance.atoms(Inverse), key=str):
-        if isinstance(square := inverse.args[0].xreplace(back).doit(), ImmutableMatrix):
-            yield Equation(inverse.args[0], square, "multiplying out", role="supposition")
-            yield Equation(inverse, square.inv(), "inverting", role="supposition")
+    yield from inverses_worked_out(law.variance, names)
     if (chance := _standardised(question, form)) is not None:
         yield Equation(question.written, chance, "standardising", role="supposition")
     elif not isinstance(value, Law):
