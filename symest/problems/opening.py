@@ -5,7 +5,23 @@ from functools import cached_property
 from itertools import starmap
 from typing import Any
 
-from sympy import Add, And, Basic, Expr, MatrixSymbol, Max, Min, S, Sum, Symbol, Tuple, default_sort_key, powsimp
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Expr,
+    Indexed,
+    MatrixSymbol,
+    Max,
+    Min,
+    Mul,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    default_sort_key,
+    powsimp,
+)
 
 from symest.algebra.expr.binders import mentions, outermost, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -80,6 +96,8 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     steps += _partly_observed(named)
     if counts := sorted(unfold(named).atoms(Distinct), key=str):
         steps.append(Remark(say("Here {} is the number of different values drawn.", counts[0])))
+    if _has_a_mean_of_an_array(Tuple(named, *(name.body for name in problem.definitions))):
+        steps.append(Remark("A bar marks a mean, taken over the subscripts that are replaced by dots."))
     steps += [Remark(_prior_in_words(*prior.args)) for prior in problem.priors]
     return (*steps, *_assumed(problem.context), *_skipped(problem))
 
@@ -93,6 +111,16 @@ def _partly_observed(named: Basic) -> Iterator[Step]:
     sizes = {label.shape for label in seen}
     where = say(", for {} = 1, …, {}", POSITION, seen[0].size) if len(sizes) == 1 and len(seen[0].shape) == 1 else ""
     yield Remark(say("We observe only {}{}.", listing((label.at() for label in seen), " and "), where))
+
+
+def _has_a_mean_of_an_array(formulas: Basic) -> bool:
+    """Whether some total of the terms of an array is divided by a number that its range mentions."""
+    for product in formulas.atoms(Mul):
+        for total in (factor for factor in product.args if isinstance(factor, Sum)):
+            is_of_an_array = isinstance(total.args[0], Indexed) and len(total.args[0].indices) > 1
+            if is_of_an_array and product.as_numer_denom()[1].has(total.args[1][2]):
+                return True
+    return False
 
 
 def _shapes(formulas: Basic) -> Iterator[Step]:

@@ -89,6 +89,8 @@ def explain_proof(claim: Claim, proof: Proof, missing: tuple[Fact, ...] = ()) ->
         yield Remark(say("Suppose also that {}.", listing(fact.statement for fact in missing)))
     yield from citing(lambda: _argument(claim, proof), asked=claim.left) or [
         Equation(claim.left, claim.right, "by definition", claim.relation)
+        if claim.left != claim.right
+        else Remark("Once like terms are collected, the two sides are the same.")
     ]
     for case in proof.small:
         yield Remark(say("The case {} is worked out apart, and agrees.", case))

@@ -10,7 +10,7 @@ from typing import Any
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Mul, Ne, Piecewise, S, Symbol, Tuple, atan, default_sort_key
 
 from symest.algebra.calculus.regions import SWITCHES
-from symest.algebra.expr.binders import fresh_name, mentions, substitute
+from symest.algebra.expr.binders import free_names, fresh_name, mentions, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import has_matrices, is_matrix
@@ -40,6 +40,7 @@ from symest.results.steps import Remark, Step, Text, equations, listing, say
 from symest.results.unevaluated import Bracketed, Terms
 from symest.sampling.joint.enumeration import joint_masses
 from symest.sampling.joint.normal import degree_in_draws, is_jointly_normal
+from symest.sampling.laws.explain import with_sides
 
 # The verdict on an equation, at the same values and under the same facts.
 Decide = Callable[[Claim], Verdict]
@@ -305,10 +306,13 @@ def _term_by_term(parts: list[Expr], context: Context) -> list[tuple[Expr, Text]
     pairs = [(a * b, shaped(Covariance(first, second))) for (a, first), (b, second) in product(*signed)]
     if len(pairs) > MAX_PAIRS:
         return [(S.Zero, "expanding it in the covariances of single draws")]
-    values = (
-        sign * Bracketed(value) if (value := evaluate(pair, context).value).is_Add else sign * value
-        for sign, pair in pairs
-    )
+
+    def value_of(pair: Expr) -> Expr:
+        """Its value, with i = j for i − j = 0."""
+        value = evaluate(pair, context).value
+        return with_sides(value, set(free_names(value)))
+
+    values = (sign * Bracketed(value) if (value := value_of(pair)).is_Add else sign * value for sign, pair in pairs)
     return [
         (Terms(*(sign * pair for sign, pair in pairs)), "covariance is linear in each argument"),
         (Terms(*values), "only the draws that two terms share contribute"),

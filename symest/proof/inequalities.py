@@ -325,7 +325,8 @@ def _by_convexity(gap: Expr, domain: Domain) -> Order | None:
         bend = differentiate(differentiate(curved, x), x)
         if t not in free_names(bend) and interval.is_nonnegative(bend):
             remark = say(
-                "The second derivative by {} is {}, which is never negative.",
+                "{} is a convex function of {}, as its second derivative, {}, is never negative.",
+                substitute(curved.as_independent(x, as_Add=True)[1], {x: statistic, t: mean}),
                 statistic,
                 substitute(bend, {x: statistic}),
             )

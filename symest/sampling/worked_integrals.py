@@ -10,6 +10,7 @@ from sympy import (
     And,
     Dummy,
     Expr,
+    Function,
     Integral,
     Max,
     Min,
@@ -19,6 +20,7 @@ from sympy import (
     Sum,
     Symbol,
     Tuple,
+    apart,
     asin,
     atan,
     binomial,
@@ -158,7 +160,25 @@ def _in_full(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None
     if not is_integral:
         return None
     lines = _by_an_antiderivative(total, value, domain, by_parts=True) or _piece_by_piece(total, value, domain)
-    return lines or _in_another_variable(total, value, domain)
+    return lines or _in_another_variable(total, value, domain) or _by_partial_fractions(total, value, domain)
+
+
+def _by_partial_fractions(total: Integral, value: Expr, domain: Domain) -> Lines | None:
+    """The lines for a rational function with numerical coefficients, through its partial fractions."""
+    integrand, (x, low, high) = total.args
+    constant, varying = integrand.as_independent(x, as_Add=False)
+    if free_names(varying) != {x} or not varying.is_rational_function(x) or varying.has(Function):
+        return None
+    parts, inside = Add.make_args(apart(varying, x)), Case(domain).within(x, low, high).domain
+    primitives = [_of_term(factor_terms(part), x, inside) for part in parts]
+    if not 1 < len(parts) <= MAX_TERMS or None in primitives:
+        return None
+    opened = bind(Integral, Terms(*parts), (x, low, high))
+    first = (opened if constant == 1 else Factors(constant, opened), "partial fractions")
+    if low.is_infinite or high.is_infinite:
+        return [first, (value, say("by the antiderivative {}", Add(*primitives)))]
+    between = Between(Add(*primitives), x, low, high)
+    return [first, (between if constant == 1 else Factors(constant, between), "finding an antiderivative"), (value, "")]
 
 
 def _in_another_variable(total: Integral, value: Expr, domain: Domain) -> Lines | None:
@@ -215,7 +235,17 @@ def _piece_by_piece(total: Integral, value: Expr, domain: Domain) -> Lines | Non
         return [(pieces[0], how), *of_one_total(pieces[0], value, domain)]
     spans = (piece.args for piece in pieces)
     parts = (tidy(integrate(body, x, low, high, domain).value, domain) for body, (x, low, high) in spans)
-    return [(Terms(*pieces), how), (Terms(*parts), "integrating each piece"), (value, "")]
+    values, hints = list(parts), []
+    for place, (piece, own) in enumerate(zip(pieces, values, strict=True), 1):
+        first, why = to_its_value(piece, own, (), domain)[0]
+        if why == "partial fractions":
+            fractions = next(iter(first.atoms(Integral)))
+            hints.append(
+                say("; in piece {}, {} = {}", place, piece.args[0], first.xreplace({fractions: fractions.args[0]}))
+            )
+        elif why == "integrating by parts":
+            hints.append(say("; piece {} by parts, with the antiderivative {}", place, first.args[0]))
+    return [(Terms(*pieces), how), (Terms(*values), say("integrating each piece{}", listing(hints, ""))), (value, "")]
 
 
 def in_pieces(total: Integral, domain: Domain) -> tuple[list[Expr], list[Expr]] | None:
@@ -292,6 +322,8 @@ def _standard_sum(counts: set[Expr], x: Symbol, high: Expr, has_a_power: bool, i
     if not has_a_power:
         if any(isinstance(factor, binomial) and x in free_names(factor.args[0]) for factor in counts):
             return "taking the other factors into the binomial coefficient, and summing by the hockey-stick identity"
+        if counts == {binomial(high, x)}:
+            return f"{shifted}using the binomial theorem for a power of 1 + 1"
         return None if counts else "the formulas for sums of powers"
     divisor = 1 / Mul(*counts)
     if isinstance(divisor, factorial) and (divisor.args[0] - x).is_Integer and high.is_infinite:
@@ -377,14 +409,14 @@ def _has_a_long_expansion(integrand: Expr, x: Symbol) -> bool:
 def _by_powers(integrand: Expr, x: Symbol, domain: Domain) -> list[Expr]:
     """The terms of the integrand multiplied out, with one term for each function of x."""
     constant, varying = integrand.as_independent(x, as_Add=False)
-    apart = (
+    separate = (
         Mul(*(base ** (power * factor.exp) for base, power in factor.base.as_powers_dict().items()))
         if factor.is_Pow and factor.base.is_Mul and all(map(domain.is_positive, factor.base.as_powers_dict()))
         else factor
         for factor in Mul.make_args(varying)
     )
     groups: dict[Expr, Expr] = {}
-    for term in Add.make_args(expand(Mul(*apart))):
+    for term in Add.make_args(expand(Mul(*separate))):
         own, function = term.as_independent(x, as_Add=False)
         groups[function] = groups.get(function, S.Zero) + own
     return [Mul(tidy(constant * own, domain), function) for function, own in groups.items()]

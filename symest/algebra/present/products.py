@@ -109,7 +109,17 @@ def as_grouped_by_hand(product: Expr) -> Expr:
     >>> list(map(as_grouped_by_hand, [(p + 1) * (p**2 - p + 1), p * p**n, p / gamma(p + 1)]))
     [p**3 + 1, p**(n + 1), 1/gamma(p)]
     """
+    product = _with_a_positive_bracket(product)
     return with_differences_of_squares(_with_one_power(_with_the_lower_gamma(_with_a_short_polynomial(product))))
+
+
+def _with_a_positive_bracket(product: Expr) -> Expr:
+    """1/(ln 3 − ln 2) for −1/(ln 2 − ln 3)."""
+    for factor in product.args if product.is_Mul and product.could_extract_minus_sign() else ():
+        base, power = factor.as_base_exp()
+        if base.is_Add and base.is_number and power.is_odd and base.has(log) and Domain().is_negative(base):
+            return Mul(-1, (-base) ** power, *(other for other in product.args if other != factor))
+    return product
 
 
 def _with_a_short_polynomial(product: Expr) -> Expr:

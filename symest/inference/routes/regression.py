@@ -6,7 +6,7 @@ from sympy import Basic, Dummy, Expr, Function, S, Sum, Symbol, Tuple, log, pi
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, readable_indices, sum_over
-from symest.algebra.present.tidy import textbook
+from symest.algebra.present.tidy import length, textbook
 from symest.inference.linear.design import Response, is_vector, responses_of
 from symest.inference.linear.fits import SymbolicFit, with_estimators
 from symest.model import families as f
@@ -135,7 +135,9 @@ def through_the_mean_response(goal: Goal) -> Working | None:
     weights = [[differentiate(side, letter) for letter in (m, b)] for side in sides]
     if is_random(Tuple(*sides)) or any(weight.has(m, b) for pair in weights for weight in pair):
         return None
-    (p, q), (r, s) = ([readable_indices(textbook(ring, ring.form(w))) for w in weights[k]] for k in (0, -1))
+    (p, q), (r, s) = (
+        [readable_indices(min(textbook(ring, ring.form(w)), w, key=_ink)) for w in weights[k]] for k in (0, -1)
+    )
     moments = {Variance(mean): p * r, Variance(slope): q * s, Covariance(mean, slope): p * s + q * r}
     rule = added(*(times(weight, moment) for moment, weight in moments.items() if weight != 0))
     reason = say("since {} = {}", intercept, fit.equations.intercept_from({name: slope}))
@@ -143,6 +145,11 @@ def through_the_mean_response(goal: Goal) -> Working | None:
     return replace(goal, result=replace(goal.result, conditions=(*goal.result.conditions, *needs))).assembled(
         rule, reason
     )
+
+
+def _ink(weight: Expr) -> tuple[bool, int]:
+    """A key that puts x₀ − x̄ before (nx₀ − Σx)/n."""
+    return not weight.is_Add, length(weight)
 
 
 def as_least_squares(goal: Goal) -> Working | None:

@@ -147,14 +147,14 @@ def _last_chain(
     entry: Averaged, trail: list[Any], question: Question, case: Case, value: Expr, has_cases: bool
 ) -> Iterator[Step]:
     """The chain from the quantity through its integral, over the density or chance of what is given, to its value."""
-    lines = _lines(entry, question, case, in_full=not any(isinstance(each, Divided) for each in trail))
+    lines = _lines(entry, question, case, in_full=True)
     divided = next((each for each in trail if isinstance(each, Divided)), None)
     if divided is None and not value.has(Piecewise):
         lines.pop()
     elif divided is not None:
         bottom = with_factorials(tidy(divided.bottom, case.domain), case.domain)
-        first, last = (Over(line, bottom) for line, _ in (lines[0], lines[-1]))
-        lines = [(first, "the conditional law is the joint law divided by this"), (last, lines[-1][1])]
+        lines[0] = lines[0][0], "the conditional law is the joint law divided by this"
+        lines = [(line if bottom == 1 else Over(line, bottom), reason) for line, reason in lines]
     is_general = divided is None and not has_cases and not value.has(Piecewise)
     closing = [] if value.has(Piecewise) else [(value, "")]
     for line in equations(question.written, *lines, *closing):
@@ -249,7 +249,7 @@ def _the_limits(change: Changed, last: Averaged) -> Iterator[Step]:
     conditions = change.pieces[0].region.conditions
     bounds = strongest([each for each in conditions if each.has(x) and not isinstance(each, Whole)], Domain())
     if change.value.is_Symbol and Tuple(low, high).has(change.value) and 0 < len(bounds) <= MAX_SHOWN:
-        words = "To stay in the support we then need {}, so {} runs from {} to {}."
+        words = "To stay in the support we need {}, so {} runs from {} to {}."
         yield Remark(say(words, listing(bounds, " and "), x, low, high))
 
 

@@ -1,6 +1,7 @@
 """The worked steps of a result, from the trail that its computation left."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -35,16 +36,17 @@ from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.normal_form.normal import is_zero
-from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
+from symest.errors import SymestError
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
 from symest.model.law import Law
-from symest.model.quantities import Expectation, Probability, is_random
+from symest.model.quantities import Distribution, Expectation, Probability, is_random
 from symest.model.sequences import Sequence
-from symest.model.variables import label_of, variables_in
+from symest.model.variables import draws_in, label_of, stated_law, variable_of, variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Remark, Step, Words, equations, listing, say
 from symest.results.unevaluated import Between, Factors, Over, Terms, Unevaluated, plain
@@ -71,6 +73,7 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
         bounds, needed = (strongest(own, question.domain) for own in ([total.where], total.conditions))
         strict = (c.strict if isinstance(c, Ge | Le) and Ne(*c.args, evaluate=False) in needed else c for c in bounds)
         yield Remark(say("Suppose that {}.", readable_indices(And(*strict))))
+    yield from _laws_of_terms(trail, question)
     steps = _with_the_tower_rule(list(told(_with_subject(trail, question), case, direct)), trail, question, value, case)
     yield from steps
     start = next((step.left for step in reversed(steps) if isinstance(step, Equation) and step.left is not None), None)
@@ -91,6 +94,20 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
         yield from equations(question.written, *_as_a_product(trail, value, case), (value, ""))
     elif steps:
         yield Equation(question.written, value, other_cases(question, value))
+
+
+def _laws_of_terms(trail: Trail, question: Question) -> Iterator[Step]:
+    """The law of one term, for each total of a function of continuous draws that the trail gives a gamma law."""
+    for entry in dict.fromkeys(entry for entry in trail if isinstance(entry, Introduced)):
+        factor, total = entry.meaning.as_independent(*entry.meaning.atoms(Sum), as_Add=False)
+        if not (isinstance(entry.law, f.Gamma) and isinstance(total, Sum) and len(total.args) == 2):
+            continue
+        term = substitute(total.args[0], {total.args[1][0]: S.One})
+        if len(draws := draws_in(term)) != 1 or term.has(Sum) or linear(term, *draws):
+            continue
+        if not isinstance(stated_law(*draws), f.Normal) and variable_of(*draws).iid:
+            with suppress(SymestError):
+                yield from question.ask(Distribution(-term if factor.could_extract_minus_sign() else term)).explain()
 
 
 def _with_the_tower_rule(steps: list[Step], trail: Trail, question: Question, value: Basic, case: Case) -> list[Step]:

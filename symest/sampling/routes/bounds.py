@@ -47,7 +47,10 @@ def interval_of(event: Boolean, domain: Domain) -> Interval | None:
     if not isinstance(event, Eq | Gt | Ge | Lt | Le):
         return None
     event = event if is_random(event.lhs) else event.reversed
-    statistic, end = (event.lhs - event.rhs, S.Zero) if is_random(event.rhs) else event.args
+    statistic, end = event.args
+    if is_random(end):
+        end = Add(*(term for term in Add.make_args(end - statistic) if not is_random(term)))
+        statistic = event.lhs - event.rhs + end
     strict = (isinstance(event, Gt | Lt),) * 2
     if isinstance(statistic, Abs) and isinstance(event, Lt | Le):
         return around(statistic.args[0], end, strict)

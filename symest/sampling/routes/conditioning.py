@@ -162,6 +162,25 @@ def of_a_share(goal: Goal) -> Working | None:
     return [remark, Equation(written, goal.result.value, say("dividing by {}", sample.size))]
 
 
+def of_a_beta_share(goal: Goal) -> Working | None:
+    """The variance of a part of a total of independent gamma draws over the whole, from its beta law."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Variance) or quantity.given is not None:
+        return None
+    if not all(map(is_random, quantity.statistic.as_numer_denom())):
+        return None
+    if not all(variable.iid and isinstance(variable.law, f.GammaKind) for variable in variables_in(quantity)):
+        return None
+    found = goal.question.ask(Distribution(written.statistic))
+    if not isinstance(law := found.value, f.Beta):
+        return None
+    a, b = law.args
+    formula = Over(Factors(a, b), Factors(Raised(a + b, 2), a + b + 1))
+    if not goal.agrees(formula, goal.result.value):
+        return None
+    return [found, *equations(written, (formula, say("the variance of {}", law)), (goal.result.value, ""))]
+
+
 def _is_the_total(total: Basic, sample: Variable) -> bool:
     return (
         isinstance(total, Sum)

@@ -90,7 +90,7 @@ def _without_replacement(statistic: Expr, rank: Expr, power: Expr, run: FromARun
 
     def ways(more: int) -> Expr:
         sides = ((t - 1 + more, rank - 1 + more), (m - t, n - rank))
-        return Factors(*(binomial(*side, evaluate=False) for side in sides))
+        return Factors(*(binomial(*side, evaluate=False) for side in sides[: 1 if rank == n else 2]))
 
     def total(term: Expr) -> Expr:
         return sum_over(term, t, rank, m - n + rank)
@@ -100,6 +100,8 @@ def _without_replacement(statistic: Expr, rank: Expr, power: Expr, run: FromARun
 
     words = "{} = {} when one draw is {}, with {} of the others below it and {} above. So {} = {}."
     story = say(words, statistic, t, t, rank - 1, n - rank, Probability(Eq(statistic, t)), Over(ways(0), samples))
+    summed: Expr
+    counted: Expr
     summed, counted = Factors(rank, total(ways(1))), Factors(rank, closed(1))
     absorbed = say("taking {} into the first coefficient", t)
     if power == 2:
@@ -110,10 +112,11 @@ def _without_replacement(statistic: Expr, rank: Expr, power: Expr, run: FromARun
     identity = Eq(
         Sum(Factors(binomial(t, a), binomial(c - t, b)), (t, a, c - b)), binomial(c + 1, a + b + 1), evaluate=False
     )
+    story = story if rank == n else say("{} We use the identity {}.", story, identity)
     return story, [
         (Over(total(Factors(t**power, ways(0))), samples), "the definition of expectation"),
         (Over(summed, samples), absorbed),
-        (Over(counted, samples), say("by the identity {}", identity)),
+        (Over(counted, samples), "the hockey-stick identity" if rank == n else "by that identity"),
     ]
 
 

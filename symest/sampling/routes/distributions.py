@@ -219,19 +219,6 @@ def sum_by_generating_function(goal: Goal) -> Working | None:
     ]
 
 
-def from_the_law_of_a_term(goal: Goal) -> Working | None:
-    """The law of a total of a function of each draw: that of one term first, and then the method's own steps."""
-    if not goal.is_asked or not _is_a_law(goal):
-        return None
-    factor, total = scaled(goal.question.quantity.statistic)
-    if not isinstance(total, Sum) or len(total.args) != 2:
-        return None
-    term = substitute(total.args[0], {total.args[1][0]: S.One})
-    if not (found := only_draw(term)) or found[0] == term or isinstance(found[1], f.Normal) or found[1].discrete:
-        return None
-    return [goal.question.ask(Distribution(-term if factor.could_extract_minus_sign() else term)), goal.result]
-
-
 def _generating(draw: Expr, t: Symbol, goal: Goal) -> Expr:
     return main_case(goal.question.ask(Expectation(exp(t * draw))).value)[0]
 

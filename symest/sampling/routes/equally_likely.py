@@ -128,8 +128,10 @@ def of_one_rank(goal: Goal) -> Working | None:
     if (found := _event_in_a_run(goal)) is None or (side := _one_side(found[1])) is None:
         return None
     (sample, n, least, m), statistic, (t, is_above) = found[0], found[1].statistic, side
-    if not isinstance(statistic, Median | OrderStatistic) or label_of(statistic.term) != sample:
+    if not isinstance(statistic, Median | OrderStatistic | Minimum | Maximum) or label_of(statistic.term) != sample:
         return None
+    if isinstance(statistic, Minimum | Maximum):
+        return None if sample.iid else _all_on_one_side(goal, found[0], statistic, t, is_above)
     rank, j = (n + 1) / 2 if isinstance(statistic, Median) else statistic.rank, goal.letter("jkr")
     if not rank.is_Integer or not 0 < (below := t - least + 1) < m:
         return None
@@ -142,6 +144,17 @@ def of_one_rank(goal: Goal) -> Working | None:
     remark = say(story, "fewer than" if is_above else "at least", rank, n, below, t)
     law = "binomial" if sample.iid else "hypergeometric"
     return _ending_at_the_value(goal, [remark], (sum_over(term, j, low, high), f"that number is {law}"))
+
+
+def _all_on_one_side(goal: Goal, run: FromARun, extreme: Expr, t: Expr, is_above: bool) -> Working | None:
+    """A tail of an extreme without replacement, from the samples that lie wholly above `t`, or wholly not."""
+    (_, n, least, m), is_least = run, isinstance(extreme, Minimum)
+    count = least + m - 1 - t if is_least else t - least + 1
+    chance = Over(_ways(count, n), _ways(m, n))
+    words = "all {} draws come from the {} values that are {} {}"
+    how = say(words, n, count, "above" if is_least else "at most", t)
+    line = (chance, how) if is_above == is_least else (Terms(1, -chance), say("for the complement, {}", how))
+    return _ending_at_the_value(goal, [], line) if 0 < count < m else None
 
 
 def of_the_distinct_values(goal: Goal) -> Working | None:
@@ -204,7 +217,7 @@ def of_a_few_kinds(goal: Goal) -> Working | None:
         return None
     (sample,), interval = variables_in(quantity), interval_of(quantity.statistic, goal.domain)
     law, n = sample.law, sample.size
-    if interval is None or sample.replace_draws or law is None or len(rows := law.outcomes() or ()) != 3:
+    if interval is None or sample.replace_draws or n is None or law is None or len(rows := law.outcomes() or ()) != 3:
         return None
     (factor, total), members = scaled(interval.statistic), law.population_size()
     if (

@@ -1,6 +1,7 @@
 """Probabilities by the textbook's routes: standardising, the integral or sum over the event, and the complement."""
 
 from dataclasses import replace
+from itertools import combinations
 
 from sympy import (
     Abs,
@@ -14,6 +15,7 @@ from sympy import (
     Lt,
     Mul,
     Not,
+    Or,
     Piecewise,
     S,
     Sum,
@@ -40,7 +42,7 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import TooLarge
 from symest.model import families as f
 from symest.model.families.formulas import LawByFormula
-from symest.model.quantities import Distribution, Expectation, Probability
+from symest.model.quantities import Distribution, Expectation, Probability, is_random
 from symest.model.variables import Definition, Variable, draws_in, unfold, variables_in
 from symest.results.steps import Equation, Remark, equations, say
 from symest.results.unevaluated import Over, Raised, StandardNormalCDF, Terms, plain
@@ -123,6 +125,48 @@ def without_an_idle_bound(goal: Goal) -> Working | None:
     if not goal.agrees(found.value, goal.result.value):
         return None
     return [found, *equations(goal.question.written, (single, "this event implies the rest"), (goal.result.value, ""))]
+
+
+def of_a_ratio_of_variances(goal: Goal) -> Working | None:
+    """The chance for a multiple of an F variable, which is the ratio with each side over its own mean."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Probability) or quantity.given is not None:
+        return None
+    if (interval := interval_of(written.statistic, goal.domain)) is None:
+        return None
+    sides = [Mul(*filter(is_random, Mul.make_args(side))) for side in interval.statistic.as_numer_denom()]
+    samples = variables_in(quantity)
+    if 1 in sides or len(samples) != 2 or not all(v.iid and isinstance(v.law, f.Normal | f.GammaKind) for v in samples):
+        return None
+    top, bottom = (goal.question.ask(Expectation(side)).value for side in sides)
+    scale = tidy(bottom / top * sides[0] / sides[1] / interval.statistic, goal.domain)
+    if scale == 1 or not goal.domain.is_positive(scale):
+        return None
+    standard = scale * interval.statistic
+    if not isinstance(goal.question.ask(Distribution(standard)).value, f.FisherF):
+        return None
+    ends = (end if end.is_infinite else tidy(scale * end, goal.domain) for end in (interval.low, interval.high))
+    found = goal.question.ask(rescaled := Probability(interval.about(standard, *ends)))
+    if not (goal.agrees(found.value, goal.result.value) or _has_the_same_digits(found.value, goal.result.value)):
+        return None
+    return [found, *equations(written, (rescaled, say("multiplying by {}", scale)), (goal.result.value, ""))]
+
+
+def of_separate_events(goal: Goal) -> Working | None:
+    """The chance that one statistic lies in one of a few intervals that do not meet, as the sum of their chances."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Probability) or quantity.given is not None or not isinstance(written.statistic, Or):
+        return None
+    parts = [part for event in written.statistic.args if (part := interval_of(event, goal.domain))]
+    if len(parts) < len(written.statistic.args) or len({part.statistic for part in parts}) > 1:
+        return None
+    if not all(_is_below(a, b, goal.domain) or _is_below(b, a, goal.domain) for a, b in combinations(parts, 2)):
+        return None
+    return goal.assembled(Terms(*map(Probability, written.statistic.args)), "the events are disjoint")
+
+
+def _is_below(first: Interval, second: Interval, domain: Domain) -> bool:
+    return not (first.high.is_infinite or second.low.is_infinite) and domain.is_positive(second.low - first.high)
 
 
 def outside_an_interval(goal: Goal) -> Working | None:
@@ -313,11 +357,12 @@ def _standardised(interval: Interval, law: f.Normal, goal: Goal, domain: Domain,
     ]
     chance = below[1] if below[0] == 0 else Terms(below[1], -below[0])
     is_reflected = any(end.is_finite is not False and end.could_extract_minus_sign() for end in ends)
-    name = Symbol("Phi")
+    is_an_upper_tail, name = is_reflected and ends[1] is S.Infinity, Symbol("Phi")
     return [
         *lines,
         (chance, say("{} is the distribution function of {}", name, f.Normal.of(0, 1))),
-        (plain(chance), "by symmetry" if is_reflected else ""),
+        *([(StandardNormalCDF(-ends[0]), "by symmetry")] if is_an_upper_tail else []),
+        (plain(chance), "by symmetry" if is_reflected and not is_an_upper_tail else ""),
     ]
 
 

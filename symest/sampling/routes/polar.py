@@ -41,8 +41,8 @@ def in_polar_coordinates(goal: Goal) -> Working | None:
     return [opening, *(replace(line, role="supposition") for line in chain)]
 
 
-def _under_normal_laws(radial: Expr, law: f.Normal, r: Symbol, angle: Symbol, goal: Goal) -> Lines | None:
-    if law.mean != 0:
+def _under_normal_laws(radial: Expr, law: f.Family, r: Symbol, angle: Symbol, goal: Goal) -> Lines | None:
+    if not isinstance(law, f.Normal) or law.mean != 0:
         return None
     density = exp(-(r**2) / (2 * law.variance)) / (2 * pi * law.variance)
     inner = bind(Integral, Factors(radial, density, r), (r, S.Zero, S.Infinity))
@@ -59,10 +59,10 @@ def _over_a_square(radial: Expr, law: f.Family, r: Symbol, angle: Symbol, goal: 
     if not isinstance(law, f.Uniform) or low not in (0, -side):
         return None
     reach, triangles = Dummy(positive=True), 2 if low == 0 else 8
-    weights = coefficients(expand(integrate(radial * r, r, S.Zero, reach, goal.domain.given(reach > 0)).value), reach)
-    if not weights:
+    terms = coefficients(expand(integrate(radial * r, r, S.Zero, reach, goal.domain.given(reach > 0)).value), reach)
+    if not terms:
         return None
-    weights = [tidy(2 * weight * side ** (k - 2), goal.domain) for k, weight in enumerate(weights)]
+    weights = [tidy(2 * weight * side ** (k - 2), goal.domain) for k, weight in enumerate(terms)]
     limits = (angle, S.Zero, pi / 4)
     inner = bind(Integral, Factors(radial, r), (r, S.Zero, side / cos(angle)))
     why = say(

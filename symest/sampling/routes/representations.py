@@ -2,18 +2,19 @@
 
 from dataclasses import replace
 
-from sympy import Add, Dummy, Expr, S, Sum, Tuple, floor, sqrt
+from sympy import Add, Dummy, Expr, Piecewise, S, Sum, Tuple, floor, sqrt
 from sympy.functions.combinatorial.numbers import stirling
 
 from symest.algebra.expr.binders import free_names, outermost, substitute, sum_over
 from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.algebra.present.tidy import tidy
 from symest.model import families as f
 from symest.model.families.noncentral import NoncentralChiSquared, NoncentralT
 from symest.model.quantities import Expectation, Probability, Variance, is_random
 from symest.model.sequences import Sequence
-from symest.model.variables import Definition, variables_in
+from symest.model.variables import Definition, variable_of, variables_in
 from symest.results.steps import Remark, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 from symest.sampling.routes.bounds import interval_of
@@ -139,6 +140,39 @@ def by_the_tails(goal: Goal) -> Working | None:
     how = "the mean of a count is the sum of its tail probabilities"
     lines = (sum_over(tail, k, 1, high), how), first, *rest[:-1], (goal.result.value, rest[-1][1])
     return [*equations(written, *lines)]
+
+
+def by_the_tails_of_an_extreme(goal: Goal) -> Working | None:
+    """The mean of the greatest or the least of independent counts, where that is left as a sum."""
+    quantity, value = goal.question.quantity, goal.result.value
+    if not isinstance(quantity, Expectation) or quantity.given is not None or not value.has(Sum):
+        return None
+    if not isinstance(extreme := quantity.statistic, Maximum | Minimum):
+        return None
+    draw = substitute(extreme.term, {extreme.index: S.One})
+    if not (found := only_draw(draw)) or found[0] != draw or not found[1].discrete or not variable_of(draw).iid:
+        return None
+    (low, high), k, is_greatest = found[1].support(), goal.letter("kjt"), isinstance(extreme, Maximum)
+    if low not in (0, 1):
+        return None
+    inside = goal.domain.given(Whole(k), k >= 1, *([] if high.is_infinite else [k <= high]))
+    single = Probability(draw < k if is_greatest else draw >= k)
+    powers = (
+        Raised(base, extreme.size) for base in (single, tidy(inside.refine(goal.question.ask(single).value), inside))
+    )
+    general, numbers = (sum_over(Terms(1, -power) if is_greatest else power, k, 1, high) for power in powers)
+    if numbers.has(Piecewise) or not goal.agrees(numbers, value):
+        return None
+    tails = sum_over(Probability(goal.question.written.statistic >= k), k, 1, high)
+    return [
+        *equations(
+            goal.question.written,
+            (tails, "the mean of a count is the sum of its tail probabilities"),
+            (general, "the draws are independent"),
+            (numbers, "from the distribution function of one draw"),
+            (value, "simplifying the sum"),
+        )
+    ]
 
 
 def of_a_noncentral_draw(goal: Goal) -> Working | None:

@@ -53,9 +53,7 @@ def given_as_constants(question: Question) -> Result | None:
                 say("The {} are independent of the rest, so given them we may treat them as constants.", terms)
             )
         else:
-            yield Remark(
-                say("Everything here is conditional on {}, which we treat as constant.", listing(quantity.given))
-            )
+            yield Remark(say("Everything here is conditional on {}, which we treat as constant.", listing(design)))
         for step in fixed.explain():
             if isinstance(step, Equation):
                 left = None if step.left is None else restored(step.left)
