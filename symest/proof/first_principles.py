@@ -134,6 +134,6 @@ def _by_deviations(moment: Expr) -> list[Line]:
     return [
         _definition(moment),
         (Expectation(_product(*sides)), LINEAR),
-        (_total(averaged), "multiplying out, and using linearity again"),
+        (_total(averaged), "multiplying out, and using linearity again" if pairs[1:] else "constant factors come out"),
         (Add(*(weight * Covariance(x, y).canonical() for weight, x, y in pairs)), "by the definitions"),
     ]

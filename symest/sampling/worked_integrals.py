@@ -159,8 +159,22 @@ def _in_full(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None
             return [*lines, (value, "")]
     if not is_integral:
         return None
-    lines = _by_an_antiderivative(total, value, domain, by_parts=True) or _piece_by_piece(total, value, domain)
-    return lines or _in_another_variable(total, value, domain) or _by_partial_fractions(total, value, domain)
+    lines = _by_an_antiderivative(total, value, domain, by_parts=True)
+    for way in (_over_one_half, _piece_by_piece, _in_another_variable, _by_partial_fractions):
+        lines = lines or way(total, value, domain)
+    return lines
+
+
+def _over_one_half(total: Integral, value: Expr, domain: Domain) -> Lines | None:
+    """The lines for an even function with |x| in it, through twice its integral over the positive half."""
+    integrand, (x, low, high) = total.args
+    if low != -high or not integrand.has(Abs(x)) or substitute(integrand, {x: -x}) != integrand:
+        return None
+    half = bind(Integral, integrand.xreplace({Abs(x): x}), (x, S.Zero, high))
+    if not (lines := _in_full(half, value / 2, domain)):
+        return None
+    doubled = [(Factors(2, line), reason) for line, reason in [(half, "the integrand is even"), *lines[:-1]]]
+    return [*doubled, (value, lines[-1][1])]
 
 
 def _by_partial_fractions(total: Integral, value: Expr, domain: Domain) -> Lines | None:

@@ -15,6 +15,10 @@ BETWEEN = "B = m sum_{i=1}^a (Ybar_{i.} - Ybar_{..})^2 / (a - 1); assume a >= 2;
 WITHOUT = SAMPLE + "Population(size=N, mean=mu, variance=v) without replacement; "
 NEVER = ["withheld", "which draws coincide", "the statistic is"]
 LAKE = "Y_0 ~ N(0, 1/(1 - r^2)); e_1, ..., e_n ~ N(0, 1); Y_t = r Y_{t-1} + e_t for t = 1, ..., n; assume -1 < r < 1; "
+DESIGN = (
+    "X = ((1, 0), (1, 1), (1, 2), (1, 2), (1, 4), (1, 3)); b in R^2; u in R^6 ~ Normal(0, s^2 I); Y = X b + u; "
+    "r = Y - X OLS(b); "
+)
 CASES = [
     ("X ~ Mass(c/2^x, x = 1, 2, ...); find c; find P(X > 3)", ["(c/2)/(1 − 1/2)", "P(X > 3) = 1/8"], ["c/8"]),
     ("(X, Y) ~ Density(c x y, 0 < x < y < 2); find c", ["cxy dx dy", "0 < x < y < 2"], []),
@@ -69,7 +73,7 @@ CASES = [
     (SAMPLE + "Gamma(a, scale = b); find Limit(svar(X)/mean(X), n)", ["the limit is Var(X₁)"], ["E(X₁²)"]),
     (SAMPLE + "N(mu, s^2); assume n > 3; find E(1/svar(X))", ["Cochran"], ["Z ="]),
     (WITHOUT + "find Var(mean(X))", ["their total would be fixed", "counting the pairs"], []),
-    (GROUPS + BETWEEN + "find E(B)", ["summing the cross terms", "= t² + s²/m", "the squared means cancel"], []),
+    (GROUPS + BETWEEN + "find E(B)", ["summing the cross terms", "= t² + s²/m", "their squares contribute"], []),
     (GROUPS + BETWEEN + "find Var(B)", ["(a − 1)B/(mt² + s²) ~ χ²(a − 1)"], []),
     ("(X, Y) ~ Mass((0, 1): 1/4, (1, 1): 1/4, (1, 2): 1/2); find Var(X/Y)", ["X/Y probability", "shortcut"], []),
     ("X ~ Binomial(8, 0.3); find P(X = 2)", ["C(8, 2)·0.3²·0.7⁶"], []),
@@ -128,6 +132,20 @@ CASES = [
         ["each variable stands for its limit in law"],
         [],
     ),
+    ("X_1, ..., X_9 ~ DiscreteUniform(1, 5); find Cov(min(X), max(X))", ["ab((b − a + 1)⁹"], ["joint table"]),
+    ("X_1, ..., X_5 ~ Population(1, ..., 30) without replacement; find Var(median(X))", ["C(32, 7)"], ["table"]),
+    ("U, V ~ Uniform(-1, 1); find E(sqrt(U^2 + V^2))", ["polar coordinates", "8 triangles"], []),
+    (SAMPLE + "N(m, s^2); assume n > 3; find E(mean(X)/sqrt(svar(X)))", ["E(X̄) E(1/S)"], ["In these terms"]),
+    ("X_1, ..., X_9 ~ N(0, 4); Y_1, ..., Y_7 ~ N(0, 9); find P(svar(X)/svar(Y) > 1)", ["F(8, 6) ≤ 9/4"], ["density"]),
+    ("X ~ Density(1/(log(3/2) x (x + 1)), 1 < x < 3); find E(1/X)", ["1/x² + 1/(x + 1) − 1/x"], []),
+    ("X ~ Geometric(p); find P(X = 2 or X = 3)", ["the events are disjoint"], []),
+    (SAMPLE + "Rayleigh(s); find E(1/sum(X^2))", ["one-to-one", "That is the density of Exponential"], []),
+    (SAMPLE + "Moments(m, v); B_1, ..., B_n ~ Population(X); find Var(mean(B) | X)", ["Var(Bᵢ | X) ="], ["Var(Bᵢ) ="]),
+    ("prove binomial(m, r) + binomial(m, r + 1) = (m + 1)!/((r + 1)! (m - r)!)", ["Proved", "one denominator"], ["≠"]),
+    ("random X_1, ..., X_n; assume X_i identically distributed; prove Var(mean(X)) <= Var(X_1)", ["Proved"], []),
+    ("random X_1, ..., X_n; prove Var(mean(X)) <= Var(X_1)", [], ["Proved"]),
+    (DESIGN + "find E(OLS(b)' OLS(b)/(r' r))", ["they are independent", "(b₁² + b₂²)/(2s²) + 1/3"], []),
+    (DESIGN + "find E(Y' Y/(r' r))", [], ["they are independent"]),
 ]
 
 

@@ -28,6 +28,8 @@ from symest.sampling.finite.survey import survey
 MAX_ROWS, MAX_ACROSS, MAX_TERMS = 30, 10, 16
 LONG = 10**12  # a denominator that is too long to show in a table
 SHORT = 16  # the most ink in a probability that is shown in a sum
+BY_ADDING = "adding the probabilities of the samples"
+GIVEN = "; each probability is divided by that of the condition"
 _GAP = "…"
 
 
@@ -136,9 +138,9 @@ def _counted(question: Question, rows: Joint, shown: Sequence[Basic], given: Any
         return "the law of one draw"
     alike = len({probability for _, probability in samples}) == 1
     kind = f"the {len(samples)} {'equally likely' if alike else 'possible'} samples"
-    how = "" if alike or given is not None or not draws[1:] else _how_likely(unfolded)
+    how = "" if alike or not draws[1:] else _how_likely(unfolded) if given is None else GIVEN
     yield _listing_of(samples, (*draws, *shown), alike, say("{}{}{}", kind, within, how))
-    return f"counting {kind}" if alike else "adding the probabilities of the samples"
+    return f"counting {kind}" if alike else BY_ADDING
 
 
 def _how_likely(statistics: tuple[Basic, ...]) -> str:
@@ -292,13 +294,16 @@ def _probability(question: Question, rows: Joint, value: Expr) -> Iterator[Step]
         yield Equation(question.written, value, reason)
         return
     if isinstance(reason, str) and reason.startswith("counting"):
-        yield Equation(question.written, value, f"{reason} that meet the condition")
+        yield Equation(question.written, value, "the share of those in which it happens")
+        return
+    if reason == BY_ADDING:
+        yield Equation(question.written, value, "adding the conditional probabilities of those in which it happens")
         return
     ratio = Over(Probability(event & given), Probability(given))
     yield from equations(
         question.written,
         (ratio, "the definition of conditional probability"),
-        (Over(rows.total(0), rows.chance), "each is a sum of the probabilities of samples, before conditioning"),
+        (Over(rows.total(0), rows.chance), reason),
         (value, ""),
     )
 

@@ -87,6 +87,7 @@ ROUTES: tuple[Route, ...] = (
     two_draws.over_a_region,
     two_draws.covariance_by_the_shortcut,
     two_draws.of_the_greater_or_lesser,
+    totals.of_a_line_and_a_logarithm,
     totals.of_a_rescaled_draw,
     moments.where_it_is_finite,
     moments.of_one_draw,

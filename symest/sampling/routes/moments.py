@@ -88,7 +88,9 @@ def of_one_draw(goal: Goal) -> Working | None:
     is_summed = law.discrete and span.is_Integer and span < MAX_SUMMED and not function.has(*BINDERS, Piecewise)
     if (coefficients(function, x) is None and not is_summed) or (isinstance(law, f.Mass) and law.step != 1):
         return None
-    if not goal.is_asked and not isinstance(law, LawByFormula) and not value.has(*INFINITIES):
+    # The tables of families have means and variances, and the higher moments of a few laws.
+    is_tabled = function == x or law.discrete or isinstance(law, f.Normal | f.GammaKind | f.Uniform | f.Beta)
+    if not goal.is_asked and is_tabled and not isinstance(law, LawByFormula) and not value.has(*INFINITIES):
         name = "mean" if isinstance(quantity, Expectation) else "variance"
         is_square = function == x**2 and isinstance(quantity, Expectation)
         of_square = (

@@ -1,6 +1,6 @@
 """Moments of totals, products and squares, from the means and variances of what they are made of."""
 
-from sympy import Add, Dummy, Expr, Mul, Product, S, Sum, Tuple
+from sympy import Add, Dummy, Expr, Mul, Product, S, Sum, Tuple, log
 
 from symest.algebra.expr.binders import outermost, readable_indices, substitute
 from symest.algebra.normal_form.normal import normalise
@@ -209,6 +209,20 @@ def of_a_squared_estimator(goal: Goal) -> Working | None:
     if power != 2 or not base.has(Sum) or not is_linear(base):
         return None
     return goal.assembled(times(factor, Terms(Variance(square.base), Raised(Expectation(square.base), 2))), SQUARE)
+
+
+def of_a_line_and_a_logarithm(goal: Goal) -> Working | None:
+    """The mean of a linear statistic plus logarithms of such, term by term, with constants out of the logarithms."""
+    if not _is_a_plain(goal, Expectation) or not (statistic := goal.question.written.statistic).is_Add:
+        return None
+    terms = []
+    for factor, core in map(scaled, statistic.as_ordered_terms()):
+        inner, argument = scaled(core.args[0]) if isinstance(core, log) else (S.One, core)
+        if not (core == 1 or is_linear(argument)) or not goal.domain.is_positive(inner):
+            return None
+        own = log(argument) if isinstance(core, log) else core
+        terms += [factor * log(inner), factor if core == 1 else times(factor, Expectation(own))]
+    return goal.assembled(added(*terms), "expectation is linear") if any(map(is_random, statistic.atoms(log))) else None
 
 
 def of_a_rescaled_draw(goal: Goal) -> Working | None:
