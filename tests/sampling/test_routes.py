@@ -134,7 +134,7 @@ CASES = [
     ),
     ("X_1, ..., X_9 ~ DiscreteUniform(1, 5); find Cov(min(X), max(X))", ["ab((b − a + 1)⁹"], ["joint table"]),
     ("X_1, ..., X_5 ~ Population(1, ..., 30) without replacement; find Var(median(X))", ["C(32, 7)"], ["table"]),
-    ("U, V ~ Uniform(-1, 1); find E(sqrt(U^2 + V^2))", ["polar coordinates", "8 triangles"], []),
+    ("U, V ~ Uniform(0, 3); find E(sqrt(U^2 + V^2))", ["polar coordinates", "two halves"], []),
     (SAMPLE + "N(m, s^2); assume n > 3; find E(mean(X)/sqrt(svar(X)))", ["E(X̄) E(1/S)"], ["In these terms"]),
     ("X_1, ..., X_9 ~ N(0, 4); Y_1, ..., Y_7 ~ N(0, 9); find P(svar(X)/svar(Y) > 1)", ["F(8, 6) ≤ 9/4"], ["density"]),
     ("X ~ Density(1/(log(3/2) x (x + 1)), 1 < x < 3); find E(1/X)", ["1/x² + 1/(x + 1) − 1/x"], []),

@@ -20,7 +20,7 @@ from symest.sampling.worked_kernels import Lines
 
 
 def in_polar_coordinates(goal: Goal) -> Working | None:
-    """For two like draws that are centred normal, or uniform on a square with its corner or its centre at 0."""
+    """For two like draws that are centred normal, or uniform on a square with a corner at 0."""
     quantity, value = goal.question.quantity, goal.result.value
     if not isinstance(quantity, Expectation) or quantity.given is not None or value.has(Enclosed, Piecewise):
         return None
@@ -56,18 +56,16 @@ def _under_normal_laws(radial: Expr, law: f.Family, r: Symbol, angle: Symbol, go
 def _over_a_square(radial: Expr, law: f.Family, r: Symbol, angle: Symbol, goal: Goal) -> Lines | None:
     """The lines over one triangle of the square, where the inner integral is a polynomial in its upper limit."""
     low, side = law.support()
-    if not isinstance(law, f.Uniform) or low not in (0, -side):
+    if not isinstance(law, f.Uniform) or low != 0:
         return None
-    reach, triangles = Dummy(positive=True), 2 if low == 0 else 8
+    reach = Dummy(positive=True)
     terms = coefficients(expand(integrate(radial * r, r, S.Zero, reach, goal.domain.given(reach > 0)).value), reach)
     if not terms:
         return None
     weights = [tidy(2 * weight * side ** (k - 2), goal.domain) for k, weight in enumerate(terms)]
     limits = (angle, S.Zero, pi / 4)
     inner = bind(Integral, Factors(radial, r), (r, S.Zero, side / cos(angle)))
-    why = say(
-        "the density is {}, and the square is {} triangles that give the same integral", (side - low) ** -2, triangles
-    )
+    why = say("the density is {}, and the two halves of the square give the same integral", side**-2)
     powers = added(*(weight / cos(angle) ** k for k, weight in enumerate(weights)))
     primitive = added(*(times(weight, _of_a_secant(k, angle)) for k, weight in enumerate(weights) if weight != 0))
     return [

@@ -99,7 +99,7 @@ def _through(question: Question, form: Expr, name: str) -> Result:
             yield from _idempotent(product_of(S.One / scale, square, covariance), law.args[0], question)
         yield Remark(say("{} has the law {}, since {}.", written / scale, law, reason))
         if isinstance(question.quantity, Expectation | Variance):
-            yield Remark(say("Call that {}, so that the statistic is {}.", part, found_of.args[0]))
+            yield Remark(say("Call that {}. We need {}.", part, found_of))
             yield from found.explain()
         if not isinstance(value, Law):
             yield Equation(question.written, value, "from that law")
