@@ -43,6 +43,7 @@ class Attempt:
     send: Callable[..., None]
     lost: dict[Any, str] = field(default_factory=dict)
     kept: frozenset[Hashable] = frozenset()
+    parts: dict[Any, Any] = field(default_factory=dict)  # those that this attempt has handed over
 
     def begin(self, key: Hashable, worth: float = inf) -> None:
         """Start the clock for a part. One that is `worth` fewer seconds than the limit gets no more than that."""
@@ -50,6 +51,7 @@ class Attempt:
 
     def keep(self, key: Hashable, value: Any) -> None:
         """Hand over a part, which then survives whatever happens later."""
+        self.parts[key] = value
         self.send("keep", key, value)
 
 
@@ -143,14 +145,8 @@ def perform(
 
 
 def _here(work: Work, task: Any) -> Outcome:
-    outcome = Outcome()
-
-    def send(kind: str, key: Hashable, value: Any) -> None:
-        if kind == "keep":
-            outcome.kept[key] = value
-
-    outcome.result = work(task, Attempt(send))
-    return outcome
+    attempt = Attempt(lambda *message: None)
+    return Outcome(work(task, attempt), kept=attempt.parts)
 
 
 def available_processors() -> int:

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from glob import glob
 from pathlib import Path
 from typing import Any
@@ -160,11 +161,15 @@ def expanded(context: click.Context, parameter: click.Parameter, names: tuple[st
 
 
 def show(blocks: list[Any]) -> None:
-    """A document, as wide as the terminal."""
+    deliver(for_the_terminal()(blocks), None)
+
+
+def for_the_terminal() -> Callable[[list[Any]], str]:
+    """What writes a document as wide as this process's terminal, and in its colours."""
     from symest.render.writers import terminal
 
     width = min(max(shutil.get_terminal_size((terminal.WIDTH, 0)).columns, 60), 120)
-    deliver(terminal.document(blocks, width, has_colour(sys.stdout)), None)
+    return partial(terminal.document, width=width, colour=has_colour(sys.stdout))
 
 
 def has_colour(stream: Any) -> bool:

@@ -1,12 +1,14 @@
 """symest solve"""
 
 import sys
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import click
@@ -20,13 +22,13 @@ from symest.cli.common import (
     chosen_format,
     deliver,
     expanded,
+    for_the_terminal,
     guard_inputs,
     has_colour,
     jobs_option,
     output_option,
     progress_shown,
     require_extras,
-    show,
     timeout_option,
     write_together,
 )
@@ -73,19 +75,26 @@ def solve(
     require_extras(format)
     if format in ("pdf", "docx") and output is None and sys.stdout.isatty():
         raise Refusal(f"a {format} file cannot be shown here: give -o FILE")
-    from symest.problems.batch import solve_all
+    from symest.problems.batch import solve_all, write_all
 
     sources = sources_of(files, statements)
     streams = output is None and format in ("text", "json")
     pictures = not (brief or no_pictures) and _can_draw(format, output)
     solutions: list[Solution] = []
-    solved = solve_all(sources, timeout, jobs, brief, pictures, check=not no_check, meanwhile=_load_the_layout)
-    with progress_shown() as clear, closing(solved):
-        for solution in solved:
+
+    def with_their_texts() -> "Generator[tuple[Solution, str], None, None]":
+        if streams and len(sources) > 1:
+            yield from write_all(sources, _writer(format, brief), timeout, jobs, brief, not no_check)
+            return
+        with closing(solve_all(sources, timeout, jobs, brief, pictures, not no_check, _load_the_layout)) as found:
+            yield from ((solution, _writer(format, brief)(solution) if streams else "") for solution in found)
+
+    with progress_shown() as clear, closing(with_their_texts()) as solved:
+        for solution, text in solved:
             if streams or solution.error:
                 clear()
-            if streams:
-                _stream(solution, format, brief, first=not solutions)
+            if text:
+                deliver(f"\n{text}" if solutions and format == "text" else text, None)
             if format != "json" or output:
                 report_mistakes(solution)
             solutions.append(solution)
@@ -162,21 +171,25 @@ def _can_draw(format: str, output: Path | None) -> bool:
     return True
 
 
-def _stream(solution: "Solution", format: str, brief: bool, first: bool) -> None:
+def _writer(format: str, brief: bool) -> "Callable[[Solution], str]":
+    """What writes one solution for standard output."""
     if format == "json":
         from symest.render.writers.json import solution_json
 
-        deliver(solution_json(solution), None)
-    elif solution.answers:
-        from symest.render.document.compose import blocks_of
+        return solution_json
+    _load_the_layout()
+    return partial(_as_text, for_the_terminal(), brief)
 
-        deliver("" if first else "\n", None)
-        # A mistake in the text is described once, on standard error.
-        answers = (
-            replace(a, message=f"line {a.line} has a mistake") if a.subject is None and a.status == "error" else a
-            for a in solution.answers
-        )
-        show(blocks_of(replace(solution, answers=tuple(answers)), brief))
+
+def _as_text(document: Callable[[list[Any]], str], brief: bool, solution: "Solution") -> str:
+    from symest.render.document.compose import blocks_of
+
+    # A mistake in the text is described once, on standard error.
+    answers = tuple(
+        replace(a, message=f"line {a.line} has a mistake") if a.subject is None and a.status == "error" else a
+        for a in solution.answers
+    )
+    return document(blocks_of(replace(solution, answers=answers), brief)) if answers else ""
 
 
 def _write(

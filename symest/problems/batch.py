@@ -1,6 +1,6 @@
 """Answer many problems, with a limit on each answer."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -72,6 +72,35 @@ def solve_all(
     outcomes = workers.run(work, sources, timeout, jobs, dumps, meanwhile=meanwhile)
     for source, outcome in zip(sources, outcomes, strict=True):
         yield _assemble(source, outcome)
+
+
+def write_all(
+    sources: Sequence[ProblemSource],
+    write: Callable[[Solution], str],
+    timeout: float,
+    jobs: int,
+    brief: bool,
+    check: bool,
+) -> Generator[tuple[Solution, str], None, None]:
+    """The solutions in order, each with the text that `write` makes of it.
+
+    The workers write them too: they have the formulas at hand, and one process could not keep up with many.
+    """
+    work = partial(_work_and_write, write=write, brief=brief, check=check)
+    for source, outcome in zip(sources, workers.run(work, sources, timeout, jobs, dumps), strict=True):
+        solution = _assemble(source, outcome)
+        yield solution, write(solution) if outcome.result is None else outcome.result
+
+
+def _work_and_write(
+    source: ProblemSource, attempt: workers.Attempt, write: Callable[[Solution], str], brief: bool, check: bool
+) -> str | None:
+    """The text of the solution. None after a lost part, since only the parent then has all the others."""
+    _work(source, attempt, brief, False, check)
+    if attempt.lost:
+        return None
+    attempt.begin("text")
+    return write(_assemble(source, workers.Outcome(kept=attempt.parts)))
 
 
 def _answer_in_parts(problem: Problem, attempt: workers.Attempt, brief: bool, check: bool) -> None:
