@@ -7,6 +7,7 @@ from sympy import Expr, MatrixSymbol, Symbol, Tuple, nan
 
 import symest as se
 from symest.algebra.expr.binders import substitute
+from symest.checks import comparison
 from symest.evaluate import dispatcher, methods
 from symest.model.law import Law
 from symest.results.testing import Compound
@@ -200,3 +201,14 @@ def test_a_method_that_divides_by_zero_gives_no_answer(plant):
     plant(METHODS["method_of_moments"], lambda value: nan)
     (answer,) = se.solve(PROBLEMS["method_of_moments"], check=False).answers
     assert (answer.status, answer.value) == ("undecided", None)
+
+
+def test_gauss_rules_confirm_a_small_bias_and_not_its_double(plant, monkeypatch):
+    agrees, found = comparison._agrees_by_rules, []
+    monkeypatch.setattr(comparison, "_agrees_by_rules", lambda *args: found.append(agrees(*args)) or found[-1])
+    problem = "X_1, ..., X_n ~ Gamma(21, rate=a); assume n > 2; find Bias(21/mean(X), a)"
+    assert se.solve(problem).answers[0].final is not None and any(found)
+    found.clear()
+    plant(METHODS["by_definition"], doubled)
+    assert_withheld(se.solve(problem).answers[0])
+    assert found and not any(found)
