@@ -51,6 +51,15 @@ def test_an_answer_that_runs_out_of_time_is_undecided_and_the_rest_go_on(symest)
     assert "time" in slow["message"]
 
 
+def test_a_batch_reads_as_its_problems_do_alone_even_after_a_time_out(symest, tmp_path):
+    (tmp_path / "slow.est").write_text(SLOW)
+    (tmp_path / "tanks.est").write_text(TANKS)
+    batch = symest("solve", "slow.est", "tanks.est", "--brief", "--timeout", 0.4, "--jobs", 1)
+    slow, _, rest = batch.stdout.partition(symest("solve", "tanks.est", "--brief").stdout)
+    assert "time" in slow and "61/5" in slow
+    assert batch.stdout != slow and (rest, batch.returncode) == ("", 3)
+
+
 def test_an_output_never_replaces_an_input(symest, tmp_path):
     (tmp_path / "tanks.txt").write_text(TANKS)
     os.link(tmp_path / "tanks.txt", tmp_path / "other.txt")
