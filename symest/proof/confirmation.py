@@ -9,11 +9,12 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.derivatives import differentiate
-from symest.algebra.expr.binders import mentions, nodes_of, rewrite, substitute
+from symest.algebra.expr.binders import mentions, rewrite, substitute
 from symest.errors import Undecided
 from symest.model.context import Context
 from symest.model.quantities import has_quantity, is_random
 from symest.model.variables import Definition, label_of, names_within, unfold
+from symest.proof.step_ring import StepRing
 from symest.proof.verdicts import RELATIONS, decide_step
 from symest.results.records import Claim, Verdict
 from symest.results.steps import Equation, Step
@@ -25,7 +26,7 @@ def confirm(
 ) -> Iterator[tuple[Equation, Verdict]]:
     """Each equation that is a claim with its verdict, under `conditions` and the definitions in the steps before it."""
     defined: dict[Basic, tuple[Basic, Basic]] = {}
-    last = None
+    last, ring = None, StepRing(context, conditions)
     for step in steps:
         if not isinstance(step, Equation):
             continue
@@ -37,7 +38,7 @@ def confirm(
             defined[_key(left)] = left, _spelled_out(right, defined)
         elif step.role == "claim":
             left, right = (_at_fixed_responses(_spelled_out(side, defined)) for side in (left, right))
-            yield step, decide_step(Claim(left, right, step.relation), context, conditions)
+            yield step, decide_step(Claim(left, right, step.relation), context, conditions, ring)
 
 
 def _at_fixed_responses(expr: Basic) -> Basic:
@@ -54,7 +55,7 @@ def _at_fixed_responses(expr: Basic) -> Basic:
         return reduce(differentiate, node.variables, unfold(node.expr, responses)) if responses else node
 
     with suppress(Undecided):
-        return rewrite(expr, taken) if nodes_of(expr, Derivative) else expr
+        return rewrite(expr, taken, (Derivative,))
     return expr
 
 

@@ -23,6 +23,7 @@ from symest.proof.large_counterexamples import far_counterexample
 from symest.proof.plain_examples import plainest
 from symest.proof.proving import Proof, ProofSearch
 from symest.proof.relevance import is_about_laws, relevant
+from symest.proof.step_ring import StepRing
 from symest.reference import Instance
 from symest.reference.search import GLANCE, TYPICAL
 from symest.results.records import Claim, Counterexample, Verdict
@@ -97,8 +98,10 @@ def failing_instance(claim: Claim, context: Context) -> Instance | None:
     return _trial(_attempt(claim, context)).failing_instance()
 
 
-def decide_step(claim: Claim, context: Context, conditions: tuple[Boolean, ...] = ()) -> Verdict:
+def decide_step(claim: Claim, context: Context, conditions: tuple[Boolean, ...], ring: StepRing) -> Verdict:
     """As `decide`, for a step of the engine's own solution, which is known to have a meaning under `conditions`."""
+    if ring.proves(claim):
+        return Verdict(claim, "proved", "by algebra", conditions)
     with suppress(SymestError):
         # Under the problem's own facts, the quantities are those that the solution has already worked out.
         usual = replace(_attempt(replace(claim, defined_where=conditions), context), is_silent=True)
