@@ -119,8 +119,9 @@ class Space:
         return met
 
     def _for_every_term(self, condition: Basic, point: Point) -> Point:
+        names = free_names(condition)
         for index in EVERY_AXIS:
-            if index in free_names(condition):
+            if index in names:
                 terms = [term for term in condition.atoms(Indexed) if index is EVERY and term.indices[0].has(index)]
                 length = min(_length(term, point) for term in terms) if terms else self.extent(point)
                 point = point.along(index, np.arange(1, length + 1))

@@ -7,7 +7,7 @@ from typing import Any
 from sympy import Add, Basic, Expr, Float, Mul, Pow, Rational, erf, sqrt
 
 from symest.algebra.expr import bases
-from symest.algebra.expr.binders import nodes_of, rewrite, substitute
+from symest.algebra.expr.binders import rewrite, substitute
 from symest.algebra.expr.exact import exact
 
 MAX_EXPONENT = 300
@@ -89,6 +89,4 @@ class InDecimals(Unevaluated):
 
 @lru_cache(maxsize=1 << 10, typed=True)
 def plain(expr: Basic) -> Basic:
-    if not nodes_of(expr, Unevaluated):
-        return expr
-    return rewrite(expr, lambda node: node.value() if isinstance(node, Unevaluated) else node)
+    return rewrite(expr, lambda node: node.value() if isinstance(node, Unevaluated) else node, (Unevaluated,))

@@ -67,7 +67,8 @@ def _derivative(expr: Expr, by: Expr) -> Expr:
         return Add(*(_derivative(term, by) for term in expr.args))
     if expr.is_Mul and expr.is_commutative:
         parts = expr.args
-        return Add(*(Mul(*parts[:k], _derivative(part, by), *parts[k + 1 :]) for k, part in enumerate(parts)))
+        varying = ((k, part) for k, part in enumerate(parts) if _depends(part, by))
+        return Add(*(Mul(*parts[:k], _derivative(part, by), *parts[k + 1 :]) for k, part in varying))
     if expr.is_Pow:
         return _of_power(expr, by)
     return _of_call(expr, by)

@@ -25,7 +25,9 @@ class LeadingTerm(NamedTuple):
         return LeadingTerm(self.coefficient * other.coefficient, *map(Add, self[1:], other[1:]))
 
     def raised(self, times: Expr) -> "LeadingTerm":
-        return LeadingTerm(self.coefficient**times, *(expand_mul(part * times) for part in self[1:]))
+        # SymPy would first ask, slowly, whether the exponent of 1 or the multiplier of 0 is infinite.
+        coefficient = S.One if self.coefficient is S.One else self.coefficient**times
+        return LeadingTerm(coefficient, *(part if part is S.Zero else expand_mul(part * times) for part in self[1:]))
 
 
 class End:

@@ -55,6 +55,9 @@ _ALIKE_IN_ANY_ONE_LETTER = (erf, erfc)
 # SymPy decides these for a sum of numbers by its evalf, which takes the sum of k C(100, k)/2^100 to be 0.
 _DECIDED_IN_FLOATS = (Relational, Max, Min, Abs, sign, floor, ceiling)
 _NOT_CACHED_BY_SYMPY = (Relational, And, Or, Max, Min, Piecewise, ExprCondPair)
+MAX_REMEMBERED = 1 << 15
+# Each entry holds its expression, so that no other takes that identity.
+_TYPES: dict[int, tuple[frozenset[type], Basic]] = {}
 
 
 def bind(kind: type, term: Expr, *limits: tuple[Basic, ...]) -> Expr:
@@ -115,14 +118,16 @@ def _built(kind: Any, *args: Basic) -> Basic:
     return kind(*args)
 
 
-def rewrite(expr: Basic, rule: Callable[[Basic], Basic]) -> Basic:
-    """`expr` with `rule` applied to every node, innermost first.
+def rewrite(expr: Basic, rule: Callable[[Basic], Basic], kinds: tuple[type, ...] = ()) -> Basic:
+    """`expr` with `rule` applied to every node, innermost first. Given `kinds`, parts with none of them are skipped.
 
     >>> rewrite(p**2 + n, lambda node: node.base if node.is_Pow else node)
     n + p
     """
+    if kinds and not _is_among(_types_in(expr), kinds):
+        return expr
     args = expr.args
-    return rule(rebuild(expr, [rewrite(arg, rule) for arg in args]) if args else expr)
+    return rule(rebuild(expr, [rewrite(arg, rule, kinds) for arg in args]) if args else expr)
 
 
 def outermost(expr: Basic) -> tuple[Expr, Tuple]:
@@ -158,12 +163,42 @@ def nodes_of(expr: Basic, *kinds: type) -> list[Any]:
     >>> nodes_of(p * (1 - p), Symbol)
     [p]
     """
-    return [node for node in _nodes(expr) if isinstance(node, kinds)]
+    met: dict[int, Basic] = {}
+    waiting = [expr]
+    while waiting:
+        node = waiting.pop()
+        if id(node) not in met and _is_among(_types_in(node), kinds):
+            met[id(node)] = node
+            waiting += node.args
+    return list({node: None for node in met.values() if isinstance(node, kinds)})
+
+
+def has_nodes(expr: Basic, *kinds: type) -> bool:
+    """Whether it has a node of one of these kinds, as `expr.has` says more slowly.
+
+    >>> has_nodes(p * (1 - p), Add, log), has_nodes(p * n, Add)
+    (True, False)
+    """
+    return _is_among(_types_in(expr), kinds)
+
+
+def _types_in(expr: Basic) -> frozenset[type]:
+    """The types of all its nodes. They are kept by identity, since SymPy's hash and equality cost more than this."""
+    if (known := _TYPES.get(id(expr))) is None:
+        if len(_TYPES) > MAX_REMEMBERED:
+            _TYPES.clear()
+        known = _TYPES[id(expr)] = _union(expr.__class__, *map(_types_in, expr.args)), expr
+    return known[0]
 
 
 @lru_cache(maxsize=1 << 13)
-def _nodes(expr: Basic) -> frozenset[Basic]:
-    return frozenset([expr]).union(*map(_nodes, expr.args))
+def _union(own: type, *others: frozenset[type]) -> frozenset[type]:
+    return frozenset([own]).union(*others)
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_among(types: frozenset[type], kinds: tuple[type, ...]) -> bool:
+    return any(issubclass(each, kinds) for each in types)
 
 
 def mentions(expr: Basic, names: Iterable[Symbol]) -> bool:
@@ -244,9 +279,10 @@ def _is_only_renamed(expr: Basic, values: Mapping[Basic, Basic]) -> bool:
         return False
     if not all(_is_letter(old) and _is_letter(new) and _facts(old) == _facts(new) for old, new in values.items()):
         return False
-    if len({*values.values()}) < len(values) or not _nodes(expr).isdisjoint(values.values()):
+    letters = nodes_of(expr, AtomicExpr)
+    if len({*values.values()}) < len(values) or not {*letters}.isdisjoint(values.values()):
         return False
-    return type(expr) in _ALIKE_IN_ANY_LETTERS or sum(map(_is_letter, _nodes(expr))) == 1
+    return type(expr) in _ALIKE_IN_ANY_LETTERS or sum(map(_is_letter, letters)) == 1
 
 
 def _is_letter(node: Basic) -> bool:
@@ -272,14 +308,13 @@ def readable_indices(expr: Basic, taken: frozenset[str] | None = None) -> Basic:
     return _with_readable_indices(expr, frozenset(name.name for name in free_names(expr)) if taken is None else taken)
 
 
-@lru_cache(maxsize=1 << 14)
 def has_binders(expr: Basic) -> bool:
     """Whether it holds a sum, a product, an integral or a reduction.
 
     >>> has_binders(1 + sum_over(p, p, 1, n)), has_binders(n * p)
     (True, False)
     """
-    return isinstance(expr, BINDERS) or any(map(has_binders, expr.args))
+    return _is_among(_types_in(expr), BINDERS)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -39,6 +39,7 @@ class Atoms:
         # position -> (q, whole): the q-th power of that atom is the polynomial `whole`
         self.relations: dict[int, tuple[int, Form]] = {}
         self.context = _context(16)
+        self._generators: dict[int, Form] = {}
 
     def atom(self, expr: Expr) -> "Form":
         if (position := self.positions.get(expr)) is None:
@@ -55,9 +56,14 @@ class Atoms:
         return atom
 
     def generator(self, position: int) -> "Form":
-        form = Form(self, self.context.gen(position))
-        form._positions = [position]
+        if (form := self._generators.get(position)) is None:
+            form = self._generators[position] = Form(self, self.context.gen(position))
+            form._positions, form.written = [position], self.atoms[position]
         return form
+
+    def irreducible(self, factor: fmpq_mpoly) -> "Form":
+        """The form of a factor. One of a single term is an atom."""
+        return self.generator(factor.degrees().index(1)) if len(factor) == 1 else Form(self, factor)
 
     def number(self, value: int | fmpz | fmpq) -> "Form":
         return Form(self, self.context.constant(value))
@@ -170,7 +176,7 @@ class Form:
 
     @property
     def numerator(self) -> "Form":
-        return Form(self.ring, self.top)
+        return self if self._bottom is None else Form(self.ring, self.top)
 
     @property
     def denominator(self) -> "Form":
@@ -348,12 +354,14 @@ class Form:
 
     def factors(self) -> tuple[fmpq, list[tuple["Form", int]]]:
         """A rational number, and irreducible polynomials with their powers, which are negative in the denominator."""
+        if self._positions and self is self.ring._generators.get(self._positions[0]):
+            return fmpq(1), [(self, 1)]
         content, factors = _factorised(self.top)
-        found = [(Form(self.ring, factor), int(power)) for factor, power in factors]
+        found = [(self.ring.irreducible(factor), int(power)) for factor, power in factors]
         if self._bottom is None:
             return content, found
         divisor, factors = _factorised(self._bottom)
-        return content / divisor, found + [(Form(self.ring, factor), -int(power)) for factor, power in factors]
+        return content / divisor, found + [(self.ring.irreducible(factor), -int(power)) for factor, power in factors]
 
     def replace(self, images: Mapping[int, "Form"]) -> "Form":
         """Put a form in place of each of these atoms, all at once."""

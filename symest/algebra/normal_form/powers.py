@@ -181,6 +181,11 @@ def _raised(base: Expr, exponent: Expr) -> Expr:
 
 def _terms(ring: "Ring", form: Form) -> Iterator[tuple[fmpq, Form]]:
     """The polynomial part term by term, then the remainder over the denominator."""
+    if form.is_polynomial:
+        for exponents, coefficient in form.top.terms():
+            is_an_atom = sum(map(bool, exponents)) == 1 and 1 in exponents
+            yield coefficient, ring.generator(exponents.index(1)) if is_an_atom else ring.monomial(enumerate(exponents))
+        return
     quotient, remainder = divmod(form.top, form.bottom)
     parts = [(list(quotient.terms()), ring.number(1)), (list(remainder.terms()), form.denominator)]
     for terms, denominator in parts:

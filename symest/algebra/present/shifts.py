@@ -38,7 +38,9 @@ def with_best_shifts(ring: Ring, form: Form) -> Form:
 
 
 def _may_gain(form: Form, atom: Expr) -> bool:
-    """Whether shifting the atom may shorten the form. For a sum, only if an end term was peeled from it."""
+    """Whether shifting the atom may shorten the form. A power needs its base beside it, and a sum an end term."""
+    if isinstance(atom, Pow) and atom.base.is_Symbol:
+        return atom.base in form.atoms()
     if not isinstance(atom, Sum):
         return True
     return any(

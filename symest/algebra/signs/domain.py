@@ -24,6 +24,7 @@ from sympy import (
     Not,
     Or,
     Piecewise,
+    Pow,
     Product,
     S,
     Sum,
@@ -87,11 +88,13 @@ class Domain:
         return Domain, (self.conditions,)
 
     def given(self, *conditions: Boolean) -> "Domain":
-        if conditions not in self._narrowed:
-            narrower = Domain((*self.conditions, *conditions))
-            narrower._wider = self
-            self._narrowed[conditions] = narrower if len(narrower.conditions) > len(self.conditions) else self
-        return self._narrowed[conditions]
+        if (narrower := self._narrowed.get(conditions)) is None:
+            narrower = self
+            if not self._stated.issuperset(part for condition in conditions for part in _conjuncts(condition)):
+                narrower = Domain((*self.conditions, *conditions))
+                narrower._wider = self
+            self._narrowed[conditions] = narrower
+        return narrower
 
     def holds(self, condition: Boolean) -> bool | None:
         """True if it holds everywhere, False if nowhere, and None if neither is proved."""
@@ -196,7 +199,7 @@ class Domain:
 
     def refine(self, expr: Basic) -> Basic:
         """Resolve the absolute values, roots of squares, extremes, indicators and cases that the domain settles."""
-        return rewrite(expr, self._refined)
+        return rewrite(expr, self._refined, (Abs, sign, Indicator, Max, Min, Piecewise, Pow))
 
     def _refined(self, node: Basic) -> Basic:
         if isinstance(node, Abs):
