@@ -118,7 +118,7 @@ CASES = [
     ),
     (
         SAMPLE + "Poisson(m); find Series(Var(sqrt(mean(X))), n, 2)",
-        ["Expand √t about t = m", "Cov(T₁, T₂) ≈ −1/(16mn²)", "2 Cov(T₁, T₃) + Var(T₂)"],
+        ["Taylor's theorem", "Cov(T₁, T₂) ≈ −1/(16mn²)", "2 Cov(T₁, T₃) + Var(T₂)"],
         [],
     ),
     (
@@ -129,7 +129,7 @@ CASES = [
     ("Q ~ ChiSquared(5); find Quantile(Q, 1 - 10^(-30))", ["by computer"], ["from tables"]),
     (
         "X_1, ..., X_n ~ Exponential(mean=3); find Limit(Distribution(sign(Xbar - 3)), n)",
-        ["each variable stands for its limit in law"],
+        ["tends in law to sign(Z)"],
         [],
     ),
     ("X_1, ..., X_9 ~ DiscreteUniform(1, 5); find Cov(min(X), max(X))", ["ab((b − a + 1)⁹"], ["joint table"]),

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from sympy import And, Expr, Ge, Gt, Lt, Ne, Or, S, exp
+from sympy import And, Expr, Ge, Gt, Lt, Ne, Or, Pow, S, Sum, exp
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr.binders import outermost
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.forms import Undefined
@@ -67,9 +68,17 @@ def _plainly(condition: Boolean, domain: Domain) -> Iterator[Boolean]:
     if form.is_zero:
         yield S.false
         return
+    if isinstance(total := condition.lhs, Sum) and condition.rhs == 0 and _is_nested(total):
+        # Multiplied out, a sum of squared deviations over an array is far longer.
+        yield Gt(total, 0, evaluate=False) if domain.is_nonnegative(total) else condition
+        return
     for factor in (textbook(ring, factor) for factor, times in form.factors()[1] if times > 0):
         if not domain.is_nonzero(factor):
             yield from _nonzero(factor, domain)
+
+
+def _is_nested(total: Sum) -> bool:
+    return (len(total.args) > 2 or isinstance(total.args[0], Sum)) and outermost(total)[0].has(Pow)
 
 
 def _nonzero(factor: Expr, domain: Domain) -> Iterator[Boolean]:

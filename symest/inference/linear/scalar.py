@@ -214,7 +214,11 @@ def _excess(equations: NormalEquations, hats: dict[Symbol, Symbol]) -> Expr:
     sums = []
     for response, weight in zip(equations.responses, equations.weights, strict=True):
         change = Add(*(column * Terms(name, -hats[name]) for name, column in response.regressors.items()))
-        sums.append(sum_over(weight * Raised(change, 2), POSITION, 1, response.size))
+        square = weight * Raised(change, 2)
+        if len(response.regressors) == 1:
+            ((name, column),) = response.regressors.items()
+            square = weight * column**2 * Raised(Terms(name, -hats[name]), 2)
+        sums.append(sum_over(square, POSITION, 1, response.size))
     return Add(*sums)
 
 

@@ -31,7 +31,7 @@ class Naming:
         constants = (name for name in definitions if not name.shape and not is_random(name))
         # A matrix that is given in full goes by its letter wherever it is a factor.
         listed = (name for name in definitions if isinstance(name.body, MatrixBase))
-        self._matrices = {name.body: MatrixSymbol(name.name, *name.body.shape) for name in listed}
+        self._matrices = {name.body: MatrixSymbol(Symbol(name.name), *name.body.shape) for name in listed}
         self.sums = {_canonical(name.body): name for name in constants if isinstance(name.body, Sum)}
         asked = Tuple(*(formula for subject in subjects for formula in formulas_in(subject) if has_quantity(formula)))
         # A definition that only rescales a sum of squares is itself the name for that.

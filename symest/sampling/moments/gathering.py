@@ -3,10 +3,10 @@
 from sympy import Add, Basic, Expr, Pow, Sum
 
 from symest.algebra.expr.binders import fresh_index, rebuild, substitute, sum_over
-from symest.algebra.normal_form.normal import normalise
+from symest.algebra.normal_form.normal import is_zero, normalise
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
-from symest.model.quantities import is_random
+from symest.model.quantities import Expectation, is_random
 
 
 def in_the_readers_sums(value: Expr, quantity: Basic, domain: Domain) -> Expr:
@@ -18,7 +18,19 @@ def in_the_readers_sums(value: Expr, quantity: Basic, domain: Domain) -> Expr:
     for divisor in sorted(divisors, key=str):
         if not is_random(divisor) and not (top := normalise(value * divisor, domain)).has(Sum):
             return tidy(top, domain) / divisor
+    if divisors and isinstance(quantity, Expectation):
+        forms += _part_by_part(quantity.statistic, value, domain)
     return min(forms, key=length)
+
+
+def _part_by_part(statistic: Expr, value: Expr, domain: Domain) -> list[Expr]:
+    """The mean of a weighted sum of responses, as that sum of each constant part of a response; or nothing."""
+    responses = [total for total in statistic.atoms(Add) if is_random(total)]
+    if len(responses) != 1:
+        return []
+    parts = (statistic.xreplace({responses[0]: term}) for term in responses[0].args if not is_random(term))
+    mean = Add(*(min(part, tidy(part, domain), key=length) for part in parts))
+    return [mean] if not is_random(mean) and is_zero(mean - value, domain) else []
 
 
 def _gathered(node: Basic, domain: Domain) -> Basic:

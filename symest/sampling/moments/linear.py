@@ -105,7 +105,7 @@ class LinearSteps:
             laws = [stated_law(draw) for draw in draws_in(term)]
             is_listed = any(not isinstance(law, f.Family) and law.outcomes() is not None for law in laws)
             is_own = any(isinstance(law, LawByFormula | f.Mixture | f.Truncated) for law in laws)
-            if is_listed or is_own or (label_of(term) is None and kind is Variance):
+            if is_listed or is_own or label_of(term) is None:
                 yield from self.question.ask(kind(term)).explain()
 
     def _of_draws(self, first: WeightedDraws, second: WeightedDraws | None = None) -> Text:

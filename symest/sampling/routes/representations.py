@@ -155,15 +155,16 @@ def by_the_tails_of_an_extreme(goal: Goal) -> Working | None:
     (low, high), k, is_greatest = found[1].support(), goal.letter("kjt"), isinstance(extreme, Maximum)
     if low not in (0, 1):
         return None
-    inside = goal.domain.given(Whole(k), k >= 1, *([] if high.is_infinite else [k <= high]))
-    single = Probability(draw < k if is_greatest else draw >= k)
-    powers = (
-        Raised(base, extreme.size) for base in (single, tidy(inside.refine(goal.question.ask(single).value), inside))
-    )
-    general, numbers = (sum_over(Terms(1, -power) if is_greatest else power, k, 1, high) for power in powers)
+    inside = goal.domain.given(Whole(k), k >= 0, *([] if high.is_infinite else [k < high]))
+    single = Probability(draw <= k if is_greatest else draw > k)
+    chance = tidy(inside.given(k >= low).refine(goal.question.ask(single).value), inside)
+    if low == 1 and substitute(chance, {k: S.Zero}) != int(not is_greatest):
+        return None
+    powers = (Raised(base, extreme.size) for base in (single, chance))
+    general, numbers = (sum_over(Terms(1, -power) if is_greatest else power, k, 0, high - 1) for power in powers)
     if numbers.has(Piecewise) or not goal.agrees(numbers, value):
         return None
-    tails = sum_over(Probability(goal.question.written.statistic >= k), k, 1, high)
+    tails = sum_over(Probability(goal.question.written.statistic > k), k, 0, high - 1)
     return [
         *equations(
             goal.question.written,

@@ -44,6 +44,14 @@ def of_a_quadratic_in_a_total(goal: Goal) -> Working | None:
         return None
     base = total / size if is_of_the_mean else total
     constant, slope, curvature = (tidy(term, goal.domain) for term in terms)
+    mean = goal.question.ask(Expectation(base))
+    if (
+        mean.value != 0
+        and goal.agrees(slope, -2 * curvature * mean.value)
+        and goal.agrees(constant, curvature * mean.value**2)
+    ):
+        steps = goal.assembled(times(curvature, Variance(base)), say("{} is the mean of {}", mean.value, base))
+        return steps and [mean, *steps]
     square = Terms(Variance(base), Raised(Expectation(base), 2))
     line = times(slope, Expectation(base)) if slope != 0 else S.Zero
     return goal.assembled(added(constant, line, times(curvature, square)), SQUARE)
