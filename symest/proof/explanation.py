@@ -35,9 +35,9 @@ from sympy import (
     log,
 )
 
-from symest.algebra.expr.binders import readable_indices
+from symest.algebra.expr.binders import free_names, readable_indices
 from symest.algebra.matrices.build import gradient
-from symest.algebra.matrices.nodes import has_matrices
+from symest.algebra.matrices.nodes import Invertible, has_matrices
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.normal_form.normal import is_zero, normalise
 from symest.algebra.present.indices import differ_only_in_indices, with_first_indices
@@ -432,10 +432,20 @@ def _to_common_form(claim: Claim, proof: Proof) -> Iterator[Step]:
         common = [target, target]
     for (written, _), value, form, done in zip(sides, values, common, derived, strict=True):
         how = "renaming the index of the sum" if differ_only_in_indices(value, form) else "rearranging"
-        lines = [(form, how)] if same else _expanding(value, form)
+        lines: list[tuple[Basic, Text]] = [(form, how)] if same else _expanding(value, form)
+        if has_matrices(value) and not same and (facts := _about_its_matrices(value, proof)):
+            lines = [(form, say("{}, and using that {}", lines[-1][1], listing(facts, " and ")))]
         lines = [*cycled, (form, "")] if not same and (cycled := through_the_cycle(value, proof.domain)) else lines
         yield from equations(value if done else written, (value, "by definition"), *lines)
     yield from equations(common[0], (common[1], "term by term"))
+
+
+def _about_its_matrices(value: Basic, proof: Proof) -> list[Basic]:
+    """The assumed properties of the matrices in a formula that it cannot be simplified so far without."""
+    stated = (c for c in proof.domain.conditions if has_matrices(c) and not isinstance(c, Invertible))
+    facts = [fact for fact in stated if free_names(fact) <= free_names(value)]
+    is_needed = facts and matrix_normalise(value, Domain()).value != matrix_normalise(value, proof.domain).value
+    return facts if is_needed else []
 
 
 def _through_factorials(*sides: Basic) -> list[Equation]:

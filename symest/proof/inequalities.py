@@ -301,7 +301,10 @@ def _by_tail_bound(gap: Expr, domain: Domain, facts: tuple[Fact, ...]) -> Order 
         slack = work(in_tail.xreplace({t: bound}), facts)
         if all(map(domain.holds, slack.conditions)) and domain.is_nonnegative(slack.value):
             steps = [Equation(chance, bound if upper else 1 - bound, name, "<=" if upper else ">=")]
-            steps.append(Equation(in_tail.xreplace({t: bound}), S.Zero, "working out the moments", ">="))
+            moments = work(bound if upper else 1 - bound, facts).value
+            steps.append(Equation(None, moments, "working out the moments"))
+            if slack.value != 0:
+                steps.append(Equation(in_tail.xreplace({t: bound}), S.Zero, "with that value", ">="))
             return Order(say("by {}", name), partial(iter, steps), uses=slack.uses, worked=False)
     return None
 

@@ -131,6 +131,13 @@ def _term_by_term(ring: Ring, form: Form) -> Iterator[Expr]:
     parts = [c * ring.monomial(zip(outer, e, strict=True)) for e, c in form.collect(outer).items()]
     if 1 < len(parts) < 5:
         yield Add(*(_factored(ring, part, _shortest) for part in parts))
+    # One fraction for each sample's size, as in p(1 - p)/n + q(1 - q)/m.
+    sizes = form.denominator.positions()
+    if len(sizes) == 2 and len(form.bottom) == 1 and all(ring.domain.is_integer(ring.atoms[k]) for k in sizes):
+        numerator = form.numerator.collect(sizes)
+        parts = [c * ring.monomial(zip(sizes, e, strict=True)) / form.denominator for e, c in numerator.items()]
+        if len(parts) == 2:
+            yield Add(*(_factored(ring, part, _shortest) for part in parts))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -149,14 +149,15 @@ def _last_chain(
     """The chain from the quantity through its integral, over the density or chance of what is given, to its value."""
     lines = _lines(entry, question, case, in_full=True)
     divided = next((each for each in trail if isinstance(each, Divided)), None)
+    last_reason: Text = ""
     if divided is None and not value.has(Piecewise):
-        lines.pop()
+        last_reason = lines.pop()[1]
     elif divided is not None:
         bottom = with_factorials(tidy(divided.bottom, case.domain), case.domain)
         lines[0] = lines[0][0], "the conditional law is the joint law divided by this"
         lines = [(line if bottom == 1 else Over(line, bottom), reason) for line, reason in lines]
     is_general = divided is None and not has_cases and not value.has(Piecewise)
-    closing = [] if value.has(Piecewise) else [(value, "")]
+    closing = [] if value.has(Piecewise) else [(value, last_reason)]
     for line in equations(question.written, *lines, *closing):
         yield line if is_general else replace(line, role="supposition")
     if not closing:

@@ -143,7 +143,10 @@ def _joined(node: Expr, groups: dict[Symbol, list[Expr]], parts: Parts) -> Itera
     else:
         placed = _sum(first, second, case)
         kind = "the sum" if first.scale == second.scale else "a linear combination"
-        reason = say("it is {} of independent variables with the laws {} and {}", kind, first.law, second.law)
+        extra = 0 if placed is None or placed.scale != 1 else placed.shift - first.shift - second.shift
+        less = "" if extra == 0 else say("{} less than ", extra)
+        words = "it is {}{} of independent variables with the laws {} and {}"
+        reason = say(words, less, kind, first.law, second.law)
     if placed is not None:
         value = exp(placed.of(NEW)) if node.is_Mul else placed.of(NEW)
         meaning = ((log(whole) if node.is_Mul else whole) - placed.shift) / placed.scale

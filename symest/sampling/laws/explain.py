@@ -384,11 +384,15 @@ def _inner_in_words(entry: InnerMean, capitals: dict[Basic, Basic], law: Law | N
 
 
 def _quoted(entry: WorkedMean, capitals: dict[Basic, Basic], laws: dict[Basic, Law], case: Case) -> list[Step]:
-    """The mean of a line or a quadratic in a part, from the mean and the variance of its family; else no steps."""
+    """The mean of a line or a quadratic in a part, from its family, or a chance from tables; else no steps."""
     parts = free_names(entry.function) & laws.keys()
     if len(parts) != 1 or entry.value is None or entry.stand_in or entry.weighted or entry.value.has(*INFINITIES):
         return []
     (x,) = parts
+    if isinstance(entry.function, Indicator) and isinstance(laws[x], f.StudentT | f.FisherF) and entry.value.is_number:
+        event = substitute(with_sides(entry.function, set(capitals)), capitals).condition
+        why = say("from the distribution function of {}", tidied(laws[x], case))
+        return [Equation(Probability(event), tidy(entry.value, case.domain), why, role="supposition")]
     degree = len(coefficients(entry.function, x) or ()) - 1
     if degree not in (1, 2) or not isinstance(laws[x], f.Family) or isinstance(laws[x], LawByFormula):
         return []

@@ -58,6 +58,8 @@ def by_spacings(question: Question) -> Result | None:
         )
         yield Remark(say(law, spacing, left, mean, variance), again="")
         adding = "" if order == 1 else f", and {'variances' if order == 2 else 'cumulants'} of independent terms add"
+        if isinstance(question.quantity, Covariance):
+            adding = ", and the covariance is the variance of the gaps that the two share"
         added = (weight * sum_over((size - j + 1) ** -order, j, start + 1, end) for weight, start, end in stretches)
         yield from equations(
             question.written,

@@ -244,7 +244,8 @@ class MomentWorking:
             and not isinstance(variable.law, Moments)
         ):
             return say("the mean of {}" if power == 1 else "a moment of {}", stated_law(atom))
-        return "from the moments of one draw"
+        is_stated = power == 1 and isinstance(variable, Variable) and isinstance(variable.law, Moments)
+        return "as stated" if is_stated else "from the moments of one draw"
 
     def _why_terms_drop_out(self) -> str:
         is_of_several = self.question.quantity.has(Sum) or len(draws_in(unfold(self.question.quantity))) > 1

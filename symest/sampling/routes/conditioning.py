@@ -142,6 +142,19 @@ def by_symmetry(goal: Goal) -> Working | None:
     return [Remark(alike), *equations(written, *lines)]
 
 
+def by_a_normal_regression(goal: Goal) -> Working | None:
+    """The mean of a linear function of a few normal draws given the value of another, by the regression formula."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Expectation) or not isinstance(quantity.given, Eq) or quantity.has(Sum):
+        return None
+    if not all(variable.iid and isinstance(variable.law, f.Normal) for variable in variables_in(quantity)):
+        return None
+    from symest.sampling.joint.normal import by_normal_regression  # every solution loads the routes
+
+    direct = by_normal_regression(goal.question)
+    return [direct] if direct is not None and goal.agrees(direct.value, goal.result.value) else None
+
+
 def of_a_share(goal: Goal) -> Working | None:
     """The mean of one draw's share of the total, also given an event about that, since the shares add up to 1."""
     quantity, written = goal.question.quantity, goal.question.written

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sympy import Dummy, Eq, Expr, Integer, S, Sum, Tuple, binomial, ceiling, floor
+from sympy import Dummy, Eq, Expr, Integer, S, Sum, Tuple, binomial, ceiling, factorial, floor
 
 from symest.algebra.expr.binders import sum_over
 from symest.algebra.expr.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic
@@ -116,7 +116,8 @@ def of_a_total(goal: Goal) -> Working | None:
         remarks.append(say("One more factor {} adds up the coefficients as far as {}.", Over(1, Terms(1, -z)), z**k))
     order = n - 1 if is_a_point else n
     term = Factors(Raised(-1, j), _ways(n, j), _ways(excess + order - m * j, order))
-    chance = Over(sum_over(term, j, 0, excess // m), Raised(m, n))
+    count = sum_over(term, j, 0, excess // m) if excess >= m else _ways(excess + order, order)
+    chance = Over(count, Raised(m, n))
     event = Probability(Eq(whole, s) if is_a_point else whole <= s)
     general, numbers = (Terms(1, -each) if is_above else each for each in (event, chance))
     opening = [] if general == goal.question.quantity else [(general, "the total is a whole number")]
@@ -165,6 +166,9 @@ def of_the_distinct_values(goal: Goal) -> Working | None:
     count, k, j = interval.statistic, interval.low, goal.letter("jkr")
     if not isinstance(count, Distinct) or not sample.iid or k != interval.high or not (k.is_Integer and 0 < k <= m):
         return None
+    if k == n:
+        ways = Over(factorial(m, evaluate=False), Factors(factorial(m - n, evaluate=False), Raised(m, n)))
+        return _ending_at_the_value(goal, [], (ways, "each draw must miss the values before it"))
     onto = sum_over(Factors(Raised(-1, j), _ways(k, j), Raised(Over(k - j, m), n)), j, 0, k)
     story = "The draws stay within a set of {} values, and miss {} given ones of them, with probability {}."
     how = "inclusion and exclusion over the values that are missed"

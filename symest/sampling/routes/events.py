@@ -65,6 +65,8 @@ def of_one_statistic(goal: Goal) -> Working | None:
         return None
     shown = shown if shown and (shown.low, shown.high) == (interval.low, interval.high) else interval
     law, steps = law_of_statistic(shown.statistic, goal)
+    if law is not None and not law.discrete and interval.low == interval.high and goal.result.value == 0:
+        return [*steps, Equation(written, S.Zero, "under a density, a single value has probability 0")]
     if law is None or (isinstance(law, LawByFormula) and len(interval.statistic.atoms(Maximum, Minimum)) == 1):
         return None
     if (by_ranges := _range_by_range(shown, law, goal)) is not None:

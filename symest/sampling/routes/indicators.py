@@ -3,17 +3,17 @@
 from itertools import permutations
 from math import factorial
 
-from sympy import And, Eq, Expr, Integer, Mul, S
+from sympy import And, Eq, Expr, Integer, Mul, S, Sum
 from sympy.core.relational import Relational
 
-from symest.algebra.expr.binders import BINDERS, substitute
+from symest.algebra.expr.binders import BINDERS, readable_indices, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.model.quantities import Covariance, Expectation, Probability, Variance
 from symest.model.variables import draws_in, label_of, variable_of, variables_in
 from symest.results.steps import Remark, equations, say
 from symest.results.unevaluated import Factors, Over, Terms
-from symest.sampling.routes.route import Goal, Working, only_draw
+from symest.sampling.routes.route import Goal, Working, only_draw, scaled, times
 
 MAX_ORDERED = 5
 
@@ -44,6 +44,30 @@ def of_indicators(goal: Goal) -> Working | None:
     }
     lines = (formula(*chances), why[type(quantity)]), (numbers, "substituting"), (value, "")
     return [*results.values(), *equations(written, *lines)]
+
+
+def of_a_count_of_events(goal: Goal) -> Working | None:
+    """The mean or the variance of a multiple of the number of independent draws that meet a condition."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
+        return None
+    factor, total = scaled(quantity.statistic)
+    if not isinstance(total, Sum) or len(total.args) != 2 or not isinstance(total.args[0], Indicator):
+        return None
+    term, (index, low, high) = total.args
+    if any(draw.indices != (index,) for draw in draws_in(term) if draw.is_Indexed) or low != 1:
+        return None
+    event = substitute(term.condition, {index: S.One})
+    if not all(variable.iid and variable.shape for variable in variables_in(quantity)):
+        return None
+    chance = Probability(event)
+    words = "{} counts the successes in {} independent trials, so it is binomial, with the chance {}."
+    if isinstance(quantity, Expectation):
+        steps = goal.assembled(times(factor, Factors(high, chance)), "the mean of a binomial count")
+    else:
+        spread = Factors(high, chance, Terms(1, -chance))
+        steps = goal.assembled(times(factor**2, spread), "the variance of a binomial count")
+    return steps and [Remark(say(words, readable_indices(total), high, chance), again=""), *steps]
 
 
 def over_an_event(goal: Goal) -> Working | None:

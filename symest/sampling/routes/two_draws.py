@@ -25,6 +25,7 @@ from sympy import (
     Symbol,
     Tuple,
     factor_terms,
+    floor,
 )
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
@@ -55,13 +56,13 @@ MAX_VALUES, MAX_INTEGRALS = 6, 3
 Draw = tuple[Expr, f.Family]
 
 
-def two_draws(subject: Basic, discrete: bool = False) -> list[Draw] | None:
-    """The two draws in a statistic or an event with their laws, if they are independent and of that kind."""
+def two_draws(subject: Basic, discrete: bool = False, count: int = 2) -> list[Draw] | None:
+    """The `count` draws in a statistic or an event with their laws, if they are independent and of that kind."""
     draws = sorted(draws_in(subject), key=str)
-    if len(draws) != 2 or subject.has(*BINDERS) or not all(variable_of(draw).iid for draw in draws):
+    if len(draws) != count or subject.has(*BINDERS) or not all(variable_of(draw).iid for draw in draws):
         return None
     found = [pair for draw in draws if (pair := only_draw(draw)) and pair[1].discrete == discrete]
-    return found if len(found) == 2 else None
+    return found if len(found) == count else None
 
 
 def by_conditioning_on_one(goal: Goal) -> Working | None:
@@ -290,14 +291,19 @@ def of_the_greater_or_lesser(goal: Goal) -> Working | None:
     quantity, law = goal.question.quantity, goal.result.value
     if not isinstance(quantity, Distribution) or quantity.given is not None or not isinstance(law, f.Family):
         return None
-    if not isinstance(extreme := quantity.statistic, Max | Min) or not (pair := two_draws(extreme, law.discrete)):
+    if not isinstance(extreme := quantity.statistic, Max | Min):
+        return None
+    if not (pair := two_draws(extreme, law.discrete, len(extreme.args))):
         return None
     if set(extreme.args) != {draw for draw, _ in pair}:
         return None
     t, kind = goal.letter("kjm" if law.discrete else "txy", law), Le if isinstance(extreme, Max) else Gt
     domain = goal.domain.given(law.contains(t)) if law.discrete else Case(goal.domain).within(t, *law.support()).domain
+    whole = {floor(t): t} if law.discrete else {}
     singles = [Probability(kind(draw, t)) for draw, _ in pair]
-    numbers = Factors(*(tidy(domain.refine(goal.question.ask(single).value), domain) for single in singles))
+    numbers = Factors(
+        *(tidy(domain.refine(goal.question.ask(single).value.xreplace(whole)), domain) for single in singles)
+    )
     product = tidy(numbers.value(), domain)
     if product.has(Piecewise, Sum):
         return None
@@ -307,7 +313,12 @@ def of_the_greater_or_lesser(goal: Goal) -> Working | None:
     lines = (
         (
             Factors(*singles),
-            say("both must {} {}, and they are independent", "be at most" if kind is Le else "exceed", t),
+            say(
+                "{} must {} {}, and they are independent",
+                "all" if pair[2:] else "both",
+                "be at most" if kind is Le else "exceed",
+                t,
+            ),
         ),
         (numbers, "substituting"),
         (product, ""),
@@ -320,6 +331,23 @@ def of_the_greater_or_lesser(goal: Goal) -> Working | None:
         *(replace(line, role="supposition") for line in chain),
         Remark(say("{} {}{}.", how, tidy(law.density(t), domain) if law.discrete else law.density(t), named)),
     ]
+
+
+def mean_of_the_greatest_of_a_few(goal: Goal) -> Working | None:
+    """The mean of the greatest or the least of three or more continuous draws, from its density."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation) or quantity.given is not None:
+        return None
+    if not isinstance(extreme := quantity.statistic, Max | Min) or len(extreme.args) < MAX_INTEGRALS:
+        return None
+    found = goal.question.ask(Distribution(written.statistic))
+    if not isinstance(law := found.value, f.Family) or law.discrete:
+        return None
+    t = goal.letter("txy", law)
+    lines = worked_integral(t * law.density(t), t, *law.support(), "the definition of expectation", goal.domain)
+    if not goal.agrees(lines[-1][0], goal.result.value):
+        return None
+    return [found, *equations(written, *lines[:-1], (goal.result.value, lines[-1][1]))]
 
 
 def density_from_the_distribution_function(goal: Goal) -> Working | None:
