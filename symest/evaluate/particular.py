@@ -95,6 +95,7 @@ from symest.results.table import Table
 from symest.results.testing import Compound
 from symest.results.unevaluated import InDecimals
 
+MAX_RESTATED = 12
 # About two seconds. Past it, a question with given values is answered without its general formula.
 MAX_EFFORT_OF_FORMULA = 60_000
 
@@ -314,8 +315,7 @@ class ParticularCase:
         result = replace(result, conditions=tuple(dict.fromkeys((*result.conditions, *self.needed))))
 
         def explain() -> Iterator[Step]:
-            if self.values:
-                yield Remark(say("Take {}.", listing(say("{} = {}", *pair) for pair in self.values.items())))
+            yield from self._values_taken()
             yield from result.explain()
 
         found = self.put_in(replace(result, explain=explain))
@@ -324,6 +324,20 @@ class ParticularCase:
         if found is None and (left_out := self._unknowns_left_out(result)):
             raise Undecided(f"its formula holds only where {left_out[0]}")
         return found or _undefined()
+
+    def _values_taken(self) -> Iterator[Step]:
+        """The values that the working uses. An estimator's unknowns stay letters, so theirs are only the true ones."""
+        unknowns = frozenset().union(*(node.unknowns() for node in unfold(self.expr).atoms(Estimation)))
+        fixed = [say("{} = {}", name, value) for name, value in self.values.items() if name not in unknowns]
+        for name, column in self.constants.items():
+            if type(column) is Values and 1 < len(column) <= MAX_RESTATED:
+                fixed.append(say("{} = {}", Symbol(name), Tuple(*column)))
+        if fixed:
+            yield Remark(say("Take {}.", listing(fixed)))
+        if true := [say("{} = {}", name, value) for name, value in self.values.items() if name in unknowns]:
+            yield Remark(
+                say("The draws come from the model with {}, which the estimator does not know.", listing(true))
+            )
 
     def _unknowns_left_out(self, result: Result) -> list[Boolean]:
         """The conditions that the values break on what stayed a letter, and so was not worked out at its value."""

@@ -169,7 +169,7 @@ def _carried_over(inversion: Inversion, image: MonotoneImage, model: Model, tail
             yield Remark(say("Values outside the range of {} are left out, which keeps the level.", inversion.estimand))
         if subject != model.target:
             how = "increases" if image.direction == (1 if first is None else first.direction) else "decreases"
-            yield Remark(say("Since {} {} with {}, we apply that function to the ends.", target, how, subject))
+            yield Remark(say("Since {} {} with {}, its ends follow from those for {}.", target, how, subject, subject))
 
     result = replace(found, value=value, conditions=(*found.conditions, *image.conditions), explain=explain)
     if isinstance(inversion, TestInversion):

@@ -105,7 +105,9 @@ def _combined(
     def explain() -> Iterator[Step]:
         yield Remark(plan)
         for mean in used:
-            yield from mean.explain()
+            yield from (steps := list(mean.explain()))
+            if steps and isinstance(steps[-1], Equation) and (value_here := settled(mean.value)) != mean.value:
+                yield Equation(None, tidy(value_here, question.domain), "for the constants given", role="supposition")
         if value not in estimators:
             yield Equation(
                 Expectation(value),

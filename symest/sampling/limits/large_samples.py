@@ -175,7 +175,9 @@ def delta_method(question: Question) -> Result | None:
     def explain() -> Iterator[Step]:
         for result in asked.values():
             yield from result.explain()
-        words = "{} is a smooth function of sample means. To first order it is a constant plus {} {}."
+        words = (
+            "Near their limits, {} is a smooth function of sample means. To first order it is a constant plus {} {}."
+        )
         kind = "the linear statistic" if counted else "the mean of terms like"
         yield Remark(say(words, question.written.statistic, kind, linear))
         yield from spread.explain()
