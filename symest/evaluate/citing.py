@@ -11,7 +11,7 @@ from symest.algebra.present.indices import with_first_indices
 from symest.model.law import Law
 from symest.model.quantities import Expectation, Fisher, Quantity
 from symest.results.records import Explanation, Result
-from symest.results.steps import Equation, Remark, Step, Tabulation, ValuesGiven
+from symest.results.steps import Equation, Remark, Step, Tabulation, ValuesGiven, Words
 from symest.results.unevaluated import InDecimals
 
 
@@ -153,7 +153,10 @@ def _is_a_table_of_figures(step: Step) -> bool:
 def _cited(first: Equation, last: Equation) -> list[Equation]:
     """What stands for a chain that an earlier answer has shown, if it ends in a law, a figure or a mean."""
     if last.relation == "~":
-        return [first, replace(last, reason="as above")] if first.relation == "=" else []
+        # A law that holds only under a null hypothesis keeps its "when θ = 1".
+        parts = last.reason.parts if isinstance(last.reason, Words) else ()
+        reason = Words((*parts[:4], ", as above")) if parts[:1] == ("when ",) else "as above"
+        return [first, replace(last, reason=reason)] if first.relation == "=" else []
     is_a_mean = isinstance(first.left, Expectation) and isinstance(first.right, Integral | Sum)
     if first.role == "supposition" and (is_a_mean or isinstance(last.right, InDecimals | Rational)):
         return [replace(last, left=first.left, reason="found above")]

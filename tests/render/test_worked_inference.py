@@ -18,6 +18,7 @@ FITTED = "x = (1, 2, 4, 5); u_1, ..., u_4 ~ N(0, sigma^2); Y_i = a + b x_i + u_i
 GROUPS = "A_1, A_2 ~ N(a, s^2); B_1, ..., B_3 ~ N(b, s^2); C_1, C_2 ~ N(c, s^2)\n"
 GROUPS += "observe A = (1, 3); observe B = (5, 6, 10); observe C = (2, 4)\n"
 CASES = [
+    ("find Least(n, 1.96 sqrt(1/(4 n)) <= 0.03)", ["(0.98/0.03)²", "1067.1"]),
     ("X ~ Binomial(9, p); find Power(p <= 1/2, p > 1/2)", ["The coefficient of X is", "When p = 1/2, P(X ≥ 8)"]),
     (
         "X_1, ..., X_3 ~ Multinomial(9, a, b, c); assume a, b, c in {0, 0.25, ..., 1}; observe X = (5, 3, 1)\n"

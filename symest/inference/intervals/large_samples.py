@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
-from sympy import Add, Basic, Dummy, Expr, Function, Le, Matrix, S, Symbol, Tuple, sqrt
+from sympy import Add, Basic, Dummy, Expr, Function, Le, Matrix, Mul, S, Symbol, Tuple, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
@@ -153,6 +153,8 @@ def wald_interval(model: LargeSample, target: Expr, tails: Tails, about: Basic) 
     variance, estimates, z = model.delta_variance(target), model.estimates(), _critical(tails)
     at_estimate = model.put(variance, estimates.value)
     centre, error = substitute(target, estimates.value), sqrt(at_estimate.value)
+    if any(power.exp in (2, -2) for power in Mul.make_args(at_estimate.value) if power.is_Pow):
+        error = tidy(error, model.record.domain.given(*estimates.conditions, *estimates.generic))
     hats = {name: hat(name) for name in estimates.value}
     fitted, name = substitute(target, hats), letter(["SE"], about)
 

@@ -91,6 +91,8 @@ def _normal_tail(target: Expr, name: Symbol, law: f.Normal) -> Expr | None:
 
 
 def _how_integrated(law: f.Family, target: Expr) -> str:
+    if target.has(Indicator):
+        return "integrating the posterior density over the event"
     if isinstance(law, f.Normal):
         return "completing the square" if isinstance(target, exp) else "working out the integral"
     if isinstance(law, f.Gamma | f.Beta) and not target.has(log):

@@ -139,7 +139,12 @@ def _in_brief(steps: Iterable[Step], estimator: MLE) -> list[Step]:
 def _shown(fit: Result, mark: Callable[[Symbol], Symbol], reason: Text) -> Result:
     """The fit, with a step and an ingredient for each estimate."""
     pairs = tuple((mark(name), value) for name, value in fit.value.items())
-    steps = [shown_line(name, as_one_root(value), "" if k else reason) for k, (name, value) in enumerate(pairs)]
+    # Parameters that the hypothesis makes equal have one estimate.
+    first = {value: name for name, value in reversed(pairs) if not value.is_Atom}
+    steps = [
+        shown_line(name, as_one_root(value) if first.get(value, name) == name else first[value], "" if k else reason)
+        for k, (name, value) in enumerate(pairs)
+    ]
     return replace(fit, explain=lambda: steps, ingredients=pairs)
 
 

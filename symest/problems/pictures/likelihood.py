@@ -171,6 +171,8 @@ def _curve(
         for k, (a, b) in enumerate(allowed)
     )
     caption = "the log-likelihood" + (", with the other parameters at their estimates" if others else "")
+    if whole and len(points) > _MAX_DOTS:
+        caption += "; the line joins its values at whole numbers"
     return Figure(
         caption,
         (

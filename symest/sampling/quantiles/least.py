@@ -29,7 +29,7 @@ from symest.algebra.expr.binders import free_names, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY, Whole
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric.distributions import NormalQuantile
-from symest.algebra.numeric.numbers import rounded
+from symest.algebra.numeric.numbers import as_typed, rounded
 from symest.algebra.numeric.searches import LeastWhole, Sought, least_whole
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.signs.domain import Domain
@@ -40,7 +40,7 @@ from symest.model.quantities import Estimation, has_quantity, is_random
 from symest.model.quantities.quantiles import Least
 from symest.model.quantities.testing import Power
 from symest.model.specialise import specialise
-from symest.results.arithmetic import Arithmetic, figure, shown_line
+from symest.results.arithmetic import Arithmetic, figure, relation_to, shown_line
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, Words, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
@@ -208,8 +208,10 @@ class _Search:
         return relation(point, z, evaluate=False), Raised(bound if top == 1 else Over(bound, top), 2)
 
     def steps_by_the_normal_quantile(self, condition: Basic, found: Expr) -> list[Step]:
-        """The condition solved, where it is one on Φ in numbers; else nothing."""
-        if (solved := self._solved(condition)) is None or not (bound := plain(solved[1])).is_number:
+        """The condition solved, where it is one on Φ or on a power of the name, in numbers; else nothing."""
+        if (solved := self._solved(condition)) is None:
+            return self._by_a_power(condition, found)
+        if not (bound := plain(solved[1])).is_number:
             return []
         if ceiling(rounded(bound, 15)) != found:
             return []
@@ -217,6 +219,24 @@ class _Search:
             Remark(say("Φ increases, so the condition is that {}.", solved[0])),
             shown_line(self.name, solved[1], say("solving for {}", self.name), solved[0].rel_op),
             shown_line(None, rounded(bound), "", "approx"),
+        ]
+
+    def _by_a_power(self, condition: Basic, found: Expr) -> list[Step]:
+        """The condition solved, where it is that c/n^k is below a number, as a margin of error is; else nothing."""
+        if not isinstance(condition, Ge | Gt | Le | Lt) or not (limit := condition.gts).is_number:
+            return []
+        size = Dummy(positive=True)
+        factor, power = substitute(condition.lts, {self.name: size}).as_coeff_exponent(size)
+        if not (factor.is_number and factor.is_positive and limit.is_positive and power.is_negative):
+            return []
+        ratio = Over(as_typed(factor), as_typed(limit))
+        bound, number = ratio if power == -1 else Raised(ratio, -1 / power), (factor / limit) ** (-1 / power)
+        if not 0 <= found - rounded(number, 15) <= 1:
+            return []
+        relation = ">=" if isinstance(condition, Ge | Le) else ">"
+        return [
+            shown_line(self.name, bound, say("solving the condition for {}", self.name), relation),
+            shown_line(None, figure(number), "", relation_to(number)),
         ]
 
     def value_by_value(self) -> Result:
