@@ -23,7 +23,7 @@ from symest.inference.likelihood.estimate import maximum_likelihood
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.linear.design import hat
 from symest.inference.parameters import FreeParameters
-from symest.model.quantities import CRLB, MLE, components
+from symest.model.quantities import CRLB, MLE, components, is_random
 from symest.results.arithmetic import Arithmetic, as_one_root, figure, shown_line
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, listing, say
@@ -153,7 +153,7 @@ def wald_interval(model: LargeSample, target: Expr, tails: Tails, about: Basic) 
     variance, estimates, z = model.delta_variance(target), model.estimates(), _critical(tails)
     at_estimate = model.put(variance, estimates.value)
     centre, error = substitute(target, estimates.value), sqrt(at_estimate.value)
-    if any(power.exp in (2, -2) for power in Mul.make_args(at_estimate.value) if power.is_Pow):
+    if any(power.exp in (2, -2) for power in Mul.make_args(at_estimate.value) if power.is_Pow and is_random(power)):
         error = tidy(error, model.record.domain.given(*estimates.conditions, *estimates.generic))
     hats = {name: hat(name) for name in estimates.value}
     fitted, name = substitute(target, hats), letter(["SE"], about)

@@ -16,6 +16,7 @@ from sympy import (
     Le,
     Lt,
     Piecewise,
+    Pow,
     S,
     Symbol,
     ceiling,
@@ -42,7 +43,7 @@ from symest.model.quantities.testing import Power
 from symest.model.specialise import specialise
 from symest.results.arithmetic import Arithmetic, figure, relation_to, shown_line
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, Words, say
+from symest.results.steps import Equation, Relation, Remark, Step, Words, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 
 # How many of the first values a general formula may leave out.
@@ -115,6 +116,8 @@ class _Search:
 
     def meets(self, value: int) -> bool | None:
         """A value at which a quantity has no meaning, as a variance has none for one draw, does not meet it."""
+        if self._divides_by_zero(self.condition, value):
+            return False
         at = {self.name: Integer(value)}
         known = Domain(c for c in self.domain.conditions if self.name not in free_names(c))
         if not (is_allowed := known.holds(And(*(substitute(limit, at) for limit in self.limits)))):
@@ -128,10 +131,14 @@ class _Search:
             return False
         return known.holds(write_out(found.value)) if all(map(known.holds, found.conditions)) else None
 
+    def _divides_by_zero(self, formula: Basic, value: int) -> bool:
+        """Whether the formula has the name in a denominator, at the value 0."""
+        return value == 0 and any(power.base == self.name and power.exp.is_negative for power in formula.atoms(Pow))
+
     def by_formula(self, general: Result) -> Result | None:
         """None unless the formula holds from some early value on."""
         own = [c for c in general.conditions if self.name in free_names(c)]
-        starts = range(self.low, self.low + MAX_LEFT_OUT)
+        starts = (k for k in range(self.low, self.low + MAX_LEFT_OUT) if not self._divides_by_zero(general.value, k))
         start = next((k for k in starts if all(map(self.domain.given(self.name >= k).holds, own))), None)
         if start is None:
             return None
@@ -233,7 +240,7 @@ class _Search:
         bound, number = ratio if power == -1 else Raised(ratio, -1 / power), (factor / limit) ** (-1 / power)
         if not 0 <= found - rounded(number, 15) <= 1:
             return []
-        relation = ">=" if isinstance(condition, Ge | Le) else ">"
+        relation: Relation = ">=" if isinstance(condition, Ge | Le) else ">"
         return [
             shown_line(self.name, bound, say("solving the condition for {}", self.name), relation),
             shown_line(None, figure(number), "", relation_to(number)),
