@@ -36,8 +36,8 @@ MAX_SIDE = 20_000
 _PRIME = r"(?:'|\^\s*\{?\s*\\prime\s*\}?)"
 _TRANSPOSING_PRIME = re.compile(
     rf"(?:\\(?:mathbf|bm|boldsymbol)\s*\{{?[A-Z]\}}?|matrix\}}){_PRIME}|"
-    rf"(?P<term>[A-Za-z]_[a-z])\s*(?P=term){_PRIME}|"
-    rf"\)\s*{_PRIME}|(?:[A-Z]{_PRIME}\s*\}}|{_PRIME})\s*(?:[A-Za-z]|\\(?:math|bold|bm|vec|hat|widehat|tilde|vare|(?:{GREEK}|iota)\b))"
+    rf"(?P<term>[A-Za-z]_[a-z]|[A-Z])\s*(?P=term){_PRIME}|"
+    rf"\)\s*{_PRIME}|(?:[A-Z]{_PRIME}\s*\}}|{_PRIME})\s*(?:[A-Za-z]|\\(?:math|bold|bm|vec|hat|wide|tilde|ddot|bar|vare|(?:{GREEK}|iota)\b))"
 )
 _CALCULUS = re.compile(rf"[fg]{_PRIME}\s*(?:\\left)?\(\s*[xt]|\{{\s*d\s*x\s*\}}")
 _PRIMED_FACTOR = re.compile(rf"(?<![fghuv]){_PRIME}\s*(?:[A-Zy]|\\(?:math|bold|bm|vec|hat|beta|vare|eps))")

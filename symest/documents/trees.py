@@ -1,7 +1,7 @@
 """Questions about a formula's tree that need no knowledge of its names."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from operator import is_
@@ -38,6 +38,11 @@ def number(digits: str) -> Node:
 def applied(function: str, *arguments: Node) -> Node:
     listing = Node("list", arguments) if arguments[1:] else arguments[0]
     return Node("call", (letter(function), Node("group", (listing,), "()")))
+
+
+def nodes_in(trees: Iterable[Node]) -> list[Node]:
+    """Every node of the trees, in reading order."""
+    return [node for tree in trees for node in tree.walk()]
 
 
 def rewritten(tree: Node, rule: Callable[[Node], Node | None]) -> Node:

@@ -79,6 +79,7 @@ USUAL_MOMENTS = {"mu": r"E(X) = \mu", "sigma": r"\operatorname{Var}(X) = \sigma^
 # Where no shape is stated, a letter may be the rows (0) or the columns (1) of these.
 DIMENSIONS: tuple[tuple[str, int, tuple[str, ...]], ...] = (
     ("n", 0, ("y", "Y", "X", "epsilon", "V", "1")),
+    ("N", 0, ("y", "Y", "X", "epsilon", "V", "1")),
     ("p", 1, ("X",)),
     ("k", 1, ("X",)),
 )

@@ -82,7 +82,8 @@ def _stated_shapes(
     sizes = [size for shape in stated for size in shape.sizes]
     scalars.update(_scalars(sizes), scalar_names(formulas))
     shown = {name.spelling for name in names.values() if name.font == "bold"} | usage.transposed
-    scalars |= letters.SCALARS - shown
+    counts = {name.spelling for name in names.values() if name.stem in ("n", "N")}
+    scalars |= (letters.SCALARS | counts) - shown
     return Shapes(declared, scalars, functions, terms_in(formulas, knowledge))
 
 
@@ -192,9 +193,11 @@ def scales_identity(tree: Node) -> bool:
 
 def _adds_identity(tree: Node) -> bool:
     """Whether the tree is like (I - H) or (A + kI). In S + I, the I may count the infected."""
-    if not tree.is_group("()", "[]") or len(items_of(tree.children[0], "add")) != 2:
+    if not tree.is_group("()", "[]") or tree.children[0].kind != "add":
         return False
-    first, second = tree.children[0].children
+    first, second, *others = tree.children[0].children
+    if others:
+        return _is_identity(first) and first.kind == "subscript" and any(map(_is_capital, names_in(second)))
     factors = items_of(items_of(second, "negative")[0], "juxtaposed")
     if _is_identity(first):
         return any(map(_is_capital, names_in(second)))

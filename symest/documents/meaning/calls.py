@@ -120,8 +120,7 @@ def _has_estimate(tree: Node) -> bool:
 def value_of(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     """The value of a call of the author's own function. None leaves the call to its usual meaning."""
     if not scope.symbols.functions(call.node):
-        product = replace(call.node, kind="juxtaposed")
-        return build(product) if call.name.letter in ("E", "P") else None
+        return build(replace(call.node, kind="juxtaposed")) if call.name.letter in ("E", "P") else None
     if _is_logistic(call) and not scope.knowledge.functions(call.name):
         return build(template(r"\frac{1}{1 + \exp(-x)}", x=call.arguments[0]))
     if moment_call(call.node) or (_is_built_in(call) and not scope.knowledge.functions(call.name)):

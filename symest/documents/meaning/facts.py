@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 from sympy import And, Basic, Eq, Expr, Indexed, IndexedBase, Mul, Ne, S, Symbol, Tuple
 from sympy.core.relational import Relational
@@ -15,6 +15,7 @@ from symest.documents.context.statements import Declared, Premise, Property, Sta
 from symest.documents.meaning import draws, stationarity
 from symest.documents.meaning.scope import PLUS_OR_MINUS, DocumentScope
 from symest.documents.meaning.symbol_table import SymbolTable
+from symest.documents.meaning.terms import key_of_terms
 from symest.documents.meaning.trace import Trace
 from symest.documents.trees import (
     applied,
@@ -28,6 +29,7 @@ from symest.documents.trees import (
     names_in,
     number,
     relation,
+    rewritten,
     squared_name,
     subscript_letters,
     subscript_parts,
@@ -42,6 +44,7 @@ from symest.model.vectors import shaped
 from symest.notation import Name, Node, free_indices
 from symest.notation.statements.facts import OF_MATRICES
 
+MAX_POSITIONS = 4
 _I, _J = Symbol("i"), Symbol("j")
 _OF_ENTRY = Symbol("any row"), Symbol("any column")
 
@@ -137,6 +140,9 @@ def _stated(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:
         return
     if not any(part.kind == "call" for part in statement.walk()):
         statement = draws.termwise(statement, scope.symbols.sizes.keys() - {*scope.shapes, letters.SIZE})
+    if _is_of_single_vectors(premise, scope):
+        yield from _at_written_positions(premise, scope)
+        return
     running = [text for text in free_indices(statement, "ts") if _runs(text, statement, scope)]
     indices = {text: Symbol(text) for text in (*free_index_letters(statement), *running)}
     if scope.entries and premise.is_equation:
@@ -151,6 +157,40 @@ def _stated(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:
     if statement in scope.trace.opaque:
         raise Undecided("this premise is not understood")
     yield from (_for_all(part, {*indices.values()}, where) for part in And.make_args(condition))
+
+
+def _is_of_single_vectors(premise: Premise, scope: DocumentScope) -> bool:
+    """Whether it is about the terms of a sequence of vectors that no sum runs over, each of which is a name."""
+    terms = scope.symbols.shapes.terms
+    stems = [terms.stem_of(name) for name in names_in(premise.relation) if is_term(name)]
+    return any(key_of_terms(stem) in scope.shapes and stem not in terms.summed for stem in stems if stem)
+
+
+def _at_written_positions(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:
+    """The premise at each position that the formulas have. With two indices, it is at each pair that surely differ."""
+    indices, build = free_index_letters(premise.relation), scope.builder()
+    if len(indices) > 2 or any(each.text != "!=" or len(indices) < 2 for each in premise.where):
+        raise Undecided("the positions at which this premise holds cannot be told")
+    stems = {name.stem for name in names_in(premise.relation) if is_term(name)}
+    written = (name for tree in scope.symbols.formulas for name in names_in(tree) if name.stem in stems)
+    positions = dict.fromkeys(name.subscript for name in written if name.subscript and is_term(name))
+    for chosen in permutations([*positions][:MAX_POSITIONS], len(indices)):
+        gap = build.position(chosen[0]) - build.position(chosen[-1])
+        if len(indices) == 1 or (gap.is_number and gap != 0):
+            yield Fact(build.event(_at_positions(premise.relation, dict(zip(indices, chosen, strict=True)))))
+
+
+def _at_positions(tree: Node, positions: dict[str, Node]) -> Node:
+    """The formula with these positions for the indices that are whole subscripts."""
+
+    def moved(node: Node) -> Node | None:
+        if node.kind == "subscript" and node.children[1].is_name(*positions):
+            return subscripted(node.children[0], positions[node.children[1].text])
+        if node.is_name(*positions):
+            raise Undecided("an index of this premise is not a whole subscript")
+        return None
+
+    return rewritten(tree, moved)
 
 
 def _for_all(part: Basic, indices: set[Symbol], where: Basic) -> Fact:

@@ -11,6 +11,7 @@ from symest.documents.trees import (
     called,
     free_index_letters,
     is_index,
+    is_transpose,
     moment_call,
     parameter_name,
     rewritten,
@@ -101,6 +102,8 @@ class FunctionNames:
         if argument.kind != "add" and (defined or name.spelling in self.applied):
             return True
         if self.is_value(name) or name.spelling == letters.SIZE:
+            return False
+        if name.letter in letters.MATRICES and any(map(is_transpose, argument.walk())) and not defined:
             return False
         if defined or name.spelling in self.applied or name.letter in (*letters.FUNCTIONS, "P"):
             return True

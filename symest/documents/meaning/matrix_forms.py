@@ -1,4 +1,4 @@
-"""What only the shapes give a meaning to: named norms, dot products, a bold 1, and an identity with no size."""
+"""What only the shapes give a meaning to: named norms, dot products, 1/A, a bold 1, and an identity with no size."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
     """The value of such a formula. None for any other."""
     if node.kind == "subscript" and scope.shapes:
         return _named_norm(node, build)
+    if node.kind == "fraction" and scope.shapes and scope.arrays.may_be_matrix(node.children[1]):
+        return _over_matrix(*map(build.expr, node.children))
     if node.kind == "product" and node.value == DOT_PRODUCT and scope.shapes:
         left, right = map(build.expr, node.children)
         are_columns = all(is_matrix(part) and part.cols == 1 for part in (left, right))
@@ -30,6 +32,13 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
     if node.kind == "accent" and node.children[0].text == "1" and "1" in scope.shapes:
         return matrices.ones(scope.dimension(scope.shapes["1"][0]))
     return _determinant_of_multiple(node, scope, build) if node.kind in ("group", "call") else None
+
+
+def _over_matrix(numerator: Expr, denominator: Expr) -> Expr | None:
+    """A scalar or a column over a square matrix, whose inverse can then stand on only one side. None for any other."""
+    if not is_matrix(denominator) or (is_matrix(numerator) and numerator.cols != 1):
+        return None
+    return matrices.times(matrices.inverse(denominator), numerator)
 
 
 def _determinant_of_multiple(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:

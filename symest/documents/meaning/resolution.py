@@ -56,6 +56,7 @@ from symest.documents.trees import (
     listed_terms,
     moment_call,
     names_in,
+    nodes_in,
     number,
     parameter_name,
     rewritten,
@@ -492,8 +493,18 @@ class _Resolution:
                 name
                 for name in _differentiated(node, knowledge)
                 if name.letter not in drawn or not (is_mean(name) or law_of(name, knowledge))
+                if not _is_held_fixed(name, node, self.trees)
             )
             yield from ((key_of(name), tuple(dict.fromkeys(variables))) for name in moving)
+
+
+def _is_held_fixed(name: Name, derivative: Node, trees: Sequence[Node]) -> bool:
+    """Whether it is the y of d(y'y)/db, where another derivative has that y beside b as it would have a constant."""
+    body, *variables = derivative.children
+    others = (node.children[0] for node in nodes_in(trees) if node.kind == "derivative")
+    together = {name, *(each for variable in variables for each in names_in(variable))}
+    is_plain = not any(map(called, body.walk())) and name_of(bare(body)) is None
+    return is_plain and any(together <= {*names_in(other)} for other in others)
 
 
 def _is_capital(name: Name) -> bool:

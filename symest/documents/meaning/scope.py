@@ -28,7 +28,7 @@ from symest.documents.meaning import (
     stated_laws,
     vectors,
 )
-from symest.documents.meaning.arrays import Arrays, is_square_table, scales_identity
+from symest.documents.meaning.arrays import Arrays, factors_of, is_square_table, scales_identity
 from symest.documents.meaning.dotted_matrices import DottedMatrices
 from symest.documents.meaning.entries import Entries
 from symest.documents.meaning.joint_model import JointModel
@@ -38,6 +38,7 @@ from symest.documents.meaning.shapes import ONE
 from symest.documents.meaning.symbol_table import SymbolTable, stands_apart
 from symest.documents.meaning.trace import Trace
 from symest.documents.trees import (
+    called,
     free_index_letters,
     general_term,
     has_moment,
@@ -65,7 +66,7 @@ from symest.model.vectors import as_matrix, named
 from symest.notation import Builder, Call, Name, Node, Scope
 from symest.notation.formulas import ellipses
 from symest.notation.formulas.names import CONSTANTS
-from symest.notation.syntax.tree import bare, mistake
+from symest.notation.syntax.tree import POSTFIX, bare, core_of, joined, mistake
 
 MAX_NESTED_MEANINGS = 30
 # Either 1 or -1, and the same throughout a step.
@@ -198,6 +199,9 @@ class DocumentScope(Scope):
             return build(operated)
         if kind in ("juxtaposed", "product", "add") and (other := self._other_bracketing(node)):
             return None if build.choose(node, node, other) is node else build(other)
+        if kind in POSTFIX and (call := called(core_of(node))) and call.name.letter in ("E", "P"):
+            factors = factors_of(node, self.symbols.functions)
+            return build(joined("juxtaposed", factors)) if factors[1:] else None
         if kind == "derivative":
             return derivatives.value_of(node, self, build)
         if kind in ("subscript", "call") and (event := moments.indicated_event(node, self.symbols)):

@@ -225,8 +225,11 @@ class Shapes:
         return self.shape(node)
 
     def _fraction(self, node: Node) -> Shape:
-        self.shape(node.children[1])
-        return self.shape(node.children[0])
+        top, bottom = map(self.shape, node.children)
+        if bottom and ONE not in map(self.find, bottom):
+            self._unify(*bottom)
+            self._unify(bottom[1], top[0] if top else bottom[1])
+        return top or bottom
 
     def _subscript(self, node: Node) -> Shape:
         base, subscript = node.children
@@ -307,7 +310,11 @@ class Shapes:
         """Beside a matrix a capital is a matrix too, and the small letter that ends the row is a column."""
         for factor in factors:
             base = factor.children[0] if factor.kind == "power" else factor
-            if _is_capital(base) or (base.kind == "group" and _is_capital(self._factors(bare(base))[-1])):
+            if (
+                _is_capital(base)
+                or (base.kind == "group" and _is_capital(self._factors(bare(base))[-1]))
+                or (base is not factor and _is_variance_of_capital(base) and factor not in (factors[0], factors[-1]))
+            ):
                 self._require(base, True)
         self._promote_columns(factors)
 
@@ -409,6 +416,11 @@ def _is_mean_of_small_letter(node: Node) -> bool:
     call = moment_call(node)
     name = name_of(call.arguments[0]) if call and call.name.letter == "E" else None
     return name is not None and not is_term(name) and (name.letter[0].islower() or name.letter in letters.RESPONSES)
+
+
+def _is_variance_of_capital(node: Node) -> bool:
+    call = moment_call(node)
+    return call is not None and call.name.letter in ("Var", "Cov") and all(map(_is_capital, call.arguments))
 
 
 def _is_capital(node: Node) -> bool:

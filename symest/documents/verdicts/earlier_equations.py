@@ -37,11 +37,15 @@ MAX_EQUATIONS, MAX_DEPTH = 12, 3
 
 @dataclass(frozen=True)
 class Revision:
-    """A step and its background with earlier equations put in, and the `lines` of those."""
+    """A step and its background with earlier equations put in, and the `lines` of those.
+
+    One that `is_simpler` is worth a search even where that for the step itself was given up.
+    """
 
     step: WrittenStep
     background: Background
     lines: tuple[int, ...]
+    is_simpler: bool = False
 
 
 def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:

@@ -69,6 +69,15 @@ class Ladder:
                 if found.symbols.large_sizes():
                     yield from filter(None, [self.at(step, distance, reading=replace(way, any_size=True))])
                 yield found
+        if is_common and seen and self._is_about_scalars(step, seen[-1]):
+            alone = Ladder(step.sides, self.background)
+            yield from filter(None, [alone.widest(step, limit=Distance.PASSAGE)])
+
+    def _is_about_scalars(self, step: WrittenStep, interpretation: Interpretation) -> bool:
+        """Whether the step has none of the matrices of its chain."""
+        scope, has_others = interpretation.scope, {*self.trees} > {*step.sides}
+        names = (name.node for side in step.sides for name in names_in(side))
+        return has_others and bool(scope.shapes) and not any(map(scope.arrays.may_be_matrix, names))
 
     def _defined_on_one_side(self, step: WrittenStep) -> frozenset[str]:
         """The names that the step brings in or takes out, if another definition would be put in besides theirs.

@@ -28,12 +28,13 @@ from symest.documents.meaning.symbol_table import Reading, SymbolTable
 from symest.documents.trees import has_moment, is_estimate, key_of, letter, moment_call, name_in, names_in, template
 from symest.documents.verdicts import numbers, parts
 from symest.documents.verdicts.conditional import conditional_result
-from symest.documents.verdicts.earlier_equations import revisions
+from symest.documents.verdicts.earlier_equations import Revision, revisions
 from symest.documents.verdicts.fingerprint import fingerprint
 from symest.documents.verdicts.ladder import GUESSING, readings_of_matrices
 from symest.documents.verdicts.prover import StepProver
 from symest.documents.verdicts.readings import obstacle
 from symest.documents.verdicts.step_result import StepResult
+from symest.documents.verdicts.unknown_matrices import with_parts_named
 from symest.errors import SymestError
 from symest.evaluate import evaluate
 from symest.model.quantities import Quantity
@@ -229,17 +230,23 @@ class StepChecker(StepProver):
 
     def _by_earlier_equations(self, step: WrittenStep) -> StepResult | None:
         """The result on a step that follows from what the passage has already arrived at."""
-        for revision in () if self.rows else revisions(step, self.background):
+        for revision in () if self.rows else self._revisions(step):
             new = dict(zip(step.sides, revision.step.sides, strict=True))
             trees = [new.get(tree, tree) for tree in self.trees]
             checker = StepChecker(trees, revision.background, variables=self.variables)
-            checker._given_up[revision.step] = self._given_up[step]
+            checker._given_up[revision.step] = before = 0 if revision.is_simpler else self._given_up[step]
             result = checker._proof(revision.step)
-            self._given_up[step] = checker._given_up[revision.step]
+            self._given_up[step] += checker._given_up[revision.step] - before
             if result is not None and result.verdict == "proved":
                 uses = tuple(sorted({*result.uses, *revision.lines}))
                 return replace(result, reason="it follows from what the text has stated before", uses=uses, settles=())
         return None
+
+    def _revisions(self, step: WrittenStep) -> Iterator[Revision]:
+        yield from revisions(step, self.background)
+        widest = self.ladder.widest(step)
+        if widest is not None and (widest.trace(step).opaque or widest.trace(step).unknown):
+            yield from with_parts_named(step, widest, self.background)
 
     def _open_conventions(self, step: WrittenStep, interpretation: Interpretation) -> list[ChosenConvention]:
         """The other choice, for each convention in the step that the text has not yet settled."""

@@ -324,7 +324,7 @@ def _applied(run: Row, tex: bool) -> Row:
             item, _ = raised, after.pop()
         elif after and _is_prefix(item, after[-1]):
             argument = [after.pop()]
-            while after and not _ends_argument(argument[-1], first=True) and not _ends_argument(after[-1]):
+            while after and _goes_on(item, argument[-1], after[-1]):
                 argument.append(after.pop())
             item = spanning("call", item, joined("juxtaposed", argument))
         after.append(item)
@@ -379,6 +379,18 @@ def _is_prefix(item: Node, following: Node) -> bool:
     if name.letter == "E":
         return name.font == "blackboard" or (item.is_name("E") and following.kind in ("operator", "integral"))
     return name.letter in PREFIX_FUNCTIONS | {"Var", "Cov"}
+
+
+def _goes_on(function: Node, last: Node, following: Node) -> bool:
+    """Whether the argument of a function without brackets takes in the factor that follows its `last` one.
+
+    A trace is taken of a whole product of matrices, up to the next trace or determinant.
+    """
+    if _letter(function) == "tr":
+        core = core_of(following)
+        is_moment = core.kind == "call" and _letter(core.children[0]) in ("E", "Var", "Cov")
+        return is_moment or core.is_group("()", "[]") or not _ends_argument(following)
+    return not _ends_argument(last, first=True) and not _ends_argument(following)
 
 
 def _ends_argument(item: Node, first: bool = False) -> bool:
