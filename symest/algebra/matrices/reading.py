@@ -11,6 +11,7 @@ from sympy import (
     Expr,
     Identity,
     ImmutableMatrix,
+    Integer,
     MatAdd,
     MatMul,
     MatPow,
@@ -55,6 +56,7 @@ from symest.errors import TooLarge, Undecided
 
 MAX_TRACED_RULES = 24
 MAX_DIAGONAL_PAIRS = 16
+MAX_OPEN_SHIFT = 4
 _SYMMETRIC = (nodes.Symmetric, nodes.PositiveSemidefinite, nodes.PositiveDefinite)
 
 
@@ -70,6 +72,7 @@ class MatrixAlgebra(InverseAlgebra):
         self._symmetric = {fact.args[0] for fact in facts if isinstance(fact, _SYMMETRIC)}
         self._definitions = _definitions(facts)
         self._read: dict[Expr, Blocks] = {}
+        self._open_powers: dict[tuple[Expr, Expr], dict[Integer, Polynomial]] = {}
         rooted = [node.base for expr in (*facts, *about) for node in preorder_traversal(expr) if _is_root(node)]
         for fact in sorted(facts, key=lambda fact: not isinstance(fact, nodes.SameMatrix)):
             self.assume(fact)
@@ -221,7 +224,7 @@ class MatrixAlgebra(InverseAlgebra):
 
     def _power(self, base: Expr, exponent: Expr) -> Blocks:
         if not (2 * exponent).is_Integer:
-            return [[self._single(MatPow(self.canonical(base), exponent))]]
+            return self._open_power(base, exponent)
         if abs(exponent) > MAX_POWER:
             raise TooLarge(f"a power of a matrix is above {MAX_POWER}")
         if not exponent.is_Integer:
@@ -230,6 +233,22 @@ class MatrixAlgebra(InverseAlgebra):
         else:
             factor = self._inverted(base) if exponent < 0 else self.read(base)
         return self._multiplied([[[self.identity(S(base.rows))]], *[factor] * abs(int(exponent))])
+
+    def _open_power(self, base: Expr, exponent: Expr) -> Blocks:
+        """A power such as A^(n + 1), as a letter that commutes with A and is A^n times A."""
+        plain, matrix = self.canonical(base), self.read(base)
+        power = self._single(MatPow(plain, exponent))
+        if len(matrix) > 1 or not (shift := exponent.as_coeff_Add()[0]).is_Integer:
+            return [[power]]
+        factor, others = matrix[0][0], self._open_powers.setdefault((plain, exponent - shift), {})
+        if shift not in others:
+            self.relate(self.times(power, factor) - self.times(factor, power))
+            for known, other in others.items():
+                low, high = (other, power) if known < shift else (power, other)
+                if abs(known - shift) <= MAX_OPEN_SHIFT:
+                    self.relate(high - self.times(low, *[factor] * abs(known - shift)))
+            others[shift] = power
+        return [[self.reduced(power)]]
 
     def _inverted(self, expr: Expr) -> Blocks:
         """A product of square sums is inverted factor by factor, since expanded it would not show them."""

@@ -48,6 +48,7 @@ SCALARS = frozenset(["n", "N", "pi", "sigma", "oo"])
 # The factors of a product that the text calls a singular value decomposition, or a spectral one.
 ORTHOGONAL_FACTORS = frozenset([*"UVQPW", "Gamma"])
 DIAGONAL_FACTORS = frozenset(["D", "S", "Lambda", "Sigma", "Delta"])
+EIGENVALUE = "lambda"
 COVARIANCE_MATRICES = frozenset(["V", "Sigma", "Omega"])
 # The second parameter of an exponential or a gamma law.
 SCALES = frozenset(["theta", "mu", "beta", "sigma"])

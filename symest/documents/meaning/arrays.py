@@ -84,7 +84,9 @@ def _stated_shapes(
     shown = {name.spelling for name in names.values() if name.font == "bold"} | usage.transposed
     counts = {name.spelling for name in names.values() if name.stem in ("n", "N")}
     scalars |= (letters.SCALARS | counts) - shown
-    return Shapes(declared, scalars, functions, terms_in(formulas, knowledge))
+    equations = (each.relation for each in knowledge.every(Premise) if each.is_equation)
+    recursions = [equation for equation in equations if name_of(equation.children[0])]
+    return Shapes(declared, scalars, functions, terms_in([*formulas, *recursions], knowledge))
 
 
 def _size_of_table(body: Node) -> tuple[Node, Node] | None:
@@ -305,6 +307,8 @@ class Arrays:
         return name.subscript is not None and key_of(name) != name.spelling and name.stem in self._vector_terms
 
     def may_be_matrix(self, node: Node) -> bool:
+        if node in self.symbols.shapes.unshaped:
+            return True
         if name := name_of(node):
             return (
                 self.symbols.shapes.terms.key(name) in self._keys
@@ -357,6 +361,8 @@ class Arrays:
             )
         parts = self.with_inner_products(factors)
         places = [k for k, part in enumerate(parts) if self.may_be_matrix(part)]
+        capitals = [k for k, part in enumerate(parts) if (name := name_of(part)) and name.spelling in letters.MATRICES]
+        places = sorted({*places, *capitals}) if places else places
         if places and (places[1:] or is_transpose(parts[places[0]]) or not _is_column(parts[places[0]])):
             run = [part for part in parts[places[0] :] if part.kind not in ("number", "over")]
             rest = [part for part in parts[places[0] :] if part.kind in ("number", "over")]

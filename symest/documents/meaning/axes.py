@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from symest.documents.context import letters
 from symest.documents.context.statements import Meaning, Shape
@@ -18,8 +18,11 @@ from symest.documents.trees import (
     is_term,
     is_transpose,
     is_zero,
+    key_of,
+    listed_terms,
     moment_call,
     names_in,
+    nodes_in,
     subscript_parts,
 )
 from symest.errors import InputError
@@ -60,7 +63,8 @@ def axes_in(symbols: SymbolTable) -> AxesOfParts | None:
     """The likeliest axes of the names under which the derivation is well formed. None if there are none."""
     options = _Options(symbols)
     sides = [side for tree in symbols.trees for side in items_of(tree, "relation")]
-    equations = [sides, *(meaning.trees for meaning in symbols.knowledge.every(Meaning))]
+    meanings = (meaning for meaning in symbols.knowledge.every(Meaning) if not listed_terms(meaning.body))
+    equations = [sides, *(meaning.trees for meaning in meanings)]
     waiting: deque[dict[str, int]] = deque([{}])
     tried: set[frozenset[tuple[str, int]]] = set()
     while waiting and len(tried) < MAX_ASSIGNMENTS:
@@ -77,6 +81,21 @@ def axes_in(symbols: SymbolTable) -> AxesOfParts | None:
         else:
             return axes
     return None
+
+
+def shapes_by_axes(symbols: SymbolTable) -> list[Shape]:
+    """The kind of each name, by its axes. Nothing if those cannot be told, or if some name is a row."""
+    axes = axes_in(symbols)
+    if axes is None:
+        return []
+    kinds: dict[Axes, Literal["scalar", "vector", "matrix"]] = {SCALAR: "scalar", COLUMN: "vector", MATRIX: "matrix"}
+    names = [name for tree in symbols.formulas for name in names_in(tree) if name.letter != "I"]
+    heads = {call.name for node in nodes_in(symbols.formulas) if symbols.functions(node) and (call := called(node))}
+    plain = (name for name in names if name not in heads and not (is_term(name) and subscript_parts(name)[1:]))
+    found = {name: axes.of(name.node) for name in plain}
+    if ROW in found.values():
+        return []
+    return [Shape(key_of(name), kinds[own], of_terms=is_term(name)) for name, own in found.items()]
 
 
 class _Options:
@@ -120,6 +139,8 @@ class _Options:
         if call is None and (stated := self._stated(name)):
             return (stated,)
         if not name.letter[0].isupper():
+            if name.font != "bold" and any(name.node in each.children[1:] for each in self.nodes if _is_gradient(each)):
+                return COLUMN, SCALAR
             return (COLUMN, ROW) if name.font == "bold" else (SCALAR, COLUMN)
         if name.letter == "I" and call is None:
             return (MATRIX,)
@@ -156,6 +177,10 @@ class _Options:
             if is_inner and key in map(self.key, terms):
                 return True
         return False
+
+
+def _is_gradient(node: Node) -> bool:
+    return node.kind == "derivative" and not node.text
 
 
 def _key_of(name: Name) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sympy import Expr, S, Symbol
+from sympy import Add, Expr, S, Symbol
 
 from symest.documents.context import letters
 from symest.documents.meaning import vectors
@@ -26,6 +26,8 @@ def dimension(size: str, scope: DocumentScope) -> Expr:
         return scope.once(size, shapes.sizes[size], lambda build: build.position(shapes.sizes[size]))[0]
     if size == ONE:
         return S.One
+    if size in shapes.parts:
+        return Add(*(dimension(shapes.find(part), scope) for part in shapes.parts[size]))
     sequences = [stem for stem in scope.symbols.sizes if not varies_by_entry(stem, scope)]
     if summed := [stem for stem in sequences if shapes.arrays.get(stem, ("",))[0] == size]:
         return scope.size(summed[0])
@@ -44,6 +46,7 @@ def _spare_size(size: str, scope: DocumentScope) -> Symbol:
     """A letter that the formulas do not use, for a size that nothing names."""
     shapes, names = scope.symbols.shapes, scope.symbols.names
     unknown = dict.fromkeys(part for shape in shapes.arrays.values() for part in shape if part.startswith("?"))
+    unknown.setdefault(size)
     taken = {*names, *shapes.sizes, *(length.text for length in scope.symbols.sizes.values())}
     spare = [text for text in (*"npqmd", *(f"d_{k}" for k in range(len(unknown)))) if text not in taken]
     return Symbol(spare[list(unknown).index(size)])

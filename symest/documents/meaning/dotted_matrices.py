@@ -107,7 +107,7 @@ def is_dotted(node: Node) -> bool:
     return node.kind == "matrix" and any(map(has_dots, node.children))
 
 
-def _as_table(node: Node) -> list[Sequence[Node]] | None:
+def as_table(node: Node) -> list[Sequence[Node]] | None:
     """The rows of a matrix with dots, or the one row of a list with dots in brackets."""
     if node.is_group("()", "[]") and node.children[0].kind == "list" and has_dots(node.children[0]):
         return [node.children[0].children]
@@ -123,7 +123,7 @@ class DottedMatrices:
     @cached_property
     def _tables(self) -> dict[Node, list[Sequence[Node]]]:
         nodes = (node for tree in self.symbols.formulas for node in tree.walk())
-        return {node: table for node in nodes if (table := _as_table(node))}
+        return {node: table for node in nodes if (table := as_table(node))}
 
     @cached_property
     def _in_cells(self) -> set[Name]:
@@ -161,7 +161,7 @@ class DottedMatrices:
     def _matrix(self, node: Node, build: Builder) -> DottedMatrix | None:
         if name := name_of(node):
             return self._named(name, build)
-        if table := _as_table(node):
+        if table := as_table(node):
             return _from_cells(_shown(table, build))
         if node.is_group("()", "[]", "{}") or is_transpose(node) or node.kind in ("negative", "fraction"):
             inner = None if factors_of(node, self.symbols.functions)[1:] else self._matrix(node.children[0], build)
@@ -177,8 +177,9 @@ class DottedMatrices:
     def _named(self, name: Name, build: Builder) -> DottedMatrix | None:
         """The matrix that a name is defined as; or for a vector, the column of its terms that the formulas show."""
         if meaning := self.symbols.meaning(name):
-            is_circular = any(self.symbols.meaning(other) for other in names_in(meaning.body))
-            found = None if meaning.general or is_circular else self._matrix(meaning.body, build)
+            is_circular = any(map(self.symbols.meaning, names_in(meaning.body)))
+            is_elsewhere = meaning.general and meaning.name.subscript != name.subscript
+            found = None if is_elsewhere or is_circular else self._matrix(meaning.body, build)
             if found is None:
                 return None
             self.scope.use(meaning)

@@ -23,6 +23,7 @@ from symest.documents.context.statements import Property
 from symest.documents.meaning import derivatives
 from symest.documents.meaning.axes import MATRIX, ROW, SCALAR, axes_in
 from symest.documents.meaning.opaque import Misfit, atom
+from symest.documents.meaning.written_entries import WrittenEntries
 from symest.documents.trees import (
     called,
     is_mean,
@@ -33,6 +34,8 @@ from symest.documents.trees import (
     moment_call,
     name_in,
     names_in,
+    subscript_letters,
+    subscript_parts,
     subscripted,
     template,
     unsubscripted,
@@ -79,7 +82,18 @@ class Entries:
 
     def facts(self) -> list[Fact]:
         """That the entries which are compared lie within their matrices."""
-        return [Fact(bound) for index in GENERAL_PLACE for bound in (Whole(index), index >= 1, index <= LENGTH)]
+        first, last = self._limits
+        return [Fact(bound) for index in GENERAL_PLACE for bound in (Whole(index), index >= first, index <= last)]
+
+    @cached_property
+    def _written(self) -> WrittenEntries:
+        return WrittenEntries(self.symbols, self.axes)
+
+    @cached_property
+    def _limits(self) -> tuple[Expr, Expr]:
+        """The first and the last place of every axis."""
+        limits = self._written.limits() if self._axes else None
+        return (S.One, LENGTH) if limits is None else tuple(map(self.scope.builder().position, limits))
 
     def general(self, tree: Node, indices: Indices = GENERAL_PLACE) -> Node:
         """The tree of the general entry of a formula."""
@@ -138,8 +152,11 @@ class Entries:
         return build.scalar(self._at(node, indices))
 
     def _summed(self, term: Expr, indices: Sequence[Expr]) -> Expr:
+        """The sum over each of the indices. They are renamed by their depth, so that equal sums are written alike."""
         for index in indices:
-            term = bind(Sum, term, (index, S.One, LENGTH))
+            inner = {variable for total in term.atoms(Sum) for variable in total.variables}
+            named = Symbol(f"m·{len(inner)}")
+            term = bind(Sum, substitute(term, {index: named}), (named, *self._limits))
         return term
 
     def _new_indices(self, node: Node) -> Indices:
@@ -147,6 +164,9 @@ class Entries:
 
     def _scalar(self, node: Node, build: Builder) -> Expr | None:
         factors, call = self.axes.factors(node), called(node)
+        if (name := name_of(node)) and (whole := self._written.whole_of(name)):
+            places = subscript_parts(name)[len(subscript_parts(name_in(whole))) :]
+            return self._built(whole, tuple(map(build.position, places)), build)
         if factors[1:]:
             return self._product(factors, (), build) if any(self.axes.of(f) != SCALAR for f in factors) else None
         if is_transpose(node):
@@ -208,6 +228,9 @@ class Entries:
             return self._power(node, indices, build)
         if node.kind == "derivative":
             return self._derivative(node, indices, build)
+        if name and (term := self._written.term_of(name)):
+            with build.binding(dict(zip(subscript_letters(term), indices, strict=True))):
+                return build.scalar(term.node)
         if name and name.letter == "I" and not name.accents:
             return KroneckerDelta(*indices)
         if name and is_mean(name) and not is_term(name) and not self.symbols.meaning(name):

@@ -1,6 +1,6 @@
 """The premises and the properties of a derivation, as facts that the prover can use."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations, permutations
 
@@ -8,6 +8,7 @@ from sympy import And, Basic, Eq, Expr, Indexed, IndexedBase, Mul, Ne, S, Symbol
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import Whole
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import PositiveSemidefinite, is_matrix
 from symest.documents.context import letters
@@ -15,7 +16,6 @@ from symest.documents.context.statements import Declared, Premise, Property, Sta
 from symest.documents.meaning import draws, stationarity
 from symest.documents.meaning.scope import PLUS_OR_MINUS, DocumentScope
 from symest.documents.meaning.symbol_table import SymbolTable
-from symest.documents.meaning.terms import key_of_terms
 from symest.documents.meaning.trace import Trace
 from symest.documents.trees import (
     applied,
@@ -34,6 +34,7 @@ from symest.documents.trees import (
     subscript_letters,
     subscript_parts,
     subscripted,
+    template,
     unsubscripted,
 )
 from symest.errors import SymestError, Undecided
@@ -41,7 +42,7 @@ from symest.model.context import Fact, Identical, Independent, implied_condition
 from symest.model.quantities import Covariance, is_random
 from symest.model.variables import POSITION, Variable, draws_in, label_of, unfold
 from symest.model.vectors import shaped
-from symest.notation import Name, Node, free_indices
+from symest.notation import Name, Node, free_indices, name_of
 from symest.notation.statements.facts import OF_MATRICES
 
 MAX_POSITIONS = 4
@@ -110,11 +111,21 @@ def _nodes(trees: Iterable[Node]) -> Iterator[Node]:
 def _within_sums(scope: DocumentScope) -> Iterator[Fact]:
     """That the x_k of a derivative is one of the terms which a sum under it runs over."""
     sums = [node for tree in scope.symbols.formulas for node in tree.walk() if node.kind == "operator"]
+    yield from _left_out_of_sums(sums, scope)
     for variable in filter(is_term, scope.symbols.variables):
         for axis, index in enumerate(subscript_parts(variable)):
             ranges = (_limits(total, variable, axis, scope) for total in sums if index.kind == "name")
             if limits := next(filter(None, ranges), None):
                 yield from (Fact(Symbol(index.text) >= limits[0]), Fact(Symbol(index.text) <= limits[1]))
+
+
+def _left_out_of_sums(sums: list[Node], scope: DocumentScope) -> Iterator[Fact]:
+    """That the i of a sum over j != i is one of the positions."""
+    free = {index for tree in scope.symbols.trees for index in free_index_letters(tree)}
+    for lower, upper, body in (total.children for total in sums):
+        if lower.text == "!=" and upper.kind == "empty" and lower.children[1].is_name(*free):
+            index, other = Symbol(lower.children[0].text), Symbol(lower.children[1].text)
+            yield from map(Fact, (Whole(other), other >= 1, other <= scope.size_near(body, index)))
 
 
 def _limits(total: Node, variable: Name, axis: int, scope: DocumentScope) -> tuple[Expr, Expr] | None:
@@ -162,18 +173,23 @@ def _stated(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:
 def _is_of_single_vectors(premise: Premise, scope: DocumentScope) -> bool:
     """Whether it is about the terms of a sequence of vectors that no sum runs over, each of which is a name."""
     terms = scope.symbols.shapes.terms
-    stems = [terms.stem_of(name) for name in names_in(premise.relation) if is_term(name)]
-    return any(key_of_terms(stem) in scope.shapes and stem not in terms.summed for stem in stems if stem)
+    stems = {name.stem for name in names_in(premise.relation) if is_term(name)} - terms.summed
+    return any(terms.key(name) in scope.shapes for name in _written_terms(stems, scope))
+
+
+def _written_terms(stems: Collection[str], scope: DocumentScope) -> list[Name]:
+    names = (name for tree in scope.symbols.formulas for name in names_in(tree))
+    return [name for name in names if name.stem in stems and is_numbered(name)]
 
 
 def _at_written_positions(premise: Premise, scope: DocumentScope) -> Iterator[Fact]:
     """The premise at each position that the formulas have. With two indices, it is at each pair that surely differ."""
-    indices, build = free_index_letters(premise.relation), scope.builder()
-    if len(indices) > 2 or any(each.text != "!=" or len(indices) < 2 for each in premise.where):
+    indices, build = [*dict.fromkeys(free_indices(premise.relation, letters.POSITIONS))], scope.builder()
+    where = [each for each in premise.where if {name.spelling for name in names_in(each)} <= {*indices}]
+    if len(indices) > 2 or any(each.text != "!=" or len(indices) < 2 for each in where):
         raise Undecided("the positions at which this premise holds cannot be told")
     stems = {name.stem for name in names_in(premise.relation) if is_term(name)}
-    written = (name for tree in scope.symbols.formulas for name in names_in(tree) if name.stem in stems)
-    positions = dict.fromkeys(name.subscript for name in written if name.subscript and is_term(name))
+    positions = dict.fromkeys(name.subscript for name in _written_terms(stems, scope) if name.subscript)
     for chosen in permutations([*positions][:MAX_POSITIONS], len(indices)):
         gap = build.position(chosen[0]) - build.position(chosen[-1])
         if len(indices) == 1 or (gap.is_number and gap != 0):
@@ -237,8 +253,19 @@ def _property(said: Property, scope: DocumentScope) -> Iterator[Fact]:
         yield from (Fact(matrices.having(quality, value)) for value in values if is_matrix(value))
     elif said.word == "stationary":
         yield from stationarity.facts_of(said, scope)
+    elif said.word in ("uncorrelated", "independent") and (pairs := _of_pairs_of_vectors(said, scope)):
+        yield from _at_written_positions(pairs, scope)
     elif said.word not in ("dependent", "continuous") and scope.symbols.chance:
         yield from _joint_law(said, scope) if said.given is None else _given(said, said.given, scope)
+
+
+def _of_pairs_of_vectors(said: Property, scope: DocumentScope) -> Premise | None:
+    """That two terms of a sequence of single vectors have no covariance. None if it is said of anything else."""
+    name = name_of(said.members[0]) if len(said.members) == 1 and said.given is None else None
+    if name is None or not (is_term(name) and scope.symbols.chance):
+        return None
+    premise = Premise(template(r"\operatorname{Cov}(X_i, X_j) = 0", X=unsubscripted(name)))
+    return premise if _is_of_single_vectors(premise, scope) else None
 
 
 def _joint_law(said: Property, scope: DocumentScope) -> Iterator[Fact]:

@@ -11,6 +11,7 @@ from symest.documents.trees import (
     called,
     free_index_letters,
     is_index,
+    is_term,
     is_transpose,
     moment_call,
     parameter_name,
@@ -90,11 +91,19 @@ class FunctionNames:
         fixed = name.letter in BUILT_IN or call.given or len(call.arguments) > 1
         return not (word or fixed or bare(call.arguments[0]).kind in ("relation", "and", "or"))
 
+    def _is_one_of_values(self, name: Name) -> bool:
+        """Whether it is the a_j of a_i a_j (x), whose fellow term is calculated with."""
+        fellows = {f"{name.stem}_{index}" for index in letters.INDICES} - {name.spelling}
+        is_plain = is_term(name) and name.letter not in letters.FUNCTIONS | letters.GENERIC_DENSITIES
+        return is_plain and not self.knowledge.functions(name) and not (fellows & self.values) <= self.applied
+
     def _is_function(self, call: Call) -> bool:
         if not self._is_open(call):
             return True
         name, argument = call.name, bare(call.arguments[0])
         if self.prefer_products and self.may_multiply(call.node):
+            return False
+        if self._is_one_of_values(name):
             return False
         if parameter_name(argument) and not (call.primes and self.is_value(name)):
             return True

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sympy import Abs, Expr, S, Sum, sqrt
+from sympy import Abs, Expr, S, Sum, ZeroMatrix, sqrt
 
 from symest.algebra.expr.binders import bind, fresh_index
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents.context import letters
 from symest.documents.context.statements import Shape
-from symest.documents.trees import DOT_PRODUCT, called, names_in
+from symest.documents.meaning.shapes import ONE
+from symest.documents.trees import DOT_PRODUCT, called, is_zero, names_in
 from symest.notation import Builder, Node, name_of
 from symest.notation.syntax.tree import bare
 
@@ -23,6 +24,8 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
     """The value of such a formula. None for any other."""
     if node.kind == "subscript" and scope.shapes:
         return _named_norm(node, build)
+    if node in scope.symbols.shapes.partitions and scope.shapes:
+        return _with_zero_blocks(node, scope, build)
     if node.kind == "fraction" and scope.shapes and scope.arrays.may_be_matrix(node.children[1]):
         return _over_matrix(*map(build.expr, node.children))
     if node.kind == "product" and node.value == DOT_PRODUCT and scope.shapes:
@@ -32,6 +35,20 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Expr | None:
     if node.kind == "accent" and node.children[0].text == "1" and "1" in scope.shapes:
         return matrices.ones(scope.dimension(scope.shapes["1"][0]))
     return _determinant_of_multiple(node, scope, build) if node.kind in ("group", "call") else None
+
+
+def _with_zero_blocks(table: Node, scope: DocumentScope, build: Builder) -> Expr | None:
+    """A matrix of blocks, in which each 0 has the size that the rest of the formula needs. None without such a 0."""
+    blocks = [*scope.symbols.shapes.blocks(table)]
+    zeros = {k: sizes for k, (cell, *sizes) in enumerate(blocks) if is_zero(cell) and sizes != [ONE, ONE]}
+    if not zeros:
+        return None
+    cells = [
+        ZeroMatrix(*map(scope.dimension, zeros[k])) if k in zeros else build.expr(cell)
+        for k, (cell, _, _) in enumerate(blocks)
+    ]
+    width = len(table.children[0].children)
+    return matrices.written_out(cells[start : start + width] for start in range(0, len(cells), width))
 
 
 def _over_matrix(numerator: Expr, denominator: Expr) -> Expr | None:

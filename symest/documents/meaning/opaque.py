@@ -200,6 +200,8 @@ def atom(node: Node, scope: DocumentScope, build: Builder, random: bool = False,
     hides = moving and any(scope.symbols.meaning(name) or scope.knowledge.functions(name) for name in names_in(node))
     hides |= any(part.kind == "opaque" and part.text and moving for part in node.walk())
     variables = [name for name in scope.symbols.variables if hides or name.stem in written]
+    if any(name.spelling in scope.shapes for name in variables):
+        raise Misfit("a function of a matrix with no formula has no derivative", 1, node.start + 1)
     arguments += [scope.values.get(name.spelling, Symbol(name.spelling)) for name in variables]
     label = label_of(form)
     if random or (moving and _may_be_random(node, scope)):

@@ -228,6 +228,8 @@ class _Resolution:
             yield from (each for each in facts.every(FunctionMeaning) if each.name.spelling in letters.LIKELIHOODS)
         if name.subscript is None and (general := facts.general_meaning(name)):
             yield general
+        if name.subscript is None and name.letter[0].isupper() and self.reading.entries:
+            yield from filter(None, (facts.get(Meaning, (stem, 2)) for stem in (name.stem, name.stem.lower())))
         if name.letter in _OF_A_LAW and name.spelling in self._called and not meaning:
             laws = facts.every(StatedLaw)
             yield from laws[-1:] if not functions or len(laws) == 1 else ()
@@ -453,6 +455,9 @@ class _Resolution:
     def _size(self, stem: str) -> Node:
         """The length of a sequence: as it is summed over, as it is stated, or that of its fellows."""
         stated = self.facts.get(Size, stem) or self.facts.get(Size, stem.swapcase())
+        shape = self.facts.get(Shape, stem)
+        if stated is None and shape and shape.kind == "vector" and shape.sizes and not shape.of_terms:
+            stated = Size(stem, shape.sizes[0], source=shape.source)
         summed = self.local.lengths.get(stem, Counter())
         near = stated and stated.source.distance(self.background.here) is not Distance.DOCUMENT
         if stated and (near or not summed or stated.length in summed):

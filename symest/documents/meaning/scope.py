@@ -168,9 +168,10 @@ class DocumentScope(Scope):
         kind = node.kind
         if self.in_place_of_matrices and (entry := self.in_place_of_matrices.value_of(node, build)) is not None:
             return entry
+        is_unshaped = kind == "opaque" or node in self.symbols.shapes.unshaped
+        if is_unshaped and self.symbols.reading.matrices and self.arrays.may_be_matrix(node):
+            raise Misfit("the shape of this matrix cannot be told", 1, node.start + 1)
         if kind == "opaque":
-            if self.symbols.reading.matrices and self.arrays.may_be_matrix(node):
-                raise Misfit("the shape of this matrix cannot be told", 1, node.start + 1)
             self.trace.opaque.setdefault(
                 node, "this is not understood" if node.text else "these matrices have no shapes"
             )
@@ -338,7 +339,8 @@ class DocumentScope(Scope):
 
     def _array_of(self, name: Name) -> Name | None:
         """The vector or the matrix that this name is an entry of. a_ij may be an entry of A."""
-        if not is_term(name) and not (is_numbered(name) and name.stem in self.symbols.sizes):
+        is_short = self.shapes.get(name.stem, ("",))[0] not in ("", ONE) and self.shapes[name.stem][0].isdigit()
+        if not is_term(name) and not (is_numbered(name) and (name.stem in self.symbols.sizes or is_short)):
             return None
         several = len(subscript_parts(name)) > 1
         candidates = [name_in(unsubscripted(name))]
@@ -462,7 +464,7 @@ class DocumentScope(Scope):
         if self.shapes or (name.subscript and name.subscript.kind not in ("name", "number")):
             return True
         nodes = (node for tree in self.symbols.formulas for node in tree.walk())
-        is_shown = any(scales_identity(node) or is_square_table(node) for node in nodes)
+        is_shown = any(scales_identity(node) or is_square_table(node) for node in nodes) or name.font == "bold"
         return self.symbols.reading.matrices and not is_term(name) and is_shown
 
     def _terms(self, name: Name) -> Sequence:

@@ -1,7 +1,7 @@
 """Which names are matrices, and of what shape, told from the way they are multiplied and added."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count, pairwise
+from itertools import count, zip_longest
 
 from symest.documents.context import letters
 from symest.documents.meaning.terms import TermShapes, key_of_terms
@@ -15,6 +15,7 @@ from symest.documents.trees import (
     listed_terms,
     moment_call,
     names_in,
+    number,
     subscript_parts,
 )
 from symest.notation.syntax.tree import Name, Node, bare, core_of, items_of, name_of, spell, with_core
@@ -29,6 +30,8 @@ class Shapes:
     """`arrays` has the shape of each matrix by its spelling. `misfits` are pairs of stated sizes that had to be equal.
 
     The terms of a sequence of vectors share one shape, under the key that `terms` gives.
+    `partitions` has the shape of each matrix that is written out, and `parts` the sizes that such a size adds up.
+    The `unshaped` factors may be matrices, of which no shape can be kept.
     `function(call)` says whether a call is a function's, and gives the body where the text defines one.
     """
 
@@ -44,6 +47,9 @@ class Shapes:
         self.sizes: dict[str, Node] = {}
         self.misfits: list[tuple[str, str]] = []
         self.arrays: dict[str, tuple[str, str]] = {}
+        self.partitions: dict[Node, tuple[str, str]] = {}
+        self.unshaped: set[Node] = set()
+        self.parts: dict[str, list[str]] = {}
         self._fresh = (f"?{k}" for k in count())
         self._same: dict[str, str] = {}
         self._inside: list[Node] = []
@@ -64,9 +70,12 @@ class Shapes:
         known = -1
         while known != len(self.arrays):
             known = len(self.arrays)
-            self._same, self.misfits, self._known = {}, [], {}
+            self._same, self.misfits, self._known, self.unshaped = {}, [], {}, set()
             for sides in equations:
-                self._alike(sides)
+                self._shrink_to_scalar(sides, self._alike(sides))
+            for table in [*self.partitions]:
+                self._fit_blocks(table)
+        self._count_cells()
         self.arrays = {
             name: (self.find(rows), self.find(columns)) for name, (rows, columns) in (self.arrays | declared).items()
         }
@@ -82,16 +91,24 @@ class Shapes:
 
     def _unify(self, first: str, second: str) -> None:
         first, second = self.find(first), self.find(second)
-        if second.startswith("?"):
+        if second.startswith("?") and (second not in self.parts or not first.startswith("?")):
             first, second = second, first
-        if first == second:
+        if self._holds(first, second) or self._holds(second, first) or (first in self.parts and second == ONE):
             return
+        own = self.parts.get(first, [])
+        other = self.parts.get(second, [ONE] * len(own) if second == str(len(own)) else [])
+        for pair in zip(own, other, strict=True) if len(own) == len(other) else ():
+            self._unify(*pair)
         # An unknown length does not shrink to 1 just because a slip asks for it.
         lengths = {self.find(columns if rows == ONE else rows) for rows, columns in self.arrays.values()}
         if first.startswith("?") and not (second == ONE and first in lengths):
             self._same[first] = second
         elif ONE not in (first, second):
             self.misfits.append((first, second))
+
+    def _holds(self, total: str, size: str) -> bool:
+        """Whether `size` is `total`, or is among the sizes that it adds up."""
+        return total == size or any(self._holds(self.find(part), size) for part in self.parts.get(total, ()))
 
     def _scalar_if_single(self, shape: Shape) -> Shape:
         return None if shape is None or all(self.find(size) == ONE for size in shape) else shape
@@ -131,7 +148,8 @@ class Shapes:
     def _named(self, name: Name) -> Shape:
         if name.letter == "I" and name.spelling not in self.arrays:
             size = self._size(items_of(name.subscript, "product")[0]) if name.subscript else next(self._fresh)
-            return (size, size) if self.arrays else None
+            is_sized = name.subscript is not None and name.subscript.is_name(*letters.SIZES)
+            return (size, size) if self.arrays or is_sized else None
         return self.arrays.get(self.terms.key(name))
 
     def _each(self, nodes: Sequence[Node]) -> Shape:
@@ -157,6 +175,14 @@ class Shapes:
                 self._unify(common[0], shape[0])
                 self._unify(common[1], shape[1])
         return common
+
+    def _shrink_to_scalar(self, sides: Sequence[Node], shape: Shape) -> None:
+        """Make a column of the Y in Y'Y, where another side is a sum of scalars that nothing could make a matrix."""
+        is_scalar = any(side.kind == "operator" and self.shape(side) is None for side in sides)
+        names = (name for side in sides for name in names_in(side) if name.letter in letters.MATRICES)
+        widths = {self.find(own[1]) for name in names if (own := self._named(name))}
+        for size in shape if shape and is_scalar and self.find(shape[0]) not in widths else ():
+            self._unify(size, ONE)
 
     def _is_slip(self, common: tuple[str, str], shape: tuple[str, str], term: Node) -> bool:
         """Whether a row meets a column, as in X'y = y'X, and nothing else shows that the capital has one column."""
@@ -317,21 +343,50 @@ class Shapes:
             ):
                 self._require(base, True)
         self._promote_columns(factors)
+        self._note_unshaped(factors)
+
+    def _note_unshaped(self, factors: list[Node]) -> None:
+        """Note the factors with no shape that may yet be matrices: gradients, and capitals within a product."""
+        shapes = [*map(self.shape, factors)]
+        for place, factor in enumerate(factors):
+            before, after = ([*filter(None, part)] for part in (shapes[:place], shapes[place + 1 :]))
+            follows_row = bool(before) and self.find(before[-1][1]) != ONE
+            has_column = self.find(after[0][0]) != ONE if after else any(map(name_of, factors[place + 1 :]))
+            core = core_of(factor)
+            name = name_of(factor) or name_of(factor.children[0] if factor.kind == "power" else core)
+            name = call.name if (call := called(core)) and not moment_call(core) else name
+            is_capital = name is not None and _is_capital(name.node) and name.spelling not in self.scalars
+            is_gradient = core.kind == "derivative" and not core.text
+            if shapes[place] is None and ((follows_row and has_column and is_capital) or is_gradient):
+                self.unshaped.add(factor)
 
     def _promote_columns(self, factors: list[Node]) -> None:
         first = next(filter(None, map(self.shape, factors)))
-        for before, factor in pairwise(factors):
+        for before, factor, following in zip_longest(factors[:-1], factors[1:], factors[2:]):
             shape, name = self.shape(before), name_of(before)
             if shape is None or self.find(shape[1]) == ONE or (name and name.letter == "I"):
                 continue
             ends_run = factor is factors[-1] or self.find(shape[0]) == ONE
             column = name_of(factor)
-            if column and is_term(column) and self.find(first[0]) != ONE:
-                continue  # after a matrix, it may as well be a weight
+            if column and is_term(column) and self.find(first[0]) != ONE and self._may_be_weight(column):
+                continue
+            if column and following and self._is_scale(column, following):
+                continue
             if ends_run and name and column and name.subscript and name.subscript == column.subscript:
                 self.promote(factor)  # the coefficients of one block, as in X_1 b_1
             elif ends_run and (column or factor.kind == "group" or _is_mean_of_small_letter(factor)):
                 self._require(factor, False)
+
+    def _may_be_weight(self, term: Name) -> bool:
+        """Whether a term after a matrix may as well be a scalar: it is summed over, or has the letter of a constant."""
+        return term.stem in self.terms.summed or letters.is_usually_constant(term.letter)
+
+    def _is_scale(self, name: Name, following: Node) -> bool:
+        """Whether it is the λ of v'λv: a column follows, and only that is bold or λ is the letter of an eigenvalue."""
+        column, shape = name_of(following), self.shape(following)
+        if column is None or shape is None or self.find(shape[1]) != ONE:
+            return False
+        return name.font != "bold" and (column.font == "bold" or name.letter == letters.EIGENVALUE)
 
     def _call(self, node: Node) -> Shape:
         call, body = called(node), self.function(node)
@@ -390,26 +445,59 @@ class Shapes:
                 yield from (size for size, place in zip(shape, places, strict=True) if place.is_name(index))
 
     def _matrix(self, node: Node) -> Shape:
-        rows = [[self.shape(cell) or (ONE, ONE) for cell in row.children] for row in node.children]
-        if any(map(has_dots, node.children)):
+        table = [row.children for row in node.children]
+        if any(map(has_dots, node.children)) or len({*map(len, table)}) > 1:
+            self._each([cell for row in table for cell in row])
             return next(self._fresh), next(self._fresh)
-        for row, shapes in zip(node.children, rows, strict=True):
-            tall = next((shape for shape in shapes if self.find(shape[0]) != ONE), None)
-            for cell in row.children if tall else ():
-                if tall and not is_zero(cell) and (shape := self._require(cell, None)):
-                    self._unify(tall[0], shape[0])
-        for column in zip(*rows, strict=False):
-            for shape in column[1:]:
-                self._unify(column[0][1], shape[1])
-        return self._total([row[0][0] for row in rows]), self._total([shape[1] for shape in rows[0]])
+        if node not in self.partitions:
+            self.partitions[node] = self._divided(len(table)), self._divided(len(table[0]))
+        shape = self.partitions[node]
+        self._fit_blocks(node)
+        if not any(self.shape(cell) for row in table for cell in row):
+            for size in (size for size in shape if size not in self.parts):
+                self._unify(size, ONE)
+        return shape
 
-    def _total(self, sizes: list[str]) -> str:
-        sizes = list(map(self.find, sizes))
-        if len(sizes) == 1:
-            return sizes[0]
-        if all(size.isdigit() for size in sizes):
-            return self._size(Node("number", (), str(sum(map(int, sizes)))))
-        return next(self._fresh)
+    def _divided(self, count: int) -> str:
+        """A new size that is the sum of so many others."""
+        size = next(self._fresh)
+        if count > 1:
+            self.parts[size] = [next(self._fresh) for _ in range(count)]
+        return size
+
+    def blocks(self, table: Node) -> Iterator[tuple[Node, str, str]]:
+        """Each cell of a matrix that is written out, with its number of rows and of columns."""
+        heights, widths = (self.parts.get(size, [size]) for size in self.partitions[table])
+        for row, height in zip(table.children, heights, strict=True):
+            for cell, width in zip(row.children, widths, strict=True):
+                yield cell, self.find(height), self.find(width)
+
+    def _fit_blocks(self, table: Node, is_last: bool = False) -> None:
+        """Tie the cells to the sizes of their rows and columns. One that nothing shows to be a block is a scalar."""
+        for cell, height, width in self.blocks(table):
+            is_open_zero = is_zero(cell) and cell.kind != "subscript"
+            if not is_open_zero and self.shape(cell) is None and (self._is_long(height) or self._is_long(width)):
+                is_capital = _is_capital(self._factors(bare(cell))[-1])
+                self._promote_term(cell, self._is_long(width) or (is_capital and width != ONE))
+            shape = None if is_open_zero else self.shape(cell)
+            if shape is None and (is_last or not (is_open_zero or names_in(cell))):
+                shape = (height if self._is_long(height) else ONE), (width if self._is_long(width) else ONE)
+            for size, own in zip((height, width), shape or (), strict=False):
+                self._unify(size, own)
+
+    def _is_long(self, size: str) -> bool:
+        """Whether the size is more than 1, and is stated or is that of some name."""
+        size = self.find(size)
+        is_of_name = any(size in map(self.find, own) for own in self.arrays.values())
+        return size != ONE and (is_of_name or not size.startswith("?"))
+
+    def _count_cells(self) -> None:
+        """Take each cell that is still open for a scalar, and give a number to each size that is a count of those."""
+        for table in self.partitions:
+            self._fit_blocks(table, is_last=True)
+        for size, parts in self.parts.items():
+            if all(self.find(part).isdigit() for part in parts):
+                self._unify(size, self._size(number(str(sum(int(self.find(part)) for part in parts)))))
 
 
 def _is_mean_of_small_letter(node: Node) -> bool:

@@ -22,11 +22,21 @@ from symest.documents.context.statements import (
     Unread,
 )
 from symest.documents.meaning.arrays import shows_matrices
-from symest.documents.meaning.dotted_matrices import is_dotted
+from symest.documents.meaning.dotted_matrices import as_table, is_dotted
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.resolution import Background, has_quantity, resolve
 from symest.documents.meaning.symbol_table import Reading, SymbolTable
-from symest.documents.trees import called, free_index_letters, is_mean, key_of, moment_call, names_in
+from symest.documents.trees import (
+    called,
+    free_index_letters,
+    is_mean,
+    is_term,
+    is_transpose,
+    key_of,
+    moment_call,
+    names_in,
+    nodes_in,
+)
 from symest.documents.verdicts.parts import variables_of
 from symest.model.quantities import Quantity
 from symest.model.variables import unfold
@@ -211,9 +221,9 @@ class Ladder:
 def readings_of_matrices(step: WrittenStep, widest: Interpretation | None) -> Iterator[Reading]:
     """The other ways to read the matrices of a step, for where its `widest` reading falls short."""
     formulas = step.sides if widest is None else widest.symbols.formulas
-    if any(is_dotted(node) for tree in formulas for node in tree.walk()) and any(
-        node.kind == "matrix" or node.kind == "operator" for side in step.sides for node in side.walk()
-    ):
+    is_listed = any(is_transpose(node) and as_table(node.children[0]) for node in nodes_in(formulas))
+    is_written_out = any(node.kind in ("matrix", "operator", "dots") for node in nodes_in(step.sides))
+    if is_written_out and (is_listed or any(map(is_dotted, nodes_in(formulas)))):
         yield Reading(matrices=False, dotted=True)
     if _needs_entries(step, widest):
         yield Reading(matrices=False, entries=True)
@@ -228,7 +238,9 @@ def _needs_entries(step: WrittenStep, widest: Interpretation | None) -> bool:
     trace, symbols = widest.trace(step), widest.symbols
     # What is known once a vector is given shows only in its entries.
     is_given = any(call.given for side in step.sides for node in side.walk() if (call := moment_call(node)))
-    return bool(trace.opaque or trace.unknown or is_given) and any(
+    whole = {name.stem.lower() for name in symbols.names.values() if name.spelling in widest.scope.shapes}
+    has_entries = any(is_term(name) and name.stem.lower() in whole for side in step.sides for name in names_in(side))
+    return bool(trace.opaque or trace.unknown or is_given or has_entries) and any(
         shows_matrices(t, symbols.functions) for t in symbols.formulas
     )
 

@@ -19,6 +19,7 @@ from symest.documents.context.statements import (
     Theme,
     meaning_of_term,
 )
+from symest.documents.meaning.axes import shapes_by_axes
 from symest.documents.meaning.decompositions import facts_of_factors
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.meaning.joint_variables import may_be_joint
@@ -190,6 +191,9 @@ class StepChecker(StepProver):
         if self.rows:
             return
         widest = self.ladder.widest(step)
+        if widest is not None and not widest.symbols.reading.matrices and (shapes := shapes_by_axes(widest.symbols)):
+            shaped = self.ladder.widest(step, [each.at(self.background.here) for each in shapes])
+            yield shaped if shaped and shaped.symbols.reading.matrices else None
         for reading in self._rival_readings(step, widest):
             yield from self.ladder.rungs(step, reading)
         if widest is not None:

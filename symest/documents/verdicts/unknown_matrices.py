@@ -20,11 +20,14 @@ from symest.documents.meaning.resolution import Background
 from symest.documents.trees import (
     BUILT_IN,
     called,
+    has_dots,
+    is_term,
     letter,
     moment_call,
     names_in,
     nodes_in,
     rewritten,
+    subscript_letters,
     subscripted,
 )
 from symest.documents.verdicts.earlier_equations import Revision
@@ -43,10 +46,14 @@ def with_parts_named(step: WrittenStep, widest: Interpretation, background: Back
     for whole in (False, True):
         naming = _Naming(widest, whole)
         revised = WrittenStep(naming.applied(step.left), naming.applied(step.right), step.relation)
-        uses = Counter(node.text for node in nodes_in(revised.sides) if node.text in naming.random)
-        if revised not in seen and max(uses.values(), default=0) > 1:
-            seen.append(revised)
-            yield Revision(revised, replace(background, knowledge=naming.within(background)), (), is_simpler=whole)
+        if revised in seen:
+            continue
+        seen.append(revised)
+        marks, knowledge = {*naming.random}, naming.within(background)
+        trees = [*revised.sides, *(tree for each in knowledge for tree in each.trees)]
+        # A name that stands in only one place could prove nothing.
+        if max(Counter(node.text for node in nodes_in(trees) if node.text in marks).values(), default=0) > 1:
+            yield Revision(revised, replace(background, knowledge=knowledge), (), is_simpler=whole)
 
 
 @dataclass
@@ -61,13 +68,13 @@ class _Naming:
         """The formula with its parts named. Those that hold one of the summed `indices` become terms."""
         if self.whole and (split := _split_sum(node, self.reading.symbols.functions)):
             return self.applied(split)
-        if self._is_unknown(node):
+        if self._is_unknown(node, indices):
             return self._name_for(node, indices) or node
         if name_of(node) or not node.children:
             return node
         if index := _index_of_sum(node):
             indices |= {index}
-        first = 2 if node.kind == "operator" else 1 if node.kind == "call" else 0
+        first = 2 if node.kind == "operator" else 1 if self.reading.symbols.functions(node) else 0
         inner = (self.applied(child, indices) for child in node.children[first:])
         return node.with_children(*node.children[:first], *inner)
 
@@ -92,16 +99,21 @@ class _Naming:
             return statement
         return renamed if any(node.text in marks for node in nodes_in(renamed.trees)) else statement
 
-    def _is_unknown(self, node: Node) -> bool:
+    def _is_unknown(self, node: Node, indices: frozenset[str]) -> bool:
         if name := name_of(node):
-            return name.subscript is not None and name.subscript.kind not in ("name", "number", "juxtaposed", "list")
+            if name.subscript is None or name.letter == "I" or self.reading.symbols.meaning(name):
+                return False
+            is_plain = name.subscript.kind in ("name", "number", "juxtaposed", "list")
+            return not is_plain or (self.whole and is_term(name) and indices.isdisjoint(subscript_letters(name)))
         if call := moment_call(node):
             return self.whole or call.name.subscript is not None
         if call := called(node):
             return call.name.letter not in BUILT_IN and bool(self.reading.symbols.functions(node))
         if node.kind == "operator":
             return self.whole or _index_of_sum(node) is None
-        return node.kind in ("opaque", "derivative", "integral", "evaluated") or is_dotted(node)
+        if has_dots(node) or is_dotted(node):
+            return node.kind == "matrix" or (self.whole and node.kind == "add")
+        return node.kind in ("opaque", "derivative", "integral", "evaluated")
 
     def _name_for(self, part: Node, indices: frozenset[str]) -> Node | None:
         """A name of the same kind: a capital for a matrix, and bold if it is no scalar. None with two indices."""
