@@ -35,7 +35,7 @@ MAX_SIDE = 20_000
 
 _PRIME = r"(?:'|\^\s*\{?\s*\\prime\s*\}?)"
 _TRANSPOSING_PRIME = re.compile(
-    rf"(?:\\(?:mathbf|bm|boldsymbol)\s*\{{?[A-Z]\}}?|matrix\}}){_PRIME}|"
+    rf"(?:\\(?:mathbf|bm|boldsymbol)\s*\{{?[A-Z]\}}?|matrix\}}){_PRIME}|\\otimes|"
     rf"(?P<term>[A-Za-z]_[a-z]|[A-Z])\s*(?P=term){_PRIME}|"
     rf"\)\s*{_PRIME}|(?:[A-Z]{_PRIME}\s*\}}|{_PRIME})\s*(?:[A-Za-z]|\\(?:math|bold|bm|vec|hat|wide|tilde|ddot|bar|vare|(?:{GREEK}|iota)\b))"
 )

@@ -20,6 +20,7 @@ INDEX = "index"
 LAST_TERM = "last term"
 # The value of a product whose sign is a dot, and whose two factors may be vectors.
 DOT_PRODUCT = "dot"
+KRONECKER = r"\otimes"
 MOMENTS = frozenset(["E", "Var", "Cov", "SD", "Corr", "Bias", "MSE"])
 BUILT_IN = frozenset([*FUNCTIONS.values(), "Gamma", "Phi"]) - {"E", "P"}
 _PHRASE = re.compile(r"\\(?:text\w*|mbox|mathrm)\{(?:\d+\\% ?)?[A-Za-z][-A-Za-z. ]*(?:\([A-Za-z ]+\))?\}")
@@ -151,6 +152,11 @@ def is_transpose(node: Node) -> bool:
         exponent = node.children[1]
         return (exponent.children[0] if exponent.kind == "negative" else exponent).is_name("T")
     return node.kind == "prime"
+
+
+def is_kronecker_or_vec(node: Node) -> bool:
+    call = called(node)
+    return (node.kind == "opaque" and KRONECKER in node.text) or (call is not None and call.name.spelling == "vec")
 
 
 def names_in(tree: Node) -> tuple[Name, ...]:

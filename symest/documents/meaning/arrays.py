@@ -19,6 +19,7 @@ from symest.documents.trees import (
     applied,
     called,
     has_dots,
+    is_kronecker_or_vec,
     is_term,
     is_transpose,
     key_of,
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from symest.documents.meaning.symbol_table import SymbolTable
 
 # In a part that is not understood, these may make a matrix of matrices.
-_MATRIX_OPERATION = re.compile(r"\\(?:otimes|odot|circ|dagger|perp|ast|star)|\^\{?\*|[⊗⊙∘]")
+_MATRIX_OPERATION = re.compile(r"\\(?:odot|circ|dagger|perp|ast|star)|\^\{?\*|[⊗⊙∘]")
 
 
 def shapes_in(
@@ -153,6 +154,7 @@ def _is_written_as_matrix(tree: Node) -> bool:
         or bold
         or _is_entry_of_product(tree)
         or tree.kind == "matrix"
+        or is_kronecker_or_vec(tree)
         or tree.is_group("norm", "angle")
         or is_transpose(tree)
     )
@@ -307,7 +309,7 @@ class Arrays:
         return name.subscript is not None and key_of(name) != name.spelling and name.stem in self._vector_terms
 
     def may_be_matrix(self, node: Node) -> bool:
-        if node in self.symbols.shapes.unshaped:
+        if node in self.symbols.shapes.unshaped or is_kronecker_or_vec(node):
             return True
         if name := name_of(node):
             return (

@@ -148,7 +148,8 @@ class _Options:
         if not is_factor:
             return (MATRIX, COLUMN) if name.font == "bold" else (SCALAR, COLUMN, MATRIX)
         vector = [COLUMN] if call or self._is_column(key, name) else []
-        return (MATRIX, *vector, *([SCALAR] if self._is_response(key) else []))
+        is_entry = is_term(name) and name.font != "bold" and name.stem in self.symbols.names
+        return (MATRIX, *vector, *([SCALAR] if is_entry or self._is_response(key) else []))
 
     def _stated(self, name: Name) -> Axes | None:
         shape = self.symbols.knowledge.get(Shape, name.stem if is_term(name) else name.spelling)

@@ -393,9 +393,9 @@ class Shapes:
         if call is None:
             return self._parts(node)
         letter = call.name.letter
-        if letter in ("tr", "det", "rank"):
+        if letter in ("tr", "det", "rank", "vec"):
             shape = self._require(call.arguments[0], True)
-            if shape and letter != "rank":
+            if shape and letter in ("tr", "det"):
                 self._unify(*shape)
             return None
         shapes = [self.shape(argument) for argument in (*call.arguments, *call.given)]

@@ -24,6 +24,7 @@ from symest.documents.meaning.resolution import Background
 from symest.documents.trees import called, is_index, is_term, is_zero, moment_call, names_in, relation
 from symest.documents.verdicts.given_values import at_any_value
 from symest.documents.verdicts.inner_products import without_name_of_space
+from symest.documents.verdicts.kronecker import without_kronecker_products
 from symest.documents.verdicts.parts import variables_of
 from symest.documents.verdicts.potential_outcomes import with_outcomes_by_arm
 from symest.documents.verdicts.recursions import coefficients, innovations, unrolled
@@ -46,6 +47,7 @@ class Revision:
     background: Background
     lines: tuple[int, ...]
     is_simpler: bool = False
+    reason: str = "it follows from what the text has stated before"
 
 
 def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:
@@ -55,6 +57,8 @@ def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:
     rewritings = at_any_value, with_slices_split, with_unshown_terms_named, without_name_of_space
     others = [*(rewriting(step) for rewriting in rewritings), with_outcomes_by_arm(step, background.knowledge)]
     yield from (Revision(other, background, ()) for other in others if other)
+    if plain := without_kronecker_products(step, background.knowledge):
+        yield Revision(plain, background, (), reason="by the rules of Kronecker products")
     earliest, recursions = unrolled(step, background.knowledge)
     noise = innovations(step, background.knowledge)
     if recursions or noise:

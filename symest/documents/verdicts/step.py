@@ -243,7 +243,7 @@ class StepChecker(StepProver):
             self._given_up[step] += checker._given_up[revision.step] - before
             if result is not None and result.verdict == "proved":
                 uses = tuple(sorted({*result.uses, *revision.lines}))
-                return replace(result, reason="it follows from what the text has stated before", uses=uses, settles=())
+                return replace(result, reason=revision.reason, uses=uses, settles=())
         return None
 
     def _revisions(self, step: WrittenStep) -> Iterator[Revision]:

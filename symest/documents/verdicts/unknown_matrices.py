@@ -15,7 +15,7 @@ from symest.documents.meaning.arrays import factors_of, shows_matrices
 from symest.documents.meaning.dotted_matrices import is_dotted
 from symest.documents.meaning.functions import FunctionNames
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
-from symest.documents.meaning.opaque import label_of
+from symest.documents.meaning.opaque import MAX_LABEL, label_of
 from symest.documents.meaning.resolution import Background
 from symest.documents.trees import (
     BUILT_IN,
@@ -33,9 +33,10 @@ from symest.documents.trees import (
 from symest.documents.verdicts.earlier_equations import Revision
 from symest.documents.verdicts.parts import variables_of
 from symest.notation import Node, free_indices, name_of
-from symest.notation.syntax.tree import bare, joined
+from symest.notation.syntax.tree import bare, joined, spell
 
 MAX_TERMS = 16
+_BY_ANY_MATRICES = "by algebra, whatever matrices its other parts are"
 
 
 def with_parts_named(step: WrittenStep, widest: Interpretation, background: Background) -> Iterator[Revision]:
@@ -53,7 +54,7 @@ def with_parts_named(step: WrittenStep, widest: Interpretation, background: Back
         trees = [*revised.sides, *(tree for each in knowledge for tree in each.trees)]
         # A name that stands in only one place could prove nothing.
         if max(Counter(node.text for node in nodes_in(trees) if node.text in marks).values(), default=0) > 1:
-            yield Revision(revised, replace(background, knowledge=knowledge), (), is_simpler=whole)
+            yield Revision(revised, replace(background, knowledge=knowledge), (), whole, _BY_ANY_MATRICES)
 
 
 @dataclass
@@ -63,6 +64,7 @@ class _Naming:
     reading: Interpretation
     whole: bool
     random: dict[str, bool] = field(default_factory=dict)
+    _marks: dict[str, str] = field(default_factory=dict)
 
     def applied(self, node: Node, indices: frozenset[str] = frozenset()) -> Node:
         """The formula with its parts named. Those that hold one of the summed `indices` become terms."""
@@ -121,14 +123,27 @@ class _Naming:
         if len(held) > 1:
             return None
         blanks = {node.text: "_" for node in held} | {index: f"_{k}" for k, index in enumerate(_own_indices(part))}
-        mark = label_of(rewritten(part, lambda node: letter(blanks[node.text]) if node.is_name(*blanks) else None))
+        mark = self._mark(rewritten(part, lambda node: letter(blanks[node.text]) if node.is_name(*blanks) else None))
         self.random[mark] = self._may_be_random(part)
-        is_matrix, call = self.reading.scope.arrays.may_be_matrix(part), called(part)
-        own = call.name if call and call.name.letter != "E" else name_of(part)
-        is_capital = own.letter[0].isupper() if own else is_matrix or part.kind in ("derivative", "opaque")
+        is_capital = self._is_like_capital(part)
         name = Node("accent", (letter("M" if is_capital else "v"),), mark, part.start, part.end)
-        name = Node("accent", (name,), "bold", part.start, part.end) if is_matrix else name
+        if is_capital or self.reading.scope.arrays.may_be_matrix(part):
+            name = Node("accent", (name,), "bold", part.start, part.end)
         return subscripted(name, held.pop()) if held else name
+
+    def _mark(self, form: Node) -> str:
+        """What tells the name of a part from the others: the start of its formula, and a number if that is taken."""
+        start = spell(form)[:MAX_LABEL].replace("_", "·")
+        unused = f"⟨{start}⟩" if f"⟨{start}⟩" not in self.random else f"⟨{start} {len(self.random)}⟩"
+        return self._marks.setdefault(label_of(form), unused)
+
+    def _is_like_capital(self, part: Node) -> bool:
+        """Whether a part may have several rows and several columns."""
+        call = called(part)
+        if own := call.name if call and call.name.letter != "E" else name_of(part):
+            return own.letter[0].isupper() and not (moment_call(part) and own.letter == "P")
+        of_capitals = shows_matrices(part) and any(name.letter[0].isupper() for name in names_in(part))
+        return of_capitals or part.kind in ("derivative", "opaque") or self.reading.scope.arrays.may_be_matrix(part)
 
     def _may_be_random(self, part: Node) -> bool:
         call, symbols = moment_call(part), self.reading.symbols
