@@ -23,10 +23,11 @@ def strongest(conditions: Iterable[Boolean], domain: Domain) -> tuple[Boolean, .
     """
     parts = (part for condition in conditions for part in And.make_args(condition))
     kept = list(dict.fromkeys(c for part in parts if not domain.holds(part) for c in _plainly(part, domain)))
-    for place, condition in enumerate(kept if len(kept) > 1 else ()):
-        # With r >= -1 for a whole number, r != -1 is r >= 0.
-        if isinstance(condition, Ne) and condition.lhs.is_Symbol and Ge(*condition.args, evaluate=False) in kept:
-            (kept[place], *_) = *_plainly(condition, domain.given(*(c for c in kept if c != condition))), condition
+    for place, condition in enumerate(kept):
+        # Where r must be a whole number that is at least -1, r != -1 is r >= 0.
+        is_an_end = isinstance(condition, Ne) and Ge(*condition.args, evaluate=False) in kept
+        if is_an_end and condition.rhs.is_Integer and Whole(condition.lhs) in kept:
+            kept[place] = Ge(condition.lhs, condition.rhs + 1, evaluate=False)
     kept.sort(key=lambda condition: not isinstance(condition, Ne))
     for condition in list(kept) if len(kept) > 1 else ():
         if domain.given(*(other for other in kept if other != condition)).holds(condition):

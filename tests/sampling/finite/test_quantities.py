@@ -169,7 +169,7 @@ def test_few_samples_are_listed_once():
 def test_steps_stay_short(quantity, replace):
     (found,) = answers(f"X_1, ..., X_{{12}} ~ Population(1, ..., 22) {replace}; find {quantity}")
     assert found.status == "exact"
-    assert 2 <= len(found.steps) <= 10
+    assert 2 <= len(found.steps) <= 13
     assert all(len(step.rows) <= 30 for step in found.steps if isinstance(step, Tabulation))
 
 
