@@ -2,7 +2,7 @@
 
 from sympy import Basic, Ge, Gt, Le, Lt, Piecewise, Product, S
 
-from symest.model.quantities import CDF, Probability
+from symest.model.quantities import CDF, PDF, Probability
 from symest.model.quantities.generating import MGF
 from symest.results.records import Question
 from symest.results.steps import Text, Words, say
@@ -26,6 +26,7 @@ def other_cases(question: Question, value: Basic) -> Text:
         return ""
     formulas = [formula for formula, _ in value.args]
     ends = {formula for formula in formulas if formula in (0, 1, S.Infinity)}
+    ends -= {S.One} if isinstance(question.quantity, PDF) else set()
     words = "the other cases go the same way"
     if len([formula for formula in formulas if formula not in ends]) <= 1:
         if S.Infinity in ends:

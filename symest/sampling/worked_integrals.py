@@ -166,8 +166,10 @@ def _in_full(total: Sum | Integral, value: Expr, domain: Domain) -> Lines | None
 
 
 def _over_one_half(total: Integral, value: Expr, domain: Domain) -> Lines | None:
-    """The lines for an even function with |x| in it, through twice its integral over the positive half."""
+    """The line for an odd function, or for an even one with |x| in it those through its positive half."""
     integrand, (x, low, high) = total.args
+    if low == -high and value == 0 and substitute(integrand, {x: -x}) == -integrand:
+        return [(value, "the integrand is odd" + ", and the integral converges" * bool(high.is_infinite))]
     if low != -high or not integrand.has(Abs(x)) or substitute(integrand, {x: -x}) != integrand:
         return None
     half = bind(Integral, integrand.xreplace({Abs(x): x}), (x, S.Zero, high))

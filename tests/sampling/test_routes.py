@@ -146,6 +146,20 @@ CASES = [
     ("random X_1, ..., X_n; prove Var(mean(X)) <= Var(X_1)", [], ["Proved"]),
     (DESIGN + "find E(OLS(b)' OLS(b)/(r' r))", ["they are independent", "(b₁² + b₂²)/(2s²) + 1/3"], []),
     (DESIGN + "find E(Y' Y/(r' r))", [], ["they are independent"]),
+    (SAMPLE + "N(m, 1); find Var(sum_{i=1}^n I(X_i > 0))", ["so it is binomial"], ["X₁ = 0"]),
+    ("X, Y ~ N(0, 1); find E(X | X + Y = s)", ["the regression formula"], ["each normal part"]),
+    ("X, Y, Z ~ Uniform(0, 1); find E(max(X, Y, Z))", ["all must be at most t"], ["dx dy"]),
+    (
+        "X_1, ..., X_4 ~ Population(1, 1, 1, 0, 0, 0, 0) without replacement; find P(sum(X) = 2)",
+        ["C(3, 2) C(4, 2)"],
+        [],
+    ),
+    ("X_1, ..., X_9 ~ N(m, s^2); find P(abs(mean(X) - m) < sqrt(svar(X)))", ["function of t(8)"], ["∫"]),
+    (
+        "X_1, ..., X_n ~ Bernoulli(p); Y_1, ..., Y_m ~ Bernoulli(q); find Var(mean(X) - mean(Y))",
+        ["p)/n + q(1 − q)/m"],
+        [],
+    ),
 ]
 
 

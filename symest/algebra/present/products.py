@@ -11,6 +11,7 @@ from sympy import (
     asin,
     atan,
     count_ops,
+    erf,
     exp,
     expand,
     factorial,
@@ -117,7 +118,7 @@ def _with_a_positive_bracket(product: Expr) -> Expr:
     """1/(ln 3 − ln 2) for −1/(ln 2 − ln 3)."""
     for factor in product.args if product.is_Mul and product.could_extract_minus_sign() else ():
         base, power = factor.as_base_exp()
-        if base.is_Add and base.is_number and power.is_odd and base.has(log) and Domain().is_negative(base):
+        if base.is_Add and base.is_number and power.is_odd and base.has(log, erf) and Domain().is_negative(base):
             return Mul(-1, (-base) ** power, *(other for other in product.args if other != factor))
     return product
 

@@ -125,7 +125,10 @@ class MomentWorking:
             yield Equation(term, name.body, "the deviation from the mean, which has mean 0", role="definition")
         statistics = written.args[: len(self.forms)]
         for statistic, form in dict(zip(statistics, self.forms, strict=True)).items():
-            yield from equations(statistic, (self._by_terms(form, lambda product: product), "multiplying out"))
+            terms = self._by_terms(form, lambda product: product)
+            yield from equations(
+                statistic, (terms, "by definition" if terms == unfold(statistic) else "multiplying out")
+            )
         if isinstance(quantity, Expectation):
             yield from self._mean_steps(written, self.forms[0], set())
             return
@@ -174,6 +177,7 @@ class MomentWorking:
                 yield from equations(product, *lines)
         linear = self._by_terms(form, Expectation, vanishing)
         reason = self._reason(monomials[0]) if linear == mean else "from the lines above"
+        why = "it is the same statistic" if isinstance(linear, Expectation) and not vanishing else why
         yield from equations(mean, (linear, why), (value, reason))
 
     def _was_worked(self, monomial: Monomial) -> bool:

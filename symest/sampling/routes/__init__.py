@@ -44,6 +44,7 @@ ROUTES: tuple[Route, ...] = (
     equally_likely.of_the_distinct_values,
     equally_likely.of_the_range,
     equally_likely.given_the_greatest,
+    equally_likely.of_two_kinds,
     equally_likely.of_a_few_kinds,
     discrete_ranks.of_a_discrete_rank,
     discrete_ranks.of_both_extremes,

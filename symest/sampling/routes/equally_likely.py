@@ -18,6 +18,7 @@ from symest.results.steps import Remark, Text, equations, say
 from symest.results.table import Table
 from symest.results.unevaluated import Factors, Over, Raised, Terms, plain
 from symest.sampling.routes.bounds import Interval, interval_of
+from symest.sampling.routes.events import chance_under
 from symest.sampling.routes.route import Goal, Working, added, scaled, times
 
 MAX_DRAWS, MAX_VALUES, MAX_SUMS = 200, 1000, 4
@@ -212,6 +213,27 @@ def of_the_range(goal: Goal) -> Working | None:
         *equations(Probability(Eq(shown, 0)), (Over(m, Raised(m, n)), "all the draws are equal")),
     ]
     return [Remark(remark, again=""), replace(lines[0], role="supposition"), lines[1]] if goal.is_asked else None
+
+
+def of_two_kinds(goal: Goal) -> Working | None:
+    """The chance for the total of a sample without replacement from zeros and ones, which is hypergeometric."""
+    quantity = goal.question.quantity
+    if not isinstance(quantity, Probability) or quantity.given is not None or len(variables_in(quantity)) != 1:
+        return None
+    (sample,), interval = variables_in(quantity), interval_of(quantity.statistic, goal.domain)
+    if interval is None or sample.replace_draws or sample.size is None or sample.law is None:
+        return None
+    shares, members = dict(sample.law.outcomes() or ()), sample.law.population_size()
+    if set(shares) != {0, 1} or not goal.agrees(interval.statistic, Sequence.of(sample).sum()):
+        return None
+    law = f.Hypergeometric.of(members, shares[S.One] * members, sample.size)
+    count = Variable(goal.letter("KWJ").name, law)
+    lines = chance_under(law, interval.about(count, interval.low, interval.high), goal)
+    if not lines or not goal.agrees(lines[-1][0], goal.result.value):
+        return None
+    words = "{} counts the ones among {} members drawn from {}, of which {} are ones. So it has the law {}."
+    story = say(words, interval.statistic, sample.size, members, law.args[1], law)
+    return [Remark(story, again=""), *equations(goal.question.written, *lines)]
 
 
 def of_a_few_kinds(goal: Goal) -> Working | None:

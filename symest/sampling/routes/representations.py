@@ -177,7 +177,7 @@ def by_the_tails_of_an_extreme(goal: Goal) -> Working | None:
 
 
 def of_a_noncentral_draw(goal: Goal) -> Working | None:
-    """The mean or the variance of a noncentral chi-squared draw, or the mean square of a noncentral t."""
+    """The mean or the variance of a noncentral chi-squared draw, or the mean square of a t variable."""
     quantity = goal.question.quantity
     if not goal.is_asked or not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
         return None
@@ -188,6 +188,12 @@ def of_a_noncentral_draw(goal: Goal) -> Working | None:
         remark, line = _as_a_poisson_mixture(draw, law, isinstance(quantity, Expectation), goal)
     elif isinstance(law, NoncentralT) and quantity == Expectation(draw**2):
         remark, line = _as_a_ratio(draw, law, goal)
+    elif isinstance(law, f.StudentT) and quantity in (Variance(draw), Expectation(draw**2)):
+        remark, line = _as_a_ratio(draw, law, goal)
+        if isinstance(quantity, Variance):
+            remark = say(
+                "{} By symmetry {} = 0, so the variance is {}.", remark, Expectation(draw), Expectation(draw**2)
+            )
     else:
         return None
     chain = equations(goal.question.written, line, (goal.result.value, ""))
@@ -206,13 +212,13 @@ def _as_a_poisson_mixture(draw: Expr, law: f.Family, is_mean: bool, goal: Goal) 
 
 
 def _as_a_ratio(draw: Expr, law: f.Family, goal: Goal) -> tuple[Text, tuple[Expr, Text]]:
-    (k, d), z, v = law.args, goal.letter("ZUW"), goal.letter("VRS")
+    (k, d), z, v = (*law.args, S.Zero)[:2], goal.letter("ZUW"), goal.letter("VRS")
     story = "By definition {} = {}, where {} is standard normal, and {} is independent of it with the law {}."
     moments = " Here {} = {}, and the gamma integral gives {} = {}."
-    top, bottom = Terms(1, d**2), Over(1, k - 2)
+    top, bottom = added(S.One, d**2), Over(1, k - 2)
     remark = say(
         story + moments,
-        *(draw, Over(Terms(z, d), sqrt(Over(v, k))), z, v, f.ChiSquared(k)),
-        *(Expectation(Raised(Terms(z, d), 2)), top, Expectation(1 / v), bottom),
+        *(draw, Over(added(z, d), sqrt(Over(v, k))), z, v, f.ChiSquared(k)),
+        *(Expectation(Raised(added(z, d), 2)), top, Expectation(1 / v), bottom),
     )
     return remark, (Factors(k, top, bottom), "the means of independent factors multiply")

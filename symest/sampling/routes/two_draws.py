@@ -240,6 +240,9 @@ def over_a_region(goal: Goal) -> Working | None:
         is_needed = not _is_of_a_named_law(quantity.statistic, goal)
     else:
         is_needed = any(len(draws_in(part)) > 1 for part in quantity.atoms(Indicator, Abs, Max, Min))
+        # The absolute value of a normal combination needs only the law of that.
+        is_normal = all(isinstance(stated_law(draw), f.Normal) for draw in draws)
+        is_needed = is_needed and not (is_normal and isinstance(quantity.statistic, Abs))
     return _by_the_joint_law(goal) if is_needed else None
 
 
