@@ -31,7 +31,7 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 import symest.effort as effort
-from symest.algebra.expr.binders import free_names, readable_indices, substitute
+from symest.algebra.expr.binders import free_names, nodes_of, readable_indices, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator, Whole
 from symest.algebra.expr.data_sums import MAX_WRITTEN, settled, worked_out_on_data
 from symest.algebra.expr.extended import INFINITIES, extended
@@ -194,7 +194,7 @@ class ParticularCase:
     ) -> None:
         self.expr, self.values, self.facts, self.as_written = expr, values, context.facts, as_written
         # The constraints on an Argmin are part of the question, so their sequences get their values too.
-        chosen = free_names(Tuple(*(node.variable for node in expr.atoms(Argmin))))
+        chosen = free_names(Tuple(*(node.variable for node in nodes_of(expr, Argmin))))
         whole = Tuple(expr, *(fact.statement for fact in context.facts if chosen & free_names(fact.statement)))
         names = {name.name: name for name in sorted(names_within(whole), key=str) if name.name in context.data}
         self.constants = {name: context.data[name] for name in names if not is_random(names[name])}
@@ -202,7 +202,7 @@ class ParticularCase:
         self.data = {**self.constants, **self.observed}
         self.summaries = Summaries(expr, context, values)
         self.applies = bool(values or self.data or self.summaries)
-        responses = (label.name for node in unfold(expr).atoms(Estimation) for label in node.samples)
+        responses = (label.name for node in nodes_of(unfold(expr), Estimation) for label in node.samples)
         self.columns = {name.name: given for name, given in values.items() if name.is_Matrix and is_random(name)}
         self.kept = frozenset((*self.observed, *self.columns, *responses, *self.summaries.names))
 

@@ -150,12 +150,12 @@ def _for_each_term(binder: Expr, whole: Basic, rule: Rule) -> Iterator[Boolean]:
 
 def _covers(condition: Boolean, index: Expr, high: Expr, whole: Basic) -> bool:
     """Whether a sum up to `high` meets every term that `whole` uses of the sequences in the condition."""
-    terms = [term for term in condition.atoms(Indexed) if index in free_names(term)]
+    terms = [term for term in nodes_of(condition, Indexed) if index in free_names(term)]
     labels = {label_of(term) for term in terms}
     if not terms or not (high.is_Symbol or high.is_Integer) or any(term.indices != (index,) for term in terms):
         return False
-    sums = [part for part in whole.atoms(Sum, Product, Reduction) if part.has(*labels)]
-    others = [part for part in whole.atoms(Indexed) if label_of(part) in labels]
+    sums = [part for part in nodes_of(whole, Sum, Product, Reduction) if part.has(*labels)]
+    others = [part for part in nodes_of(whole, Indexed) if label_of(part) in labels]
     same_range = all(limits[1:] == (1, high) for part in sums for limits in part.args[1:] if isinstance(limits, Tuple))
     return same_range and all(k.is_Symbol or k == 1 for term in others for k in term.indices)
 
@@ -187,7 +187,7 @@ def needed_by_truncations(expr: Basic, context: Context, conditional: bool) -> t
     ends = [
         for_every_term(condition, variable.positions)
         for variable in with_ancestors(variables_in(expr))
-        for law in variable.content[0].atoms(Truncated)
+        for law in nodes_of(variable.content[0], Truncated)
         for condition in law.ends_within_support()
         if not is_random(condition)
     ]

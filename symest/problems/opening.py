@@ -23,7 +23,7 @@ from sympy import (
     powsimp,
 )
 
-from symest.algebra.expr.binders import mentions, outermost, substitute
+from symest.algebra.expr.binders import mentions, nodes_of, outermost, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import Distinct, OrderStatistic
 from symest.algebra.expr.values import Listed, Rows, Values
@@ -84,7 +84,7 @@ def setting(problem: Problem) -> tuple[Step, ...]:
     names = names_within(named)
     steps = list(_open_variables([variable for variable in problem.variables if variable.law is None]))
     # The x of "the density at x" may also be the argument of the density that is stated.
-    taken = names - ({node.args[1] for node in named.atoms(PDF, CDF)} - names_within(Tuple(*problem.variables)))
+    taken = names - ({node.args[1] for node in nodes_of(named, PDF, CDF)} - names_within(Tuple(*problem.variables)))
     steps += _shapes(unfold(named))
     steps += [step for v in problem.variables if v.joint_law is not None for step in _introduced(v, v.joint_law, taken)]
     steps += _independence(problem)
@@ -94,7 +94,7 @@ def setting(problem: Problem) -> tuple[Step, ...]:
         steps += _recursion(name, {label.name for label in (*problem.variables, *problem.definitions)})
         steps.append(Equation(name.at(), name.body if name.shape else with_first_indices(name.body), role="definition"))
     steps += _partly_observed(named)
-    if counts := sorted(unfold(named).atoms(Distinct), key=str):
+    if counts := sorted(nodes_of(unfold(named), Distinct), key=str):
         steps.append(Remark(say("Here {} is the number of different values drawn.", counts[0])))
     if _has_a_mean_of_an_array(Tuple(named, *(name.body for name in problem.definitions))):
         steps.append(Remark("A bar marks a mean, taken over the subscripts that are replaced by dots."))

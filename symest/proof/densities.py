@@ -5,7 +5,7 @@ from collections.abc import Callable
 from sympy import Add, Basic, Dummy, Eq, Expr, Integral, Mul, S, Sum, Tuple, expand_mul
 from sympy.core.function import AppliedUndef
 
-from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost, substitute
+from symest.algebra.expr.binders import bind, free_names, fresh_index, has_nodes, nodes_of, outermost, substitute
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.normal_form.normal import normalise
 from symest.algebra.signs.domain import Domain
@@ -19,8 +19,8 @@ _ALL_VALUES, _FROM_ZERO = (S.NegativeInfinity, S.Infinity), (S.Zero, S.Infinity)
 def sums_over_all(expr: Basic) -> bool:
     return any(
         limits[1:] in (_ALL_VALUES, _FROM_ZERO)
-        for node in expr.atoms(Sum)
-        if node.has(Quantity)
+        for node in nodes_of(expr, Sum)
+        if has_nodes(node, Quantity)
         for limits in node.args[1:]
     )
 

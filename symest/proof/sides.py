@@ -8,7 +8,7 @@ from sympy import Add, Basic, Derivative, Determinant, Expr, Indexed, Integral, 
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import Total, add_up, differentiate, integrate
-from symest.algebra.expr.binders import bind, free_names, nodes_of, outermost, rebuild, substitute
+from symest.algebra.expr.binders import bind, free_names, has_nodes, nodes_of, outermost, rebuild, substitute
 from symest.algebra.expr.conditions import EVERY
 from symest.algebra.matrices.diagonals import with_diagonals_merged
 from symest.algebra.matrices.nodes import Diagonal, has_matrices, is_matrix
@@ -69,14 +69,18 @@ class Worker:
     def side(self, written: Basic) -> Basic:
         expr = without_events(unfold(written))
         self._about = expr
-        if expr.has(Quantity) and expr.has(S.Infinity):
+        if has_nodes(expr, Quantity) and expr.has(S.Infinity):
             expr = with_series_of_weights(expr, self.ask, self.domain)
-        if expr.has(S.Infinity) and expr.has(Indexed):
+        if expr.has(S.Infinity) and has_nodes(expr, Indexed):
             expr = with_series_aligned(expr)
-        if expr.has(Diagonal):
+        if has_nodes(expr, Diagonal):
             expr = with_diagonals_merged(expr)
         written = written if expr == unfold(written) else expr
-        if expr.has(Quantity) and not expr.has(Derivative, Integral, Subs) and not self._needs_rules(expr):
+        if (
+            has_nodes(expr, Quantity)
+            and not has_nodes(expr, Derivative, Integral, Subs)
+            and not self._needs_rules(expr)
+        ):
             try:
                 return self._calculus(self._evaluated(written))
             except Undecided as error:
@@ -118,7 +122,7 @@ class Worker:
         result = evaluate(expr, self.context)
         if not isinstance(result.value, Basic):
             raise Undecided("a distribution is not a number")
-        estimators = [evaluate(part, self.context) for part in unfold(expr).atoms(Estimation)]
+        estimators = [evaluate(part, self.context) for part in nodes_of(unfold(expr), Estimation)]
         presupposed = [*result.generic, *(c for found in estimators for c in (*found.conditions, *found.generic))]
         self.found = replace(
             self.found,

@@ -8,7 +8,16 @@ from sympy import Add, Basic, Eq, Expr, Ge, Indexed, Ne, Pow, S, Sum, Symbol, Tu
 from symest.algebra.calculus import add_up
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import few_values
-from symest.algebra.expr.binders import free_names, mentions, outermost, readable_indices, rewrite, substitute, sum_over
+from symest.algebra.expr.binders import (
+    free_names,
+    mentions,
+    nodes_of,
+    outermost,
+    readable_indices,
+    rewrite,
+    substitute,
+    sum_over,
+)
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.normal import is_zero
@@ -28,10 +37,10 @@ MAX_LAST_ERRORS = 12  # with no memory a term is one error, so longer sums can b
 def with_geometric_weights(question: Question) -> Result | None:
     """A quantity of such sums: written out where they are short, and else with the geometric series summed."""
     quantity = question.quantity
-    totals = [node for node in quantity.atoms(Sum) if is_random(node)]
+    totals = [node for node in nodes_of(quantity, Sum) if is_random(node)]
     if not isinstance(quantity, Conditionable | PDF) or not any(_is_geometric(s) or _running_totals(s) for s in totals):
         return None
-    if any(power.base in (0, S.ComplexInfinity) for power in quantity.atoms(Pow)):
+    if any(power.base in (0, S.ComplexInfinity) for power in nodes_of(quantity, Pow)):
         simpler = write_out(rewrite(quantity, _as_indicator), MAX_LAST_ERRORS)
         return _asked_as(question, simpler, "only the last error has any weight")
     if (written := write_out(quantity, MAX_WRITTEN)) != quantity:

@@ -35,7 +35,7 @@ from symest.algebra.calculus.products import Term, binomial_terms
 from symest.algebra.calculus.regions import pieces
 from symest.algebra.calculus.splitting import Total, at_fixed_values, by_cases, cases_of
 from symest.algebra.calculus.trigonometric import as_single_waves, without_angles
-from symest.algebra.expr.binders import substitute, sum_over
+from symest.algebra.expr.binders import nodes_of, substitute, sum_over
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.polynomials.coefficients import MAX_DEGREE, coefficients, evaluated, is_rational, linear, shifted
 from symest.algebra.signs.domain import Domain
@@ -116,7 +116,7 @@ def _without_vanishing_rates(integrand: Expr, x: Symbol, domain: Domain) -> Expr
 
 def _rationalised(value: Expr) -> Expr:
     """The value with each whole power of a number such as 1 + sqrt(2) multiplied out."""
-    powers = (node for node in value.atoms(Pow) if node.base.is_Add and node.exp.is_Integer and abs(node.exp) < 9)
+    powers = (node for node in nodes_of(value, Pow) if node.base.is_Add and node.exp.is_Integer and abs(node.exp) < 9)
     surds = (node for node in powers if len(node.base.args) == 2 and all((a**2).is_Rational for a in node.base.args))
     return value.xreplace({node: radsimp(node).expand() for node in surds})
 

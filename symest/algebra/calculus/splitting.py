@@ -34,7 +34,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case, Convergent, Fork, NotReal, Unmet, inequality
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, nodes_of, substitute
 from symest.algebra.expr.conditions import Predicate, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import is_zero
@@ -162,7 +162,7 @@ def _without_fixed_sizes(condition: Boolean, domain: Domain) -> Boolean:
 
 
 def _finished(value: Expr, case: Case, inner: bool) -> Expr:
-    outside = value.xreplace({node: Dummy() for node in value.atoms(Sum, Integral)})
+    outside = value.xreplace({node: Dummy() for node in nodes_of(value, Sum, Integral)})
     if value.has(S.NaN, S.ComplexInfinity) or (value not in INFINITIES and outside.has(*INFINITIES)):
         raise Unmet("the formula has no value here")
     if inner:

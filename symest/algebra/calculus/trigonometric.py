@@ -4,7 +4,7 @@ from sympy import Add, Dummy, Expr, Mul, S, ceiling, cos, expand_trig, floor, pi
 from sympy.simplify.fu import TR8
 
 from symest.algebra.calculus.branching import Case
-from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.binders import has_nodes, nodes_of, substitute
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.polynomials.coefficients import is_rational, linear
 from symest.algebra.univariate.span import Span
@@ -42,11 +42,11 @@ def without_angles(integrand: Expr, span: Span, case: Case) -> list[tuple[Expr, 
     [(0, oo)]
     """
     x, low, high = span
-    calls = [node for node in integrand.atoms(sin, cos, tan) if span.varies(node)]
+    calls = [node for node in nodes_of(integrand, sin, cos, tan) if span.varies(node)]
     lines = [linear(call.args[0], x) for call in calls]
     if not calls or None in lines or {low, high} & set(INFINITIES):
         return [(integrand, span)]
-    if not (integrand.has(tan) or integrand.as_numer_denom()[1].has(*calls)):
+    if not (has_nodes(integrand, tan) or integrand.as_numer_denom()[1].has(*calls)):
         return [(integrand, span)]
     shift, rate = min(filter(None, lines), key=lambda line: abs(line[1]) if line[1].is_number else 0)
     angle, u = Dummy("angle"), Dummy("u", real=True)

@@ -5,7 +5,7 @@ from math import lcm
 from sympy import Abs, Derivative, Eq, Expr, Max, Min, Not, Piecewise, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.binders import free_names, has_nodes, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.expr.values import Listed, OutOfRange
@@ -49,7 +49,7 @@ def is_zero(expr: Expr, domain: Domain, splits: int = MAX_SPLITS) -> bool:
         return False
     if form.constant is not None or not splits:
         return False
-    if any(isinstance(atom, Sum | Product | Reduction) or atom.has(Listed, Sum) for atom in form.atoms()):
+    if any(isinstance(atom, Sum | Product | Reduction) or has_nodes(atom, Listed, Sum) for atom in form.atoms()):
         try:
             written = write_out(expr, MAX_WRITTEN)
         except OutOfRange:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from flint import fmpq_poly
 from sympy import Eq, Expr, Ge, Indexed, Integer, Integral, Mul, Pow, Product, S, Sum, Symbol, default_sort_key, exp
 
-from symest.algebra.expr.binders import bind, free_names, outermost, substitute, sum_over
+from symest.algebra.expr.binders import bind, free_names, nodes_of, outermost, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.reductions import Distinct, Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.algebra.expr.values import OutOfRange
@@ -116,7 +116,7 @@ def _monomial_sum(ring: "Ring", monomial: Form, index: Index, low: Form, high: F
         bernoulli = fmpq_poly.bernoulli_poly(degree).coeffs()
         return ring.total(((high + 1) ** k - low**k) * c for k, c in enumerate(bernoulli)) / degree
     term = ring.expr(monomial)
-    subscripts = [k for indexed in term.atoms(Indexed) for k in indexed.indices if index in free_names(k)]
+    subscripts = [k for indexed in nodes_of(term, Indexed) for k in indexed.indices if index in free_names(k)]
     offsets = [k - index for k in subscripts]
     if offsets and all(offset.is_Integer for offset in offsets) and (least := min(offsets)):
         moved = Index.over(ring.expr(low) + least, ring.expr(high) + least, term)

@@ -7,7 +7,7 @@ from typing import Any
 
 from sympy import Basic, Expr, Integral, Pow, Rational, Sum, Tuple, erf, erfc, log
 
-from symest.algebra.expr.binders import nodes_of
+from symest.algebra.expr.binders import has_nodes, nodes_of
 from symest.algebra.numeric.distributions import StandardCDF, StandardQuantile
 from symest.algebra.numeric.enclosures import Enclosed
 from symest.algebra.numeric.numbers import rounded
@@ -156,7 +156,7 @@ def _rounded(value: Basic) -> Basic:
 def role_of(role: Any, *sides: Any) -> Any:
     """The role of a line with these sides. A checker cannot read the digits of a root, or a bare L(θ)."""
     formulas = [side for side in sides if isinstance(side, Basic)]
-    is_unreadable = any(side.has(Enclosed) or has_a_plain_name(side) for side in formulas)
+    is_unreadable = any(has_nodes(side, Enclosed) or has_a_plain_name(side) for side in formulas)
     return "supposition" if is_unreadable else role
 
 

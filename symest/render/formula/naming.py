@@ -8,7 +8,7 @@ from typing import Any
 
 from sympy import Basic, Expr, IndexedBase, MatrixBase, MatrixSymbol, Mul, Sum, Symbol, Tuple, preorder_traversal
 
-from symest.algebra.expr.binders import rebuild, rewrite
+from symest.algebra.expr.binders import nodes_of, rebuild, rewrite
 from symest.algebra.present.indices import with_first_indices
 from symest.model.quantities import Covariance, Estimation, SamplingQuantity, components, has_quantity, is_random
 from symest.model.sequences import Sequence
@@ -36,14 +36,14 @@ class Naming:
         asked = Tuple(*(formula for subject in subjects for formula in formulas_in(subject) if has_quantity(formula)))
         # A definition that only rescales a sum of squares is itself the name for that.
         asked = Tuple(*asked, *(name.body for name in definitions if asked.has(name) and name.body.is_Add))
-        found = {sample for node in asked.atoms(Mul) for sample, _ in _variances_in(node)[0]}
+        found = {sample for node in nodes_of(asked, Mul) for sample, _ in _variances_in(node)[0]}
         self.names: dict[Variable, Symbol] = {}
         if found:
             taken = {
                 name.name
                 for item in (asked, *beside)
                 for formula in formulas_in(item)
-                for name in formula.atoms(Symbol)
+                for name in nodes_of(formula, Symbol)
             }
             names = {
                 sample: "S" if len(found) == 1 and "S" not in taken else f"S_{sample.name}"

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, Unmet
 from symest.algebra.calculus.regions import holds, resolved
 from symest.algebra.calculus.splitting import Total, by_cases, cases_of, few_values
-from symest.algebra.expr.binders import free_names, readable_indices, substitute
+from symest.algebra.expr.binders import free_names, has_nodes, readable_indices, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Median, Reduction
@@ -199,7 +199,7 @@ def setting_for(question: Question, case: Case, *more: Basic) -> LawSetting:
     """The setting of one run, in which no part can have a name that the question or `more` has."""
     about = Tuple(question.quantity, question.written, *case.domain.conditions, *more)
     taken = {name.name for name in about.atoms(Symbol) | names_within(about)}
-    return LawSetting(case, question.ask, taken, unfold(question.written).has(MLE))
+    return LawSetting(case, question.ask, taken, has_nodes(unfold(question.written), MLE))
 
 
 def _total(question: Question, quantity: SamplingQuantity, support: Boolean) -> Total:

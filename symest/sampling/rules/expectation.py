@@ -34,7 +34,17 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost, readable_indices, rewrite, substitute
+from symest.algebra.expr.binders import (
+    bind,
+    free_names,
+    fresh_index,
+    has_nodes,
+    nodes_of,
+    outermost,
+    readable_indices,
+    rewrite,
+    substitute,
+)
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.values import Label
 from symest.algebra.matrices.nodes import has_matrices
@@ -54,21 +64,21 @@ NOTHING = Tuple()
 
 def needs_rules(expr: Basic, facts: Iterable[Fact]) -> bool:
     """Whether `expr`, or a fact about its variables, conditions on something or counts events of an open law."""
-    if any(isinstance(mean.statistic, Product) and mean.has(Indicator) for mean in expr.atoms(Expectation)):
+    if any(isinstance(mean.statistic, Product) and has_nodes(mean, Indicator) for mean in nodes_of(expr, Expectation)):
         return True
     if has_matrices(expr) or all(variable.has_stated_dependence for variable in variables_in(expr)):
         return False
     has_listed_values = any(
         isinstance(f.statement, Or) and variables_in(f.statement) & variables_in(expr) for f in facts
     )
-    generates = any(power.has(Sum) for mean in expr.atoms(Expectation) for power in mean.atoms(exp))
+    generates = any(has_nodes(power, Sum) for mean in nodes_of(expr, Expectation) for power in nodes_of(mean, exp))
     return is_conditional(expr, facts) or expr.has(q.Probability, q.CDF, Product) or generates or has_listed_values
 
 
 def is_conditional(expr: Basic, facts: Iterable[Fact]) -> bool:
     """Whether `expr`, or a fact about its variables, conditions on something."""
     written = [expr, *(fact.statement for fact in facts if variables_in(fact.statement) & variables_in(expr))]
-    return any(part.given is not None for each in written for part in each.atoms(Conditionable))
+    return any(part.given is not None for each in written for part in nodes_of(each, Conditionable))
 
 
 def outside_quantities(expr: Basic, values: dict[Basic, Basic]) -> dict[Basic, Basic]:
@@ -96,7 +106,7 @@ def without_events(expr: Basic) -> Basic:
         every = Expectation(event.lhs, given=node.given)
         return every if event.rhs == 1 else 1 - every
 
-    return rewrite(expr, averaged) if expr.has(Product) and expr.has(q.Probability) else expr
+    return rewrite(expr, averaged) if has_nodes(expr, Product) and expr.has(q.Probability) else expr
 
 
 class Rules:

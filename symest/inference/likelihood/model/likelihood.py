@@ -25,7 +25,7 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, fresh_name, mentions, rewrite, substitute
+from symest.algebra.expr.binders import free_names, fresh_name, has_nodes, mentions, nodes_of, rewrite, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator, Whole
 from symest.algebra.expr.data_sums import by_row, settled
 from symest.algebra.expr.values import Listed, Values
@@ -296,11 +296,11 @@ class LikelihoodRecord:
         logs, indicated = [], []
         for contribution in self.contributions:
             written = self._plain_domain.refine(contribution.log_likelihood())
-            if contribution.independent and written.has(Indicator):
+            if contribution.independent and has_nodes(written, Indicator):
                 holes: list[Boolean] = []
                 written = rewrite(written, partial(self._by_cases, holes=holes))
                 indicated += [(contribution, condition) for condition in holes]
-            for node in written.atoms(log):
+            for node in nodes_of(written, log):
                 if indicators := _indicator_factors(node.args[0]):
                     parts = (part for f in indicators for part in sorted(And.make_args(f.condition), key=str))
                     indicated += [(contribution, part) for part in parts]

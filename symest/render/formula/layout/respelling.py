@@ -33,7 +33,7 @@ from sympy import (
     uppergamma,
 )
 
-from symest.algebra.expr.binders import nodes_of, outermost, rewrite, substitute
+from symest.algebra.expr.binders import has_nodes, nodes_of, outermost, rewrite, substitute
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.normal_form.indices import Index
 from symest.algebra.numeric.distributions import ChiSquaredCDF
@@ -74,11 +74,11 @@ def respelled(formula: Basic, whole: frozenset[Symbol]) -> Basic:
             return 2 - 2 * _normal_cdf(node.args[0])
         if isinstance(node, gamma) and _is_whole(node.args[0], whole):
             return factorial(node.args[0] - 1, evaluate=False)
-        if isinstance(node, log) and node.args[0].is_Mul and node.args[0].has(Phi):
+        if isinstance(node, log) and node.args[0].is_Mul and has_nodes(node.args[0], Phi):
             number, rest = node.args[0].as_coeff_Mul()
             return log(number) + log(rest) if number > 0 else node
         if isinstance(node, Mul) and not node.is_Matrix:
-            return _without_twos(node) if node.has(Phi) and node.args[0].is_Rational else regrouped(node)
+            return _without_twos(node) if has_nodes(node, Phi) and node.args[0].is_Rational else regrouped(node)
         if isinstance(node, Sum) and _has_one_term(node):
             body, (index, low, _) = outermost(node)
             return substitute(body, {index: low})
@@ -99,7 +99,7 @@ def as_worked(formula: Basic) -> Basic:
             return with_a_plain_exponent(node)
         if isinstance(node, Lt | Gt | Le | Ge) and (sides := tuple(map(_with_a_squared_mean, node.args))) != node.args:
             return node.func(*sides, evaluate=False)
-        if isinstance(node, Lt | Gt) and node.has(exp) and not is_random(node):
+        if isinstance(node, Lt | Gt) and has_nodes(node, exp) and not is_random(node):
             return with_one_exponential(node)
         if isinstance(node, Whole) and node.args[0].as_coeff_Add()[0].is_Integer:
             return Whole(node.args[0].as_coeff_Add()[1])
@@ -113,7 +113,7 @@ def as_worked(formula: Basic) -> Basic:
             return Ne(*first.canonical.args, evaluate=False) if is_either_side else node
         if not isinstance(node, Piecewise):
             return node
-        if node.has(gamma) and node.has(Whole):
+        if has_nodes(node, gamma) and has_nodes(node, Whole):
             respelt = ((with_factorials(value, Domain().given(where)), where) for value, where in node.args)
             node = Piecewise(*respelt, evaluate=False)
         *rows, last = map(tuple, node.args)
@@ -130,7 +130,7 @@ def _as_a_worked_product(product: Expr) -> Expr:
         return joined
     if product.has(pi) and (apart := with_the_angle_apart(product)) != product:
         return Add(*map(_with_a_rising_angle, apart.args))
-    if product.has(atan):
+    if has_nodes(product, atan):
         product = _with_a_rising_angle(product)
     return as_grouped_by_hand(_with_chi_squared_tails(_with_the_sign_inside(product)))
 

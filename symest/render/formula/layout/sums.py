@@ -2,7 +2,7 @@
 
 from sympy import Basic, Expr, Indexed, Integral, Product, S, Sum, Symbol, harmonic
 
-from symest.algebra.expr.binders import fresh_index, outermost, substitute, sum_over
+from symest.algebra.expr.binders import fresh_index, nodes_of, outermost, substitute, sum_over
 from symest.algebra.expr.reductions import (
     CountDistinct,
     Distinct,
@@ -104,7 +104,7 @@ def _is_whole_sequence(term: Expr, limits: Basic) -> bool:
 
 def _spans(term: Expr, index: Symbol, low: Expr, high: Expr) -> bool:
     """Whether the index runs over all the terms of the sequences in `term`, so that its limits go without saying."""
-    labels = [label_of(draw) for draw in term.atoms(Indexed) if draw.indices == (index,)]
+    labels = [label_of(draw) for draw in nodes_of(term, Indexed) if draw.indices == (index,)]
     sizes = {label.size for label in labels if isinstance(label, Variable | Definition)}
     sizes |= {len(label.values) for label in labels if isinstance(label, Listed)}
     if not sizes and high.is_Integer and all((label.name, int(high)) in current().sizes for label in labels if label):
@@ -119,8 +119,8 @@ def _sum(node: Sum | Product) -> Box:
     sign = Glyph("∑" if isinstance(node, Sum) else "∏")
     head: Box = Scripts(sign, Row((box_of(index), Sign("="), box_of(low)), Level.RELATION), box_of(high))
     if _spans(body, index, low, high):
-        others = {position for draw in body.atoms(Indexed) for position in draw.indices if not position.is_Number}
-        means = {inner.args[1][0] for inner in body.atoms(Sum) if mean_box(inner)}
+        others = {position for draw in nodes_of(body, Indexed) for position in draw.indices if not position.is_Number}
+        means = {inner.args[1][0] for inner in nodes_of(body, Sum) if mean_box(inner)}
         head = Either(head, sign if others - means <= {index} else Scripts(sign, box_of(index)))
     return Row((head, TIMES, fenced(box_of(body), Level.OPEN)), Level.OPEN)
 
