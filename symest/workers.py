@@ -43,7 +43,9 @@ class Attempt:
     send: Callable[..., None]
     lost: dict[Any, str] = field(default_factory=dict)
     kept: frozenset[Hashable] = frozenset()
-    parts: dict[Any, Any] = field(default_factory=dict)  # those that this attempt has handed over
+    parts: dict[Any, Any] = field(default_factory=dict)  # those of this attempt
+    _held: list[Hashable] = field(default_factory=list)
+    _holds_until: float = -inf
 
     def begin(self, key: Hashable, worth: float = inf) -> None:
         """Start the clock for a part. One that is `worth` fewer seconds than the limit gets no more than that."""
@@ -52,7 +54,14 @@ class Attempt:
     def keep(self, key: Hashable, value: Any) -> None:
         """Hand over a part, which then survives whatever happens later."""
         self.parts[key] = value
-        self.send("keep", key, value)
+        self._held.append(key)
+        while self._held and time.monotonic() > self._holds_until:
+            oldest = self._held.pop(0)
+            self.send("keep", oldest, self.parts[oldest])
+
+    def hold_back(self, seconds: float) -> None:
+        """Hand over no part for so long. Quick ones are better made again after a loss than pickled every time."""
+        self._holds_until = time.monotonic() + seconds
 
 
 @dataclass
@@ -126,9 +135,11 @@ def run(
                     if worker.job is None and waiting:
                         worker.take(waiting.popleft())
                 busy = [worker for worker in workers if worker.job]
-                wait([worker.pipe for worker in busy], min(_POLL_SECONDS, timeout or _POLL_SECONDS))
+                ready = wait([worker.pipe for worker in busy], min(_POLL_SECONDS, timeout or _POLL_SECONDS))
                 for worker in busy:
-                    worker.attend(timeout, memory)
+                    if worker.pipe in ready:
+                        worker.listen()
+                    worker.enforce(timeout, memory)
             yield job.outcome
     finally:
         for worker in workers:
@@ -195,24 +206,27 @@ class _Worker:
             _hold_signals(False)
         theirs.close()
 
-    def attend(self, timeout: float | None, memory: int) -> None:
-        while self.job:
-            try:
-                # On Windows it is the poll that finds the pipe broken.
-                if not self.pipe.poll():
-                    break
-                message = pickle.loads(self.pipe.recv_bytes())
-            except (EOFError, OSError):
-                return self._lose("the process that worked on it died")
-            except FAULTS as error:
-                return self._lose(describe_fault(error))
+    def listen(self) -> None:
+        """Act on the message that is waiting."""
+        assert self.job is not None
+        try:
+            message = pickle.loads(self.pipe.recv_bytes())
+        except (EOFError, OSError):
+            self._lose("the process that worked on it died")
+        except FAULTS as error:
+            self._lose(describe_fault(error))
+        else:
             self._receive(self.job, *message)
-        elapsed = time.monotonic() - self.since if self.job else 0
-        if elapsed > (limit := min(timeout or inf, self.worth)):
+
+    def enforce(self, timeout: float | None, memory: int) -> None:
+        """Stop a part that has passed a limit, unless a message is waiting, which may say that it has ended."""
+        elapsed, limit = time.monotonic() - self.since if self.job else 0, min(timeout or inf, self.worth)
+        if elapsed <= min(limit, _POLL_SECONDS) or wait([self.pipe], 0):
+            return
+        if elapsed > limit:
             self._lose(f"ran out of time after {limit:g} s")
-        elif elapsed > _POLL_SECONDS and self._memory() > memory:
+        elif self._memory() > memory:
             self._lose(f"needed more than {memory / (1 << 30):.2g} GB of memory")
-        return None
 
     def stop(self) -> None:
         if self.process is not None:

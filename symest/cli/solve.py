@@ -8,7 +8,7 @@ from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
 import click
@@ -75,31 +75,22 @@ def solve(
     require_extras(format)
     if format in ("pdf", "docx") and output is None and sys.stdout.isatty():
         raise Refusal(f"a {format} file cannot be shown here: give -o FILE")
-    from symest.problems.batch import solve_all, write_all
+    from symest.problems.batch import solve_all
 
     sources = sources_of(files, statements)
-    streams = output is None and format in ("text", "json")
+    if output is None and format in ("text", "json"):
+        return _stream(sources, format, brief, timeout, jobs, not no_check)
     pictures = not (brief or no_pictures) and _can_draw(format, output)
     solutions: list[Solution] = []
-
-    def with_their_texts() -> "Generator[tuple[Solution, str], None, None]":
-        if streams and len(sources) > 1:
-            yield from write_all(sources, _writer(format, brief), timeout, jobs, brief, not no_check)
-            return
-        with closing(solve_all(sources, timeout, jobs, brief, pictures, not no_check, _load_the_layout)) as found:
-            yield from ((solution, _writer(format, brief)(solution) if streams else "") for solution in found)
-
-    with progress_shown() as clear, closing(with_their_texts()) as solved:
-        for solution, text in solved:
-            if streams or solution.error:
+    solved = solve_all(sources, timeout, jobs, brief, pictures, check=not no_check, meanwhile=_load_the_layout)
+    with progress_shown() as clear, closing(solved):
+        for solution in solved:
+            if solution.error:
                 clear()
-            if text:
-                deliver(f"\n{text}" if solutions and format == "text" else text, None)
-            if format != "json" or output:
-                report_mistakes(solution)
+            report_mistakes(solution)
             solutions.append(solution)
             progress.report("problems", len(solutions), len(sources))
-    if not streams and (format == "json" or any(solution.answers or solution.problem for solution in solutions)):
+    if format == "json" or any(solution.answers or solution.problem for solution in solutions):
         inputs: list[str | Path] = [*files, *named_files(sources)]
         guard_inputs(output, inputs)
         _write(solutions, format, brief, output, inputs)
@@ -143,16 +134,20 @@ def standard_input() -> str:
 
 
 def report_mistakes(solution: "Solution") -> None:
+    click.echo(_mistakes_in(solution, has_colour(sys.stderr)), nl=False, err=True, color=True)
+
+
+def _mistakes_in(solution: "Solution", colour: bool) -> str:
     from symest.results.problem import Mistake
 
     requests = solution.problem.requests if solution.problem else ()
     errors = [request.error for request in requests if isinstance(request, Mistake)]
-    for error in dict.fromkeys(errors or filter(None, [solution.error])):
-        from symest.render.diagnostics import diagnostic, mistake
+    if not (errors := errors or list(filter(None, [solution.error]))):
+        return ""
+    from symest.render.diagnostics import diagnostic, mistake
 
-        click.echo(
-            diagnostic(mistake(error, solution.file, solution.source), has_colour(sys.stderr)), err=True, color=True
-        )
+    found = (mistake(error, solution.file, solution.source) for error in dict.fromkeys(errors))
+    return "".join(f"{diagnostic(each, colour)}\n" for each in found)
 
 
 def exit_status(solutions: "list[Solution]") -> int:
@@ -171,17 +166,51 @@ def _can_draw(format: str, output: Path | None) -> bool:
     return True
 
 
-def _writer(format: str, brief: bool) -> "Callable[[Solution], str]":
-    """What writes one solution for standard output."""
-    if format == "json":
-        from symest.render.writers.json import solution_json
+class _Written(NamedTuple):
+    """One solution, for standard output and standard error."""
 
-        return solution_json
+    text: str
+    mistakes: str
+    status: int
+
+
+def _stream(sources: "list[ProblemSource]", format: str, brief: bool, timeout: float, jobs: int, check: bool) -> int:
+    """Print each solution as soon as those before it are done, and return the exit status."""
+    statuses: list[int] = []
+    with progress_shown() as clear, closing(_written(sources, format, brief, timeout, jobs, check)) as solutions:
+        for text, mistakes, status in solutions:
+            clear()
+            deliver(f"\n{text}" if text and statuses and format == "text" else text, None)
+            click.echo(mistakes, nl=False, err=True, color=True)
+            statuses.append(status)
+            progress.report("problems", len(statuses), len(sources))
+    return next((status for status in (BAD_INPUT, REFUTED, UNDECIDED) if status in statuses), 0)
+
+
+def _written(
+    sources: "list[ProblemSource]", format: str, brief: bool, timeout: float, jobs: int, check: bool
+) -> Generator[_Written, None, None]:
+    from symest.problems.batch import solve_all, write_all
+
+    if len(sources) > 1:
+        yield from write_all(sources, _writer(format, brief), timeout, jobs, brief, check)
+        return
+    (solution,) = solve_all(sources, timeout, jobs, brief, check=check, meanwhile=_load_the_layout)
+    yield _writer(format, brief)(solution)
+
+
+def _writer(format: str, brief: bool) -> "Callable[[Solution], _Written]":
     _load_the_layout()
-    return partial(_as_text, for_the_terminal(), brief)
+    return _as_json if format == "json" else partial(_as_text, for_the_terminal(), has_colour(sys.stderr), brief)
 
 
-def _as_text(document: Callable[[list[Any]], str], brief: bool, solution: "Solution") -> str:
+def _as_json(solution: "Solution") -> _Written:
+    from symest.render.writers.json import solution_json
+
+    return _Written(solution_json(solution), "", exit_status([solution]))
+
+
+def _as_text(document: Callable[[list[Any]], str], colour: bool, brief: bool, solution: "Solution") -> _Written:
     from symest.render.document.compose import blocks_of
 
     # A mistake in the text is described once, on standard error.
@@ -189,7 +218,8 @@ def _as_text(document: Callable[[list[Any]], str], brief: bool, solution: "Solut
         replace(a, message=f"line {a.line} has a mistake") if a.subject is None and a.status == "error" else a
         for a in solution.answers
     )
-    return document(blocks_of(replace(solution, answers=answers), brief)) if answers else ""
+    text = document(blocks_of(replace(solution, answers=answers), brief)) if answers else ""
+    return _Written(text, _mistakes_in(solution, colour), exit_status([solution]))
 
 
 def _write(

@@ -1,9 +1,10 @@
 """Answer many problems, with a limit on each answer."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import symest.workers as workers
 from symest.errors import InputError
@@ -15,6 +16,8 @@ from symest.results.solution import Answer, Solution
 from symest.results.steps import Remark
 
 _PICTURE_SECONDS = 5
+_QUICK_SECONDS = 1
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -76,29 +79,30 @@ def solve_all(
 
 def write_all(
     sources: Sequence[ProblemSource],
-    write: Callable[[Solution], str],
+    write: Callable[[Solution], T],
     timeout: float,
     jobs: int,
     brief: bool,
     check: bool,
-) -> Generator[tuple[Solution, str], None, None]:
-    """The solutions in order, each with the text that `write` makes of it.
+) -> Generator[T, None, None]:
+    """What `write` makes of each solution, in order.
 
     The workers write them too: they have the formulas at hand, and one process could not keep up with many.
     """
     work = partial(_work_and_write, write=write, brief=brief, check=check)
     for source, outcome in zip(sources, workers.run(work, sources, timeout, jobs, dumps), strict=True):
-        solution = _assemble(source, outcome)
-        yield solution, write(solution) if outcome.result is None else outcome.result
+        yield write(_assemble(source, outcome)) if outcome.result is None else outcome.result
 
 
 def _work_and_write(
-    source: ProblemSource, attempt: workers.Attempt, write: Callable[[Solution], str], brief: bool, check: bool
-) -> str | None:
-    """The text of the solution. None after a lost part, since only the parent then has all the others."""
-    _work(source, attempt, brief, False, check)
+    source: ProblemSource, attempt: workers.Attempt, write: Callable[[Solution], T], brief: bool, check: bool
+) -> T | None:
+    """What is written of the solution. None after a lost part, since only the parent then has all the others."""
     if attempt.lost:
+        _work(source, attempt, brief, False, check)
         return None
+    attempt.hold_back(_QUICK_SECONDS)
+    _work(source, attempt, brief, False, check)
     attempt.begin("text")
     return write(_assemble(source, workers.Outcome(kept=attempt.parts)))
 
@@ -106,14 +110,19 @@ def _work_and_write(
 def _answer_in_parts(problem: Problem, attempt: workers.Attempt, brief: bool, check: bool) -> None:
     """Each value is handed over before its steps are tried, so that slow steps never cost an answer."""
     settled = attempt.kept | attempt.lost.keys()
-    start = sum(("answer", position) in settled for position in range(len(problem.requests)))
-    found = answers(problem, start, check)
-    for position in range(start, len(problem.requests)):
+    found: Iterator[Answer] | None = None
+    for position in range(len(problem.requests)):
+        if ("answer", position) in settled:
+            found = None
+            continue
+        found = found or answers(problem, position, check)
         attempt.begin(("answer", position))
         answer = next(found)
         _ = answer.decimal  # cached, so that it comes under this limit
         attempt.keep(("answer", position), answer)
-        if not brief:
+        if ("steps", position) in attempt.lost:
+            found = None  # the next answer's steps would cite these
+        elif not brief:
             attempt.begin(("steps", position))
             attempt.keep(("steps", position), answer.steps)
     if not brief and "setting" not in settled:
