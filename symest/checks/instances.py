@@ -55,6 +55,8 @@ _SPARE = (
 PLANS = (InstanceSizes(3, _TYPICAL), *AT_THE_EDGES, *_SPARE)
 CANDIDATES, TRIES = 160, 5
 MAX_TERMS = 10_000
+MAX_POOLS = 512
+_POOLS: dict[tuple[Any, ...], Array] = {}
 
 
 class Instances(Space):
@@ -137,10 +139,22 @@ class Instances(Space):
         known = {key_of(name), *start.constants}
         own = [c for c in self.needed if name in constants_in(c) and known.issuperset(map(key_of, constants_in(c)))]
         own = [condition for condition in own if _is_termwise(condition, name)]
+        supports = [c for c in self.supports if name in free_names(c)]
+        if supports or any(free_names(condition) != {name} for condition in own):
+            return self._pool_under(own, supports, name, plan, start)
+        # Most names have the same few bounds in every question.
+        if (pool := _POOLS.get(key := (name, plan, *own))) is None:
+            if len(_POOLS) > MAX_POOLS:
+                _POOLS.clear()
+            pool = _POOLS[key] = self._pool_under(own, supports, name, plan, start)
+        return pool
+
+    def _pool_under(
+        self, own: list[Basic], supports: list[Basic], name: Any, plan: InstanceSizes, start: Point
+    ) -> Array:
         preferred = np.array(plan.reals)
         if any(isinstance(c, Whole) and label_of(c.args[0]) is not None for c in own):
             preferred = np.arange(17.0 if isinstance(name, Symbol) else 7.0)
-        supports = [c for c in self.supports if name in free_names(c)]
         pool = np.concatenate([preferred, _ANY_REAL, _near_numbers(Tuple(*own)), _near_data(start) if supports else []])
         own += [c for c in supports if free_names(c).intersection(self.scalars) == {name}]
         terms = pool if isinstance(name, Symbol) else pool.reshape(*(1,) * name.subscripts, -1)

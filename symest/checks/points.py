@@ -127,7 +127,7 @@ class Point:
         return Point(self.computation, self.constants, self.draws, bound, self.depth, self.known)
 
     def with_computation(self, computation: Computation) -> "Point":
-        return replace(self, computation=computation, known={})
+        return Point(computation, self.constants, self.draws, self.bound, self.depth)
 
     def along(self, index: Symbol, values: Array) -> "Point":
         """The point at which `index` takes all these values, along a new first axis."""

@@ -393,17 +393,23 @@ def _antiderivative(integrand: Expr, x: Symbol, domain: Domain, by_parts: bool) 
     varying = integrand.as_independent(x, as_Add=False)[1]
     is_split = varying.is_Add or (varying.is_Pow and varying.base.is_Mul)
     for is_whole in (False, True) if is_split and not _has_a_long_expansion(integrand, x) else (True, False):
-        if not is_whole and _has_a_long_expansion(integrand, x):
+        if not is_whole and (_has_a_long_expansion(integrand, x) or _is_one_product(varying, x)):
             break
         terms = [integrand] if is_whole else _by_powers(integrand, x, domain)
         try:
-            parts = [of_term(powsimp(term), x, domain) for term in terms[:MAX_TERMS]]
+            parts = [of_term(t if _is_one_product(t, x) else powsimp(t), x, domain) for t in terms[:MAX_TERMS]]
         except Undecided:
             return None
         if len(terms) <= MAX_TERMS and None not in parts:
             primitive = _by_exponentials(Add(*parts), x) if by_parts else Add(*parts)
             return primitive if length(primitive) <= MAX_LENGTH else None
     return None
+
+
+def _is_one_product(term: Expr, x: Symbol) -> bool:
+    """Whether x is only in one power of itself and one exponential, so that nothing is to be joined or expanded."""
+    bases = [factor.as_base_exp()[0] for factor in Mul.make_args(term) if x in free_names(factor)]
+    return len(bases) == len({*bases} & {x, S.Exp1})
 
 
 def _by_exponentials(primitive: Expr, x: Symbol) -> Expr:
@@ -461,6 +467,8 @@ def _of_term(term: Expr, x: Symbol, domain: Domain) -> Expr | None:
 def _by_substitution(term: Expr, x: Symbol, domain: Domain) -> Expr | None:
     """An antiderivative of a constant times u′ exp(u); else None."""
     for factor in (factor for factor in term.args if isinstance(factor, exp) and x in free_names(factor)):
+        if _is_one_product(term, x) and linear(factor.exp, x):
+            return None
         ratio = tidy(term / factor / differentiate(factor.exp, x), domain)
         return None if x in free_names(ratio) else ratio * factor
     return None

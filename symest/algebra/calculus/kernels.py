@@ -36,6 +36,7 @@ from sympy import (
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.products import SMALL_POWER, Term
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.sympy_internals import raised
 from symest.algebra.polynomials.coefficients import Coefficients, coefficients, evaluated, linear, shifted, times
 
 POWER_RULE = "the power rule"
@@ -112,7 +113,7 @@ def power_kernel(term: Term) -> Expr | None:
         if case.normal(s) == 0:
             return log(y) ** (order + 1) / (order + 1)
         case.nonzero(s)
-        return y**s * Add(
+        return raised(y, s) * Add(
             *((-1) ** j * perm(order, j) * log(y) ** (order - j) / s ** (j + 1) for j in range(order + 1))
         )
 
@@ -147,7 +148,7 @@ def gamma_kernel(term: Term) -> Expr | None:
             value = lowergamma(s, rate * far)
         else:
             value = uppergamma(s, rate * near) - (0 if far is S.Infinity else uppergamma(s, rate * far))
-        parts.append(c * value / rate**s)
+        parts.append(c * value / raised(rate, s))
     return exp(evaluated(line, root)) * Add(*parts)
 
 

@@ -7,6 +7,7 @@ from sympy import Add, Dummy, Expr, Mul, S, Symbol, binomial, exp, expand_mul, l
 from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.extended import INFINITIES
+from symest.algebra.expr.sympy_internals import raised
 from symest.algebra.polynomials.coefficients import Coefficients, coefficients, linear, shifted, times
 from symest.algebra.univariate.span import Span
 from symest.algebra.univariate.symbolic_signs import signs
@@ -121,7 +122,7 @@ class Term:
             for _ in range(exponent):
                 self.polynomial = times(self.polynomial, line)
             return
-        self.constant *= (line[1] * self.side(root)) ** exponent
+        self.constant *= raised(line[1] * self.side(root), exponent)
         self.powers[root] = self.powers.get(root, S.Zero) + exponent
 
     def _take_product(self, base: Expr, exponent: Expr) -> None:

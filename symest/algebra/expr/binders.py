@@ -45,7 +45,7 @@ from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symest.algebra.expr.reductions import Reduction
-from symest.algebra.expr.sympy_internals import raised, with_args_sorted, with_subscripts, without_assumptions
+from symest.algebra.expr.sympy_internals import chosen, raised, with_args_sorted, with_subscripts, without_assumptions
 
 BINDERS = (Sum, Product, Integral, Reduction)
 # SymPy is slow to evaluate these, and a new name for a symbol gives it nothing more to evaluate.
@@ -97,6 +97,8 @@ def rebuild(node: Basic, args: Iterable[Basic]) -> Basic:
         return with_subscripts(node, args[1:])
     if type(node) is Pow:
         return raised(*args)
+    if type(node) is binomial:
+        return chosen(*args)
     if isinstance(node, _DECIDED_IN_FLOATS) and any(map(is_a_sum_of_numbers, args)):
         return node.func(*args, evaluate=False)
     if isinstance(node, _NOT_CACHED_BY_SYMPY):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cmp_to_key, lru_cache
 from typing import Any
 
-from sympy import Add, Basic, Expr, Indexed, Mul, Pow, S, Symbol, log
+from sympy import Add, Basic, Expr, Indexed, Mul, Pow, S, Symbol, binomial, log
 from sympy.core.assumptions import StdFactKB, _assume_defined
 
 _NOTHING_KNOWN = StdFactKB({"commutative": True})
@@ -45,11 +45,29 @@ def raised(base: Expr, exponent: Expr) -> Expr:
     >>> raised(2 * p, n - 1) == (2 * p) ** (n - 1), raised(p**2, n + 1) == (p**2) ** (n + 1)
     (True, True)
     """
+    if base is S.One and _is_polynomial(exponent):
+        return base
     is_plain = isinstance(base, Expr) and isinstance(exponent, Add | Mul) and base is not S.One and base is not S.NaN
     if not is_plain or exponent.has(log):
         return Pow(base, exponent)
     found = base._eval_power(exponent)
     return Pow(base, exponent, evaluate=False) if found is None else found
+
+
+def chosen(total: Expr, taken: Expr) -> Expr:
+    """`binomial(total, taken)`. SymPy is slow to find that it cannot work out a number choose an unknown.
+
+    >>> from sympy import Integer
+    >>> chosen(Integer(5), n) == binomial(5, n), chosen(n, n - 1) == binomial(n, n - 1)
+    (True, True)
+    """
+    is_unknown = getattr(taken, "is_symbol", False) and taken.is_integer is None and taken.is_zero is None
+    return binomial(total, taken, evaluate=not (is_unknown and total.is_Integer and total > 0))
+
+
+def _is_polynomial(expr: Basic) -> bool:
+    """Whether it is plainly finite, which SymPy is slow to find out."""
+    return all(map(_is_polynomial, expr.args)) if expr.is_Add or expr.is_Mul else expr.is_Rational or expr.is_Symbol
 
 
 def uncached_symbol(kind: type, name: str) -> Any:

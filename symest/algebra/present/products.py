@@ -26,6 +26,7 @@ from symest.algebra.expr.binders import rewrite
 from symest.algebra.signs.domain import Domain
 
 MAX_MULTIPLE, MAX_JOINED = 10, 10**6
+MAX_MULTIPLIED_OUT = 6  # factors
 
 
 def regrouped(product: Expr) -> Expr:
@@ -116,7 +117,7 @@ def as_grouped_by_hand(product: Expr) -> Expr:
 
 def _with_a_positive_bracket(product: Expr) -> Expr:
     """1/(ln 3 − ln 2) for −1/(ln 2 − ln 3)."""
-    for factor in product.args if product.is_Mul and product.could_extract_minus_sign() else ():
+    for factor in product.args if product.is_Mul and product.as_coeff_Mul()[0] < 0 else ():
         base, power = factor.as_base_exp()
         if base.is_Add and base.is_number and power.is_odd and base.has(log, erf) and Domain().is_negative(base):
             return Mul(-1, (-base) ** power, *(other for other in product.args if other != factor))
@@ -132,7 +133,7 @@ def _with_a_short_polynomial(product: Expr) -> Expr:
             groups.setdefault((name, power), []).append(base)
     for (_, power), bases in groups.items():
         if (
-            len(bases) > 1
+            1 < len(bases) <= MAX_MULTIPLIED_OUT
             and any(len(base.args) > 2 for base in bases)
             and len((whole := expand(Mul(*bases))).args) <= 3
         ):

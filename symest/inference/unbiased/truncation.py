@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sympy import (
     Abs,
@@ -215,24 +216,33 @@ class _MovingEnd:
             weight, kind, noun = self._shown(side * differentiate(self.reached, self.span.x)), Integral, "density"
         limits = (t, self.fixed, self.moving) if self.upper else (t, self.moving, self.fixed)
         yield shown_line(bind(kind, Factors(h(t), weight), limits), target, f"from its {noun}")
-        factors = Mul.make_args(factor_terms(expand(weight, power_base=False, multinomial=False)))
-        outside = Mul(*(factor for factor in factors if name in free_names(factor)))
+        inside, outside = _split_off(weight, name)
         if t in free_names(outside):
             how = "subtract the same equation for the next narrower support" if self.discrete else "differentiate"
             yield Remark(say("Clear {} from the terms, and {}.", name, how))
             return
-        inside, right = (powsimp(part / outside) for part in (Mul(*factors), target))
-        yield shown_line(
-            bind(kind, Factors(h(t), inside), limits), right, say("multiplying by {}", powsimp(1 / outside))
-        )
+        right, multiplier = (_with_powers_joined(part / outside) for part in (target, S.One))
+        yield shown_line(bind(kind, Factors(h(t), inside), limits), right, say("multiplying by {}", multiplier))
         at_end, slope = Factors(h(self.moving), substitute(inside, {t: self.moving})), differentiate(self.moving, name)
         if self.discrete:
             narrower = name - side / slope
             why = say("subtracting the same equation with {} for {}", narrower, name)
             yield shown_line(at_end, right - substitute(right, {name: narrower}), why)
         else:
-            derivative = powsimp(differentiate(right, name).together())
+            derivative = _with_powers_joined(differentiate(right, name).together())
             yield shown_line(times(side * slope, at_end), derivative, say("differentiating with respect to {}", name))
+
+
+@lru_cache(maxsize=16)
+def _split_off(weight: Expr, name: Symbol) -> tuple[Expr, Expr]:
+    """The factors that are free of the name, and the others. Completeness and unbiasedness both need them."""
+    factors = Mul.make_args(factor_terms(expand(weight, power_base=False, multinomial=False)))
+    outside = Mul(*(factor for factor in factors if name in free_names(factor)))
+    return _with_powers_joined(Mul(*factors) / outside), outside
+
+
+def _with_powers_joined(product: Expr) -> Expr:
+    return powsimp(product) if product.is_Mul or product.is_Add else product
 
 
 def _with_powers_apart(formula: Expr) -> Expr:

@@ -8,6 +8,7 @@ from sympy import Add, And, Eq, Expr, Integer, Max, Min, Mul, S, bernoulli, bino
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.sympy_internals import chosen, raised
 from symest.errors import InvalidQuestion
 from symest.model.families.family import (
     Conditions,
@@ -72,10 +73,10 @@ class Binomial(Counts):
         return S.Zero, self.trials
 
     def density(self, x: Expr) -> Expr:
-        return binomial(self.trials, x) * self.p**x * (1 - self.p) ** (self.trials - x)
+        return chosen(self.trials, x) * self.p**x * raised(1 - self.p, self.trials - x)
 
     def log_density(self, x: Expr) -> Expr:
-        return log(binomial(self.trials, x)) + x * log(self.p) + (self.trials - x) * log(1 - self.p)
+        return log(chosen(self.trials, x)) + x * log(self.p) + (self.trials - x) * log(1 - self.p)
 
     def factorial_moment(self, order: int) -> Expr:
         return falling(self.trials, order) * self.p**order

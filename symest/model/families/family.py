@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.expr.exact import exact
+from symest.algebra.expr.sympy_internals import raised
 from symest.errors import InvalidQuestion
 from symest.model.law import Law
 
@@ -206,7 +207,7 @@ def reciprocal_of(expr: Expr) -> Expr | None:
 def power(base: Expr, exponent: Expr) -> Expr:
     """A power of a positive number, with (1/theta)^a written theta^-a."""
     top, bottom = base.as_numer_denom()
-    return bottom**-exponent if top == 1 else base**exponent
+    return raised(bottom, -exponent) if top == 1 else raised(base, exponent)
 
 
 def logarithm(expr: Expr) -> Expr:

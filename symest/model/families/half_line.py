@@ -6,6 +6,7 @@ from typing import Any, Self
 from sympy import Add, Basic, Expr, Mul, Rational, S, erf, exp, gamma, log, pi, sqrt
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr.sympy_internals import raised
 from symest.errors import InvalidQuestion
 from symest.model.families.family import (
     Conditions,
@@ -38,7 +39,7 @@ class GammaKind(OnPositives):
         return *positive(self.shape), *positive(self.rate)
 
     def density(self, x: Expr) -> Expr:
-        return power(self.rate, self.shape) * x ** (self.shape - 1) * exp(-self.rate * x) / gamma(self.shape)
+        return power(self.rate, self.shape) * raised(x, self.shape - 1) * exp(-self.rate * x) / gamma(self.shape)
 
     def log_density(self, x: Expr) -> Expr:
         shape_term = (self.shape - 1) * log(x) if self.shape != 1 else 0

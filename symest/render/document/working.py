@@ -128,7 +128,7 @@ def _without_long_arithmetic(equations: list[Equation]) -> Iterator[Equation]:
 def is_unwieldy(value: Basic) -> bool:
     """Whether this is a number, or a list of numbers, whose exact form tells a reader less than its decimal does."""
     parts = value.args if isinstance(value, Tuple) else [value]
-    if not all(isinstance(part, Expr) and part.is_number for part in parts) or value.has(Integral, Sum):
+    if has_nodes(value, Integral, Sum) or not all(isinstance(part, Expr) and part.is_number for part in parts):
         return False
     numbers = value.atoms(Rational)
     if all(part.is_Rational for part in parts):

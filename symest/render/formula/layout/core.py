@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_DOWN, Context, Decimal
-from functools import singledispatch
+from functools import lru_cache, singledispatch
 from typing import Any
 
 from sympy import Basic, Float, Indexed, IndexedBase, Rational, S, Symbol, Tuple
@@ -58,6 +58,7 @@ def box_of(node: Any) -> Box:
     return call(name, *map(box_of, node.args)) if node.args else Word(name)
 
 
+@lru_cache(maxsize=1 << 10)
 def named(name: str) -> Box:
     """The box of a name such as thetahat_1 or S_xx."""
     head, _, subscript = name.partition("_")
@@ -132,8 +133,10 @@ def _term(node: Indexed) -> Box:
 
 
 def indices(*positions: Basic) -> Box:
+    if len(positions) == 1:
+        return box_of(positions[0])
     single = all(len(str(position)) == 1 for position in positions if position.is_Atom)
-    if single and len(positions) > 1 and all(position.is_Integer for position in positions):
+    if single and all(position.is_Integer for position in positions):
         return Digits("".join(map(str, positions)))
     return joined(map(box_of, positions), TIMES if single and all(p.is_Symbol for p in positions) else COMMA)
 

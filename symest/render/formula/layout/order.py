@@ -66,6 +66,8 @@ def _order_in_size(term: Expr) -> Any:
 def ordered_factors(factors: Iterable[tuple[Any, Expr]]) -> list[tuple[Any, Expr]]:
     """Pairs of a base and its exponent."""
     factors = list(factors)
+    if len(factors) < 2:
+        return factors
     own = {base for base, power in factors if power.is_Number and label_of(base) is not None and is_random(base)}
     bases = {base for base, _ in factors if isinstance(base, Symbol)}
     raised = [(base, power) for base, power in factors if isinstance(base, Symbol | Indexed) and not power.is_Number]

@@ -1,5 +1,7 @@
 """Equal formulas in the functions that a statistics course uses: Φ for erf, and factorials for Γ at whole numbers."""
 
+from functools import lru_cache
+
 from sympy import (
     Add,
     Basic,
@@ -33,7 +35,7 @@ from sympy import (
     uppergamma,
 )
 
-from symest.algebra.expr.binders import has_nodes, nodes_of, outermost, rewrite, substitute
+from symest.algebra.expr.binders import has_nodes, nodes_of, outermost, rebuild, rewrite, substitute
 from symest.algebra.expr.conditions import Whole
 from symest.algebra.normal_form.indices import Index
 from symest.algebra.numeric.distributions import ChiSquaredCDF
@@ -89,38 +91,46 @@ def respelled(formula: Basic, whole: frozenset[Symbol]) -> Basic:
 
 def as_worked(formula: Basic) -> Basic:
     """The formula as a worked solution has it: with 1 − ρ² whole, and with cases that do not overlap."""
+    return without_a_leading_minus(_parts_as_worked(formula))
 
-    def rule(node: Basic) -> Basic:
-        if isinstance(node, Mul) and not node.is_Matrix:
-            return _as_a_worked_product(node)
-        if isinstance(node, Add) and not node.is_Matrix:
-            return with_logarithms_joined(node)
-        if isinstance(node, exp):
-            return with_a_plain_exponent(node)
-        if isinstance(node, Lt | Gt | Le | Ge) and (sides := tuple(map(_with_a_squared_mean, node.args))) != node.args:
-            return node.func(*sides, evaluate=False)
-        if isinstance(node, Lt | Gt) and has_nodes(node, exp) and not is_random(node):
-            return with_one_exponential(node)
-        if isinstance(node, Whole) and node.args[0].as_coeff_Add()[0].is_Integer:
-            return Whole(node.args[0].as_coeff_Add()[1])
-        if isinstance(node, Factors):
-            return Factors(*map(without_a_leading_minus, node.args))
-        if isinstance(node, Eq) and node.rhs == 0 and (pair := _two_names(node.lhs)):
-            return Eq(*pair, evaluate=False)
-        if isinstance(node, Or) and len(node.args) == 2 and all(isinstance(part, Gt | Lt) for part in node.args):
-            first, second = node.args
-            is_either_side = (first.gts, first.lts) == (second.lts, second.gts)
-            return Ne(*first.canonical.args, evaluate=False) if is_either_side else node
-        if not isinstance(node, Piecewise):
-            return node
-        if has_nodes(node, gamma) and has_nodes(node, Whole):
-            respelt = ((with_factorials(value, Domain().given(where)), where) for value, where in node.args)
-            node = Piecewise(*respelt, evaluate=False)
-        *rows, last = map(tuple, node.args)
-        is_random_case = any(is_random(condition) for _, condition in rows)
-        return node if is_random_case else Piecewise(*with_disjoint_conditions(rows), last, evaluate=False)
 
-    return without_a_leading_minus(rewrite(formula, rule))
+@lru_cache(maxsize=1 << 12, typed=True)
+def _parts_as_worked(formula: Basic) -> Basic:
+    """The lines of a solution share most of their parts."""
+    args = tuple(_parts_as_worked(arg) if arg.args else arg for arg in formula.args)
+    # The cache may give an equal part that is another object, for which `rebuild` would evaluate the node again.
+    return _node_as_worked(formula if args == formula.args else rebuild(formula, args))
+
+
+def _node_as_worked(node: Basic) -> Basic:
+    if isinstance(node, Mul) and not node.is_Matrix:
+        return _as_a_worked_product(node)
+    if isinstance(node, Add) and not node.is_Matrix:
+        return with_logarithms_joined(node)
+    if isinstance(node, exp):
+        return with_a_plain_exponent(node)
+    if isinstance(node, Lt | Gt | Le | Ge) and (sides := tuple(map(_with_a_squared_mean, node.args))) != node.args:
+        return node.func(*sides, evaluate=False)
+    if isinstance(node, Lt | Gt) and has_nodes(node, exp) and not is_random(node):
+        return with_one_exponential(node)
+    if isinstance(node, Whole) and node.args[0].as_coeff_Add()[0].is_Integer:
+        return Whole(node.args[0].as_coeff_Add()[1])
+    if isinstance(node, Factors):
+        return Factors(*map(without_a_leading_minus, node.args))
+    if isinstance(node, Eq) and node.rhs == 0 and (pair := _two_names(node.lhs)):
+        return Eq(*pair, evaluate=False)
+    if isinstance(node, Or) and len(node.args) == 2 and all(isinstance(part, Gt | Lt) for part in node.args):
+        first, second = node.args
+        is_either_side = (first.gts, first.lts) == (second.lts, second.gts)
+        return Ne(*first.canonical.args, evaluate=False) if is_either_side else node
+    if not isinstance(node, Piecewise):
+        return node
+    if has_nodes(node, gamma) and has_nodes(node, Whole):
+        respelt = ((with_factorials(value, Domain().given(where)), where) for value, where in node.args)
+        node = Piecewise(*respelt, evaluate=False)
+    *rows, last = map(tuple, node.args)
+    is_random_case = any(is_random(condition) for _, condition in rows)
+    return node if is_random_case else Piecewise(*with_disjoint_conditions(rows), last, evaluate=False)
 
 
 def _as_a_worked_product(product: Expr) -> Expr:
