@@ -296,7 +296,8 @@ def _gradient(function: Expr, centres: dict[Symbol, Expr], n: Symbol, case: Case
     if n in free_names(function) and near.limit(sqrt(n) * (function - near.limit(function))) in INFINITIES:
         gap = tidy(substitute(function, centres) - near.limit(function), case.domain)
         words = (
-            "With each sample mean at its own limit, the statistic is {} from its limit. Times {}, that is unbounded."
+            "Even with each sample mean replaced by its expectation, the statistic differs from its limit by {}. The "
+            "asymptotic variance is that of {} times the error, and this part of that tends to infinity in size."
         )
         message = f"the statistic nears its limit more slowly than 1/sqrt({n}), so it has no normal limit"
         raise DoesNotExist(message, lambda: (Remark(say(words, gap, sqrt(n))),))

@@ -339,7 +339,8 @@ def limiting_law_of_an_extreme(goal: Goal) -> Working | None:
     if found[1].discrete:
         exact = goal.question.ask(written.subject)
         agrees = goal.agrees(goal.question.ask(Limit(exact.value, n)).value, goal.result.value)
-        return [exact, Equation(written, goal.result.value, say("letting {} grow", n))] if agrees else None
+        why = say("as {} grows, the powers of a probability below 1 tend to 0", n)
+        return [exact, Equation(written, goal.result.value, why)] if agrees else None
     value, where = main_case(goal.result.value)
     chance = _Chance(written.subject, event, value, where)
     if not isinstance(event, Lt | Le | Gt | Ge) or (worked := _through_a_power(chance, *found, goal)) is None:
