@@ -374,7 +374,8 @@ def _by_equations(claim: Claim, proof: Proof) -> Iterator[Step]:
         yield Equation(claim.left, claim.right, reason_for(claim, proof))
         return
     gap = tidy(normalise(left - right, proof.domain), proof.domain)
-    yield from equations(claim.left - claim.right, (gap, "collecting terms"), (S.Zero, reason_for(claim, proof)))
+    collected = [] if right == 0 and gap == left else [(gap, "collecting terms")]
+    yield from equations(claim.left - claim.right, *collected, (S.Zero, reason_for(claim, proof)))
 
 
 def explain_refutation(attempt: ProofSearch) -> Iterator[Step]:

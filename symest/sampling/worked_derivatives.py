@@ -2,17 +2,26 @@
 
 from collections.abc import Iterator
 
-from sympy import Add, Derivative, Expr, Function, Mul, Symbol
+from sympy import Add, Derivative, Expr, Function, Mul, Product, Symbol
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, fresh_name, mentions, substitute
-from symest.results.steps import Equation, Step, Text, equations, say
+from symest.results.steps import Equation, Remark, Step, Text, equations, say
 from symest.results.unevaluated import Factors, Over, Raised, Terms
 
 
 def worked_derivative(asked: Derivative, value: Expr) -> Iterator[Step]:
     """The steps from the derivative as it was asked to its `value`."""
     x, *others = asked.variables
+    if not others and isinstance(asked.expr, Product):
+        term = asked.expr.args[0]
+        words = (
+            "By the product rule, add one term for each factor {}: its derivative, {}, times all the other factors."
+            " Where that factor is not 0, the others are the whole product divided by it."
+        )
+        yield Remark(say(words, term, differentiate(term, x)))
+        yield Equation(asked, value, "the product rule")
+        return
     if others or not isinstance(x, Symbol) or asked.expr.has(Derivative):
         yield Equation(asked, value, "differentiating")
         return

@@ -5,7 +5,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from itertools import pairwise, starmap
 from typing import Any
 
-from sympy import Add, Basic, Expr, Ge, Mul, Ne, Rational, Symbol, Tuple, erf, erfc, exp, log
+from sympy import Add, Basic, Expr, Ge, Mul, Ne, Pow, Rational, Symbol, Tuple, erf, erfc, exp, log
 
 from symest.algebra.expr.binders import rebuild
 from symest.algebra.numeric.enclosures import Enclosed
@@ -101,7 +101,10 @@ def right_answer(value: Any) -> Phrase:
 def _hides_its_source(value: Basic) -> bool:
     """Whether a number is no longer in the form that gave it, as an odd χ² tail is once it is put in terms of Φ."""
     is_a_tail = value.is_Add and len(value.args) > 1 and value.has(erf, erfc) and value.has(exp)
-    return is_a_tail or _has_scattered_logarithms(value)
+    roots = {
+        power.base for power in value.atoms(Pow) if power.base.is_Integer and power.exp.is_Rational and power.exp.q > 2
+    }
+    return is_a_tail or len(roots) > 1 or _has_scattered_logarithms(value)
 
 
 def _has_scattered_logarithms(value: Basic) -> bool:

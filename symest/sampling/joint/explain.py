@@ -23,9 +23,11 @@ from sympy import (
     S,
     Sum,
     Tuple,
+    linsolve,
     sign,
     sqrt,
 )
+from sympy.solvers.solveset import NonlinearError
 
 from symest.algebra.calculus.branching import Case, Fork
 from symest.algebra.calculus.multiple import Iterated
@@ -33,7 +35,7 @@ from symest.algebra.calculus.splitting import Total
 from symest.algebra.expr.binders import bind, outermost, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.reductions import Reduction
-from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.polynomials.coefficients import coefficients, linear
 from symest.algebra.present.products import with_factorials
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
@@ -41,8 +43,8 @@ from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
 from symest.model.dependence import is_plain
 from symest.model.families import JointDensity
-from symest.model.quantities import PDF, Probability
-from symest.model.variables import variables_in
+from symest.model.quantities import PDF, Probability, is_random
+from symest.model.variables import draws_in, variables_in
 from symest.results.records import Question
 from symest.results.steps import Equation, Remark, Step, Text, Words, equations, listing, say
 from symest.results.unevaluated import Over, Terms
@@ -227,6 +229,8 @@ def _the_change(change: Changed, changes: list[Changed]) -> Iterator[Step]:
         template = "Solving {} gives {}. The density is multiplied by the absolute Jacobian of this map, {}."
         yield Remark(say(template, stated, inverse, jacobian))
         return
+    if changes[1:] and change is changes[-1] and not any(piece.continuous or piece.solved for piece in change.pieces):
+        yield from _the_one_point(changes[::-1])
     ways = dict.fromkeys(piece.solved[-1][:2] for piece in change.pieces if piece.solved)
     if change.statistic.has(Max, Min) and 1 < len(ways) == len(change.pieces) <= MAX_SHOWN:
         either = listing((say("{} = {}", *way) for way in ways), " or ")
@@ -237,6 +241,20 @@ def _the_change(change: Changed, changes: list[Changed]) -> Iterator[Step]:
         if jacobian != 1 or not (change.statistic.is_Symbol or point == change.value):
             template = "{} = {} where {} = {}, and this change of variable has the Jacobian {}."
             yield Remark(say(template, change.statistic, change.value, x, point, jacobian), again="")
+
+
+def _the_one_point(changes: list[Changed]) -> Iterator[Step]:
+    """The values of the counts that those of as many linear statistics fix, unless they are the counts themselves."""
+    counts = sorted(draws_in(Tuple(*(change.statistic for change in changes))), key=str)
+    is_linear = all(linear(change.statistic, count) for change in changes for count in draws_in(change.statistic))
+    if len(counts) != len(changes) or not is_linear or all(change.statistic in counts for change in changes):
+        return
+    with suppress(NonlinearError):
+        for point in linsolve([change.statistic - change.value for change in changes], counts):
+            if not is_random(point):
+                stated = listing((say("{} = {}", change.statistic, change.value) for change in changes), " and ")
+                inverse = listing((say("{} = {}", *pair) for pair in zip(counts, point, strict=True)), " and ")
+                yield Remark(say("We have {} exactly when {}.", stated, inverse))
 
 
 def _the_limits(change: Changed, last: Averaged) -> Iterator[Step]:
