@@ -1,7 +1,7 @@
 """An answer that is to be checked, with the problem that it answers."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Protocol, TypeAlias
 
 from sympy import Basic, Expr, Symbol, Tuple
@@ -12,6 +12,7 @@ from symest.checks.findings import IN_DOUBT, NOT_CHECKED, Finding, Uncheckable, 
 from symest.checks.instances import PLANS, Instances, InstanceSizes
 from symest.checks.points import Point
 from symest.checks.space import unobserved
+from symest.frozen import frozen
 from symest.model.context import Context
 from symest.model.quantities import Conditionable, Estimation, OverSymbol, Quantity, has_quantity, is_random
 from symest.model.variables import Sealed, names_within, unfold
@@ -45,7 +46,7 @@ class FailedCheck(Exception):
         self.finding = finding
 
 
-@dataclass(frozen=True)
+@frozen
 class ClaimedValue:
     """`value` is said to be `subject` at `values` and the context's data, wherever the conditions hold.
 

@@ -1,7 +1,6 @@
 """The constants that a problem leaves open, found wherever they stand: in a formula, a law, a size or a definition."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -10,11 +9,12 @@ from sympy import Basic, Indexed, MatrixSymbol, Symbol, Tuple
 from symest.algebra.expr.binders import BINDERS, free_names, outermost
 from symest.algebra.expr.conditions import EVERY_AXIS
 from symest.algebra.expr.values import Label, Listed, Values
+from symest.frozen import frozen
 from symest.model.quantities import is_random
 from symest.model.variables import POSITIONS, Definition, Variable, label_of
 
 
-@dataclass(frozen=True)
+@frozen
 class OpenSequence:
     """A sequence of constants whose terms are not given."""
 
@@ -22,7 +22,7 @@ class OpenSequence:
     subscripts: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Extent:
     """A size, the end of a sum or a subscript: the sequences must be at least this long."""
 

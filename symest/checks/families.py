@@ -1,7 +1,6 @@
 """The check's own density and sampler for each named family, so that a mistake in the engine's record is caught too."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -10,11 +9,12 @@ from numpy import inf, log, pi, sqrt
 
 from symest.checks.findings import Uncheckable
 from symest.checks.functions import log_binomial, log_gamma, x_log_y
+from symest.frozen import frozen
 
 MAX_NONCENTRALITY = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class NumericFamily:
     """Each function takes the law's args last. `spread` gives a centre and a scale, which only place the nodes."""
 

@@ -1,12 +1,12 @@
 """What a check can find, and the numerical estimates that it rests on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from symest.frozen import frozen
 from symest.results.check import CheckName
 
 Array: TypeAlias = NDArray[Any]
@@ -22,7 +22,7 @@ class UnsuitableInstance(Uncheckable):
     """The question has no value at this instance, though it may have one at another."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     """How an answer was checked. `failure` says what disagreed, and is empty when nothing did.
 
@@ -44,7 +44,7 @@ NOT_CHECKED = Finding()
 IN_DOUBT = Finding(in_doubt=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimate:
     """A computed `value`, which is very likely within `error` of the truth.
 

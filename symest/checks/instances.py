@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -23,11 +22,12 @@ from symest.checks.points import Computation, Point
 from symest.checks.space import Space, key_of_given, unobserved
 from symest.checks.statistics import draws_used
 from symest.checks.unknowns import packed, unpacked, zero_near
+from symest.frozen import frozen
 from symest.model.quantities import is_random
 from symest.model.variables import label_of, names_within
 
 
-@dataclass(frozen=True)
+@frozen
 class InstanceSizes:
     """The whole numbers are chosen near `size`, and the others from `reals`.
 

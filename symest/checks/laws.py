@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Container
-from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 from itertools import accumulate, takewhile
 from typing import Any
@@ -19,6 +18,7 @@ from symest.checks.formulas import listed, number, value
 from symest.checks.functions import NOT_SMOOTH, is_whole, related, snapped, tied, ties_of
 from symest.checks.points import Point
 from symest.checks.unknowns import zero_near
+from symest.frozen import frozen
 from symest.model.families import Mixture, Moments, Truncated
 from symest.model.families.formulas import ARGUMENT, LawByFormula
 from symest.model.law import Law
@@ -32,7 +32,7 @@ _NEGLIGIBLE = 1e-45
 _X = Dummy("x")
 
 
-@dataclass(frozen=True)
+@frozen
 class Nodes:
     """Values with their probabilities. `cut` marks the last ones of a list that leaves a tail out."""
 

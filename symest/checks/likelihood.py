@@ -1,7 +1,6 @@
 """The likelihood from the stated densities, and what is defined by its derivatives."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from symest.checks.points import Definitions, Point
 from symest.checks.records import information_of_records, log_likelihood_of_records
 from symest.checks.rows import information_of_rows, log_densities_of_rows
 from symest.checks.statistics import degree_of, terms_in
+from symest.frozen import frozen
 from symest.model import quantities as q
 from symest.model.dependence import connected
 from symest.model.families import Multinomial
@@ -135,7 +135,7 @@ def _log_density_of_a_column(response: Definition, data: Array, point: Point) ->
     return _log_normal(data.T[..., None] - offset, error.law, point)
 
 
-@dataclass(frozen=True)
+@frozen
 class ObservedLikelihood:
     """The log-likelihood of fixed data, as a function of the constants of a point."""
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations, permutations
 
@@ -20,6 +20,7 @@ from symest.checks.laws import ListedLaw, Nodes, NumericLaw, RunLaw, StandIn, la
 from symest.checks.matrices import as_matrix, transposed
 from symest.checks.points import BY_RULES, QUICK, THOROUGH, Hazard, Point
 from symest.checks.statistics import degree_of, draws_used, is_discrete, is_smooth, is_symmetric
+from symest.frozen import frozen
 from symest.model.families import JointDensity, JointMoments, Multinomial
 from symest.model.populations import JointTable, PopulationOfTerms
 from symest.model.variables import Variable
@@ -38,7 +39,7 @@ MAX_LISTED_DRAWS = 24
 MAX_GAUSS_NODES = 6
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcomes:
     """The draws in each row, and the probability of each row.
 
@@ -118,7 +119,7 @@ def _has_a_variance(squares: Array) -> bool:
     return bool(np.all((largest[1:] - largest[0]).mean(axis=0) < 2 / 2.3))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Factor:
     """The outcomes of the draws at `places` of one variable, which are independent of all the others."""
 

@@ -16,6 +16,7 @@ import numpy as np
 from sympy import Basic, Symbol
 
 from symest.checks.findings import Array, Estimate, Uncheckable
+from symest.frozen import frozen
 from symest.results.check import CheckName
 
 MAX_CELLS = 8_000_000
@@ -28,7 +29,7 @@ Hazard = Literal[
 ]
 
 
-@dataclass(frozen=True)
+@frozen
 class Precision:
     """The most rows that each method may use, and the most numbers that a simulation may draw."""
 

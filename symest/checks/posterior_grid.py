@@ -1,7 +1,6 @@
 """A posterior as weights on a grid, from the stated prior and likelihood alone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from symest.checks.instances import Instances
 from symest.checks.laws import law_at
 from symest.checks.likelihood import ObservedLikelihood
 from symest.checks.points import Point
+from symest.frozen import frozen
 from symest.model import quantities as q
 from symest.model.law import Law
 from symest.model.priors import Dirichlet, Flat, Jeffreys, Proportional
@@ -27,7 +27,7 @@ FAR = 1e8
 _POWERS = 10 ** np.linspace(-9, 9, 361)
 
 
-@dataclass(frozen=True)
+@frozen
 class PosteriorGrid:
     """`rows` has a value of each parameter for each weight. `shape` is that of the axes, one for each of `names`."""
 

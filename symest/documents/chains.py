@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symest.documents.chain_forms import usual_sides
 from symest.documents.reading.clauses import Clause
@@ -29,6 +29,7 @@ from symest.documents.usual_forms import (
     usual_form,
 )
 from symest.errors import InputError
+from symest.frozen import frozen_by_identity
 from symest.notation.syntax.tree import Name, Node, core_of, items_of, joined, name_of, spell
 
 MAX_SIDE = 20_000
@@ -48,7 +49,7 @@ _DOTTED = re.compile(
 _DATA_LETTERS = ("x", "y", "X", "Y")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Chain:
     """A clause with the tree of each side, or the error that its parsing met."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,13 +18,14 @@ from symest.documents.reading.passages import with_passages
 from symest.documents.verdicts.chain import CheckRun
 from symest.documents.verdicts.walk import Walk
 from symest.errors import InputError
+from symest.frozen import frozen
 from symest.model.pickling import dumps
 from symest.results.findings import Report
 
 Preambles = Path | str | Iterable[Path | str] | None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Task:
     path: Path
     given: str

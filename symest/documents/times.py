@@ -1,13 +1,14 @@
 """The time of a term of a series, as its subscript gives it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symest.documents.trees import number, subscript_parts
+from symest.frozen import frozen
 from symest.notation import Name, Node
 from symest.notation.syntax.tree import bare, items_of, joined
 
 
-@dataclass(frozen=True)
+@frozen
 class Time:
     """The subscript t - h + 2 has the `base` (t, -h) and the `offset` 2. `units` are the subscripts before it."""
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from sympy import Basic, Integral, Rational, Sum, Tuple
 
 from symest.algebra.expr.binders import rebuild
 from symest.algebra.present.indices import with_first_indices
+from symest.frozen import frozen
 from symest.model.law import Law
 from symest.model.quantities import Expectation, Fisher, Quantity
 from symest.results.records import Explanation, Result
@@ -15,7 +16,7 @@ from symest.results.steps import Equation, Remark, Step, Tabulation, ValuesGiven
 from symest.results.unevaluated import InDecimals
 
 
-@dataclass(frozen=True)
+@frozen
 class _Said:
     in_solution: set[Hashable] = field(default_factory=set)
     in_answer: set[Hashable] = field(default_factory=set)

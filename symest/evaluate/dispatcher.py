@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -29,6 +29,7 @@ from symest.evaluate.left_out import missed_solutions, with_missed_solutions
 from symest.evaluate.methods import is_spread_of_a_fit, methods_for
 from symest.evaluate.routes.quotients import as_a_quotient
 from symest.evaluate.routes.textbook import by_the_textbook
+from symest.frozen import frozen
 from symest.model.context import Context, Fact
 from symest.model.definedness import needed_by_truncations
 from symest.model.law import Law
@@ -66,7 +67,7 @@ NO_METHOD = "no method here covers it"
 _in_hand: ContextVar[tuple[Quantity, ...]] = ContextVar("in_hand", default=())
 
 
-@dataclass(frozen=True)
+@frozen
 class Setting:
     """What holds where a quantity stands. `values` and `constants` go into it, and `context.data` to an estimator."""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import starmap
 from typing import Any
@@ -55,6 +55,7 @@ from symest.evaluate.routes.at_the_values import if_plainer, if_the_same, is_a_l
 from symest.evaluate.routes.lags import collected_by_lag
 from symest.evaluate.summaries import Summaries
 from symest.evaluate.ties import with_ties_used
+from symest.frozen import frozen
 from symest.model.consistency import consistent
 from symest.model.context import Context
 from symest.model.definedness import defined_where, draws_exist, with_whole_exponents
@@ -100,7 +101,7 @@ MAX_RESTATED = 12
 MAX_EFFORT_OF_FORMULA = 60_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Evaluation:
     """`general` is None where there is no general formula, and `particular` where no values or data apply."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sympy import And, Basic, Contains, Eq, Expr, Ge, Le, Mod, Or, S, Symbol, Tuple, ceiling, floor
 from sympy.logic.boolalg import Boolean
@@ -15,6 +15,7 @@ from symest.algebra.present.tidy import length, presentable
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
 from symest.errors import NotUnique, Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.model.context import Context
 from symest.model.populations import Among
@@ -25,7 +26,7 @@ from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, listing, say
 
 
-@dataclass(frozen=True)
+@frozen
 class FreeParameters:
     names: tuple[Symbol, ...]
     others: dict[Symbol, Expr]

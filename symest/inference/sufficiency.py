@@ -1,7 +1,6 @@
 """Minimal sufficient statistics by the factorisation theorem, and when they are complete."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from sympy import Add, Dummy, Expr, Function, Max, Min, Mul, S, Symbol, Tuple, default_sort_key, exp
@@ -19,6 +18,7 @@ from symest.algebra.present.tidy import textbook
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
 from symest.errors import Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.model.contribution import Contribution
 from symest.inference.likelihood.model.functions import with_powers_collected
 from symest.inference.likelihood.model.kernel import kernel_of
@@ -32,7 +32,7 @@ from symest.results.steps import Equation, Remark, Step, Text, Words, listing, s
 from symest.results.unevaluated import Factors, Terms
 
 
-@dataclass(frozen=True)
+@frozen
 class Factorisation:
     """The likelihood depends on the draws and the parameters together only through `totals` and `extremes`.
 

@@ -1,13 +1,14 @@
 """Answer many problems, with a limit on each answer."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import symest.workers as workers
 from symest.errors import InputError
+from symest.frozen import frozen
 from symest.model.pickling import dumps
 from symest.notation import read_problem, read_text
 from symest.problems import answers, setting, solve_text
@@ -20,7 +21,7 @@ _QUICK_SECONDS = 1
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@frozen
 class ProblemSource:
     """A problem's file, or its `text`, in which case `file` only names it."""
 

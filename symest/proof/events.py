@@ -1,7 +1,5 @@
 """One spelling for events that are the same, as when an inequality is standardised or solved for its variable."""
 
-from dataclasses import dataclass
-
 from sympy import (
     Abs,
     Add,
@@ -37,6 +35,7 @@ from symest.algebra.expr.reductions import Maximum, Minimum, OrderStatistic, Red
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.normal import Ring, Undefined, normalise
 from symest.algebra.signs.domain import Domain
+from symest.frozen import frozen
 from symest.model.quantities import Conditionable, Limit, Probability, Quantity, is_random
 from symest.model.variables import Variable, label_of
 
@@ -97,7 +96,7 @@ def _complement(event: Boolean) -> Boolean:
     return Eq(event.lhs, 1 - event.rhs, evaluate=False) if _is_about_all_terms(event) else Not(event)
 
 
-@dataclass(frozen=True)
+@frozen
 class _EventSolver:
     domain: Domain
 

@@ -1,7 +1,6 @@
 """Inequalities: by signs, by a certificate, or by averaging one that holds for every outcome."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import product
 
@@ -46,6 +45,7 @@ from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.evaluate import evaluate
+from symest.frozen import frozen
 from symest.model.context import Context, Fact, Occurs
 from symest.model.definedness import defined_where
 from symest.model.quantities import (
@@ -72,7 +72,7 @@ from symest.sampling.rules import null_event, outside_quantities
 MAX_EVENTS = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class Order:
     """Why an inequality holds."""
 

@@ -1,7 +1,6 @@
 """Means, variances and covariances of infinite moving averages of white noise, which converge in mean square."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from sympy import Add, Basic, Eq, Expr, Indexed, Mul, S, Sum
 
@@ -9,12 +8,13 @@ from symest.algebra.expr.binders import bind, free_names, fresh_index, outermost
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.signs.domain import Domain
+from symest.frozen import frozen
 from symest.model.quantities import Covariance, Expectation, Quantity, Variance, is_random
 
 Ask = Callable[[Basic], Basic | None]
 
 
-@dataclass(frozen=True)
+@frozen
 class MovingAverage:
     """The sum of `weight` times the `noise` at `time` less `index`, over `index` from 0 on."""
 

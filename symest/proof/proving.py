@@ -45,6 +45,7 @@ from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.requirements import strongest
 from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError, Undecided
+from symest.frozen import frozen
 from symest.model.context import Context, Fact, implied_conditions, shared_domain
 from symest.model.definedness import counted_where, defined_where, is_short
 from symest.model.families import Moments
@@ -76,7 +77,7 @@ MAX_SMALL_SIZES, DEEPEST_CASE = 6, 3
 MAX_EFFORT_OF_WORDING = 1_500
 
 
-@dataclass(frozen=True)
+@frozen
 class Proof:
     """Both sides as worked out, and what else shows the claim. `small` has the sizes that were proved apart."""
 

@@ -1,7 +1,5 @@
 """The minimiser of a convex quadratic in a vector, such as a least-squares or a ridge objective."""
 
-from dataclasses import dataclass
-
 from sympy import Basic, Expr, Ge, Identity, MatAdd, MatMul, MatrixSymbol, S, Tuple, ZeroMatrix
 from sympy.logic.boolalg import Boolean
 
@@ -10,10 +8,11 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import PositiveDefinite, PositiveSemidefinite
 from symest.algebra.matrices.normal import matrix_normalise, same
 from symest.algebra.signs.domain import Domain
+from symest.frozen import frozen
 from symest.model.quantities import Argmin
 
 
-@dataclass(frozen=True)
+@frozen
 class Minimiser:
     """The only stationary `point`. The objective is convex where the `signs` hold."""
 

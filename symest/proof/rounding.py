@@ -1,7 +1,5 @@
 """Numbers that are right to the digits shown."""
 
-from dataclasses import dataclass
-
 from sympy import Basic, Expr, Integral, Rational, Sum
 
 from symest.algebra.expr.binders import free_names
@@ -10,6 +8,7 @@ from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.numeric.numbers import rational_enclosure
 from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
+from symest.frozen import frozen
 from symest.model.context import Context, Fact
 from symest.model.quantities import Quantity
 from symest.model.variables import unfold
@@ -19,7 +18,7 @@ from symest.proof.sides import work
 from symest.results.unevaluated import plain
 
 
-@dataclass(frozen=True)
+@frozen
 class Number:
     """The `exact` value of a side, which lies from `low` to `high`, and the facts that gave it."""
 

@@ -1,7 +1,7 @@
 """One side of a claim, with its quantities, derivatives and integrals worked out as far as they go."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from sympy import Add, Basic, Derivative, Determinant, Expr, Indexed, Integral, Product, S, Subs, Sum, Tuple
@@ -16,6 +16,7 @@ from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, Undecided
 from symest.evaluate import evaluate
+from symest.frozen import frozen
 from symest.model.context import Context, Fact
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Estimation, Quantity, SamplingQuantity
@@ -30,7 +31,7 @@ from symest.results.steps import Step, Text
 from symest.sampling.rules import Rules, needs_rules, without_events
 
 
-@dataclass(frozen=True)
+@frozen
 class WorkedSide:
     """`value` equals the side wherever the `conditions` hold. Those in `presupposed` only say that it is defined."""
 

@@ -1,15 +1,14 @@
 """Inequalities between sums or integrals over one range: term by term, or by Jensen's inequality for the logarithm."""
 
-from dataclasses import dataclass
-
 from sympy import Add, Dummy, Expr, Integral, Mul, S, Sum, Tuple, exp, expand_mul, log
 
 from symest.algebra.expr.binders import bind, free_names, outermost, substitute
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.signs.domain import Domain
+from symest.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class TermwiseTotal:
     """`rest` plus the sum or the integral of `term` over the `limits`, which are innermost first."""
 

@@ -14,6 +14,7 @@ from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.matrices.nodes import SameMatrix
 from symest.effort import spend
+from symest.frozen import frozen
 from symest.model.context import Fact
 from symest.model.families import Family
 from symest.model.quantities import OLS, WLS, is_event, is_random
@@ -41,7 +42,7 @@ ClosedForm = Callable[[Basic, Mapping[Symbol, Expr]], tuple[Basic, Sequence[Bool
 MAX_WORK = 10_000
 
 
-@dataclass(frozen=True)
+@frozen
 class InstancePlan:
     """How an instance is drawn. With `outcomes`, open variables are read off a table of that many rows."""
 

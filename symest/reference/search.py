@@ -1,12 +1,13 @@
 """Instances that satisfy every hypothesis, smallest first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from sympy import MatrixSymbol, Tuple
 
 from symest.errors import SymestError
+from symest.frozen import frozen
 from symest.model.quantities import Probability, Quantity, Variance
 from symest.reference.arithmetic import NoValue, OutOfReach
 from symest.reference.constants import EXTREME, POSITIVE, SIGNED, SMALL, UNIT, WIDE, Pool
@@ -30,7 +31,7 @@ _TRIES, _PATIENCE = 3, 6
 _MAX_EVENTS = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Schedule:
     """The sizes and the pools of values that the plans cycle through, and when to stop."""
 

@@ -1,8 +1,7 @@
 """Something to tell an author, shown with its line and a caret."""
 
-from dataclasses import dataclass
-
 from symest.errors import InputError
+from symest.frozen import frozen
 from symest.render.formula.text import columns, text_of
 from symest.results.findings import Place
 from symest.results.steps import Text
@@ -11,7 +10,7 @@ _WIDTH = 110
 _COLOURS = {"refuted": 31, "error": 31, "conditional": 33, "warning": 33, "unreadable": 35, "undecided": 36, "note": 34}
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagnostic:
     """One thing to tell the author. Each of the `details` has a label, such as "help"."""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate, groupby
 from typing import Any
 
@@ -14,6 +14,7 @@ from symest.algebra.expr.binders import fresh_name, rebuild
 from symest.algebra.expr.conditions import Indicator
 from symest.algebra.expr.values import Rows, Values
 from symest.errors import FAULTS, SymestError
+from symest.frozen import frozen
 from symest.model.quantities import Bayes, Compare, Conditionable, Estimation, Quantity, components
 from symest.model.quantities.testing import Test, Testing
 from symest.model.variables import names_within, unfold, variables_in
@@ -96,7 +97,7 @@ _TEXTBOOK_SYMBOLS = ("E", "Var", "SD", "Cov", "Corr", "P", "Bias", "MSE", "CDF",
 _POINT_ESTIMATORS = ("MLE", "MoM", "UMVUE", "Bayes", "OLS", "WLS")
 
 
-@dataclass(frozen=True)
+@frozen
 class QuestionPart:
     """One question of a problem: the requests at `positions`, which are several only where one `ask` words them."""
 

@@ -5,7 +5,7 @@ independent if ADB = 0. D is a sum of rational diagonal matrices, each times a v
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat
@@ -16,6 +16,7 @@ from symest.algebra.expr.writing import write_out
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import NotCovered, TooLarge, Undecided
+from symest.frozen import frozen
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import Distribution, Probability, is_random
@@ -141,7 +142,7 @@ def _multiple(product: fmpq_mat, matrix: fmpq_mat) -> Rational:
     return _rational(number)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Scaled:
     """A statistic that is `scale` times a variable with `law`, and the one or two squares that show it."""
 

@@ -1,6 +1,5 @@
 """Asymptotic series in n: a few terms in decreasing order, and a bound on the rest."""
 
-from dataclasses import dataclass
 from functools import cmp_to_key
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from sympy import Expr, Rational, S
 
 from symest.algebra.calculus.branching import Case
 from symest.errors import Undecided
+from symest.frozen import frozen
 
 
 class Imprecise(Undecided):
@@ -28,13 +28,13 @@ ONE = Scale()
 SMALL = Scale(logs=Rational(-1, 2))
 
 
-@dataclass(frozen=True)
+@frozen
 class TruncatedSeries:
     terms: tuple[tuple[Scale, Expr], ...] = ()
     rest: Scale | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class SeriesArithmetic:
     """Operations that keep `length` terms."""
 

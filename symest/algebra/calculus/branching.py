@@ -1,7 +1,7 @@
 """One case of a computation. It asks about its parameters, and forks where the domain has no answer."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
@@ -29,6 +29,7 @@ from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import Ring, Undefined, is_zero
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
+from symest.frozen import frozen
 
 # How many integrals and series one question may try, over all its cases.
 MAX_EFFORT = 600
@@ -63,7 +64,7 @@ class Fork(Exception):
         self.condition = condition
 
 
-@dataclass(frozen=True)
+@frozen
 class Case:
     """A domain, narrowed by the answers so far. `trail` collects whatever the computation wants to explain."""
 

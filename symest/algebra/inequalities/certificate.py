@@ -1,13 +1,13 @@
 """The lines of an argument that something is not negative."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sympy import Basic, Expr, S
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import readable_indices, substitute
+from symest.frozen import frozen
 
 
 class CertificateLine(NamedTuple):
@@ -24,7 +24,7 @@ class CertificateLine(NamedTuple):
         return self._replace(left=left, right=substitute(self.right, images))
 
 
-@dataclass(frozen=True)
+@frozen
 class Certificate:
     """`conditions` are the inverses that were taken to exist."""
 

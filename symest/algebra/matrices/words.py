@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sympy import Expr, Transpose
 
 from symest.algebra.normal_form.forms import Form
+from symest.frozen import frozen_by_identity
 
 
 @dataclass(eq=False)
@@ -77,7 +78,7 @@ def cut(word: Word, size: Expr) -> list[Word]:
     return [word[start:end] for start, end in zip([0, *ends], [*ends, len(word)], strict=True)]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Polynomial:
     """A sum of words with scalar coefficients, none of them zero."""
 

@@ -1,7 +1,7 @@
 """Constraints on the sign of an expression, and signs that rest on what some names stand for."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import reduce
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ from symest.algebra.numeric.numbers import sign_of
 from symest.algebra.present.tidy import length
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.domain import Domain
+from symest.frozen import frozen
 
 _RELATIONS = {s.ZERO: Eq, s.NONZERO: Ne, s.POSITIVE: Gt, s.NONNEGATIVE: Ge}
 
@@ -59,7 +60,7 @@ def at_least(high: Expr, low: Expr, strict: bool = False) -> Constraint:
     return Constraint(high - low, s.POSITIVE if strict else s.NONNEGATIVE)
 
 
-@dataclass(frozen=True)
+@frozen
 class KnownSigns:
     """A domain, and what some names stand for: an estimate, or the count that the others leave of a total."""
 

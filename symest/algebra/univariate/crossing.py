@@ -1,7 +1,7 @@
 """Where a formula changes sign as one variable grows, found from its factors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sympy import (
     Expr,
@@ -20,9 +20,10 @@ from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.constraints import Constraint, KnownSigns
 from symest.algebra.univariate.inverses import inverse
 from symest.algebra.univariate.polynomial_roots import quadratic_root
+from symest.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Crossing:
     """The formula has `sign` beyond `root`, and the other sign before it. With no root it always has `sign`.
 

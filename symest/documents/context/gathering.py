@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from symest.documents.chains import Chain
@@ -37,6 +37,7 @@ from symest.documents.trees import (
     names_in,
     rewritten,
 )
+from symest.frozen import frozen
 from symest.notation import Name, Node, name_of
 from symest.notation.syntax.tree import items_of
 
@@ -48,7 +49,7 @@ _OF_NEW_VARIABLES = ("independent", "uncorrelated", "identical")
 _OF_MATRICES = (*words.MATRIX_QUALITIES, "covariance")
 
 
-@dataclass(frozen=True)
+@frozen
 class Gathering:
     """`lines` has the line of each of the `chains`. In a theorem, what follows "then" is not taken on trust."""
 

@@ -21,6 +21,7 @@ from symest.documents.trees import (
     subscripted,
     template,
 )
+from symest.frozen import frozen
 from symest.notation import Name, Node
 from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.syntax.tree import bare, core_of, items_of
@@ -85,7 +86,7 @@ class Group:
             member.values.append((word, value))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Value:
     """A formula that is a value rather than a subject: "with mean §1", "an §2 matrix", "drawn from §3"."""
 

@@ -1,8 +1,9 @@
 """How a sentence puts a formula forward: as a hypothesis, a definition, a consequence, or something to solve."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
+
+from symest.frozen import frozen
 
 MAX_TERM_LENGTH = 40
 Mood = Literal["let", "if", "with", "so", "ask", "deny", "plain"]
@@ -70,7 +71,7 @@ EXPLAINS_LAST = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class SentenceRole:
     """`governed` says that the cue of the mood bears directly on the formula.
 

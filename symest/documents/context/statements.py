@@ -1,12 +1,13 @@
 """The kinds of thing that a text can say about its names, and where it says them."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, Literal, Self
 
 from symest.documents.trees import called, is_term, key_of, name_in, names_in, subscript_parts
+from symest.frozen import frozen, frozen_by_identity
 from symest.notation.syntax.tree import Name, Node
 
 # The subject of unread words that name nothing.
@@ -25,7 +26,7 @@ class Distance(IntEnum):
     DOCUMENT = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """A place in the text. Its sentences, paragraphs, topics and parts are each counted from the start.
 
@@ -49,7 +50,7 @@ class Source:
         return Distance.DOCUMENT
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Statement:
     """A later statement of the same kind and `key` takes the place of this one."""
 
@@ -76,7 +77,7 @@ class Statement:
         return replace(self, source=source)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class AboutName(Statement):
     """The `subject` is the spelling of a name, or the stem of a whole sequence."""
 
@@ -87,7 +88,7 @@ class AboutName(Statement):
         return self.subject
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Formula(Statement):
     """`head = body`. It is `provisional` while it is only what a theorem sets out to show."""
 
@@ -108,7 +109,7 @@ class Formula(Statement):
         return self.name.spelling
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Meaning(Formula):
     """What a name, or its square, stands for. A `general` one holds for every value of the subscripts.
 
@@ -136,7 +137,7 @@ class Meaning(Formula):
         return not names_in(self.body)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class FunctionMeaning(Formula):
     """f(x) = ... Functions of one name, such as p(x) and p(y), are told apart by their `signature`.
 
@@ -158,7 +159,7 @@ class FunctionMeaning(Formula):
         return (*call.arguments, *call.given)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class StatedLaw(Statement):
     """`hints` are the words that tell rival parameters apart, such as rate, scale or failures.
 
@@ -185,7 +186,7 @@ class StatedLaw(Statement):
         return [*names_in(self.law.children[1] if called(self.law) else self.law)]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Nature(AboutName):
     """Whether a name is random. One that is introduced `afresh` loses what an earlier topic said of it."""
 
@@ -193,12 +194,12 @@ class Nature(AboutName):
     afresh: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Introduction(AboutName):
     """The name stands for "any matrix" or "a process", so what an earlier topic assumed of it holds no longer."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Shape(AboutName):
     """`sizes` has as many of the dimensions as were given. It is said `of_terms` such as x_i, or of a whole x."""
 
@@ -207,31 +208,31 @@ class Shape(AboutName):
     of_terms: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Size(AboutName):
     """The length of a sequence."""
 
     length: Node
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Target(AboutName):
     """What an estimator estimates."""
 
     parameter: Node
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Residual(AboutName):
     """The name is called a residual, which the customs of regression turn into a meaning."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Treatment(AboutName):
     """The name is called a treatment, and so tells which potential outcome is observed."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Premise(Statement):
     """A relation that holds for those indices that satisfy `where`. An equation replaces one with its left side.
 
@@ -258,7 +259,7 @@ class Premise(Statement):
         return self.relation, *self.where
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class EarlierEquation(Statement):
     """The two ends of a chain that the text asserts. It is `derived` if each step was proved or laid down."""
 
@@ -275,7 +276,7 @@ class EarlierEquation(Statement):
         return self.left, self.right
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Property(Statement):
     """Independent, symmetric or the like. With no `members` it is said of all. It may hold only `given` something."""
 
@@ -292,7 +293,7 @@ class Property(Statement):
         return self.members
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Unread(AboutName):
     """Something was said of the subject that no formula was made of, so its meaning is not fully known.
 
@@ -307,45 +308,45 @@ class Unread(AboutName):
         return self.subject, self.ties
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Theme(AboutName):
     """The text has spoken of a sample, of a sample variance, or the like."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class AnyFunction(Theme):
     """The subject is called "any function", and so is not the density that its letter suggests."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class FunctionOfVariable(Theme):
     """The subject is the distribution function, or the generating function, of the `variable`."""
 
     variable: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class NamedFamily(AboutName):
     """The subject is said to have a law of this `family`, whose parameters the words do not give."""
 
     family: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class ChosenConvention(AboutName):
     """Which of the rival conventions for the subject is meant, counting from 0."""
 
     option: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Declared(AboutName):
     """The variable, the sequence or the matrix that an annotation made."""
 
     value: Any
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class AnnotatedProblem(Statement):
     """The `reader` holds all that the annotations have said, as a problem. With `observed`, its data are put in."""
 

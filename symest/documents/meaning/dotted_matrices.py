@@ -6,7 +6,6 @@ Each axis has its first few places written out, and then one general place for a
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from itertools import product
 from typing import TYPE_CHECKING
@@ -20,6 +19,7 @@ from symest.documents.context.statements import Shape
 from symest.documents.meaning.arrays import factors_of
 from symest.documents.meaning.opaque import Misfit
 from symest.documents.trees import has_dots, is_transpose, names_in
+from symest.frozen import frozen
 from symest.notation import Builder, Name, Node, name_of
 from symest.notation.syntax.tree import items_of
 
@@ -31,7 +31,7 @@ MAX_LEADING = 2
 _GENERAL = Symbol("row"), Symbol("column")
 
 
-@dataclass(frozen=True)
+@frozen
 class DottedAxis:
     """The first `leading` places follow no rule. The `length` of a run of equal cells is not shown, and is None."""
 
@@ -56,7 +56,7 @@ class DottedAxis:
         return [*(Integer(k + 1) for k in range(MAX_LEADING)), general + MAX_LEADING]
 
 
-@dataclass(frozen=True)
+@frozen
 class DottedMatrix:
     """`cell(row, column)` is an entry. A place that is no number lies beyond the leading ones."""
 

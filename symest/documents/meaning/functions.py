@@ -1,6 +1,6 @@
 """Which names are functions: whether a bracket holds arguments or a factor, and the members of a family f_k."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from symest.documents.context import letters
@@ -17,6 +17,7 @@ from symest.documents.trees import (
     parameter_name,
     rewritten,
 )
+from symest.frozen import frozen
 from symest.notation import Call, Name, Node
 from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.tree import bare
@@ -49,7 +50,7 @@ def _at_index(function: FunctionMeaning, place: Node) -> FunctionMeaning | None:
     return replace(function, head=head, body=body)
 
 
-@dataclass(frozen=True)
+@frozen
 class FunctionNames:
     """To be a function is the more general reading, so a name is a factor only where the text shows it to be a value.
 

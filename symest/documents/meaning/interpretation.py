@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from sympy import Basic, Expr, Tuple
@@ -20,6 +19,7 @@ from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.meaning.trace import Trace
 from symest.documents.trees import is_numbered
 from symest.errors import FAULTS, InputError, InvalidQuestion
+from symest.frozen import frozen
 from symest.model.context import Context, Fact
 from symest.model.quantities import Estimation, OverSymbol
 from symest.model.variables import names_within, unfold
@@ -30,7 +30,7 @@ from symest.results.records import Claim
 from symest.results.steps import Relation
 
 
-@dataclass(frozen=True)
+@frozen
 class WrittenStep:
     """A relation between two trees."""
 
@@ -43,7 +43,7 @@ class WrittenStep:
         return self.left, self.right
 
 
-@dataclass(frozen=True)
+@frozen
 class Built:
     value: Basic
     trace: Trace

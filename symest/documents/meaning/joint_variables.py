@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from symest.documents.context import letters
@@ -21,6 +21,7 @@ from symest.documents.trees import (
     subscript_letters,
 )
 from symest.errors import InputError
+from symest.frozen import frozen
 from symest.notation import Call, Name, Node, name_of, parse_formula
 from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.tree import bare, items_of, joined, spell
@@ -32,7 +33,7 @@ _DOUBLE_BAR = re.compile(r"\\\||\|\||\\(?:Vert|parallel)\b")
 Item = tuple[str, Node]
 
 
-@dataclass(frozen=True)
+@frozen
 class WrittenDensity:
     """The density of the `items` given the `given` ones. Those of one `family` come from one joint density."""
 
@@ -65,7 +66,7 @@ def running_names(node: Node) -> list[Name]:
     return [name for part in parts if (name := parameter_name(part))]
 
 
-@dataclass(frozen=True)
+@frozen
 class JointVariables:
     symbols: SymbolTable
 

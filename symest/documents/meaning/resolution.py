@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from symest.documents.context import letters
@@ -64,6 +63,7 @@ from symest.documents.trees import (
     subscript_parts,
     without_accent,
 )
+from symest.frozen import frozen
 from symest.notation import Name, Node, free_indices, name_of
 from symest.notation.formulas.laws import FAMILY_NAMES
 from symest.notation.formulas.quantities import NAMES as QUANTITIES
@@ -75,7 +75,7 @@ _OF_A_LAW = letters.DENSITIES | letters.LIKELIHOODS | letters.LOG_LIKELIHOODS | 
 _NOTATION = (ChosenConvention, Declared, AnnotatedProblem, Shape, Size, Target, Theme)
 
 
-@dataclass(frozen=True)
+@frozen
 class Background:
     """All that is in force at the place `here`, and the usage of its passage.
 

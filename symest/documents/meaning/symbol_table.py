@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import Declared, Meaning, Premise, Property, StatedLaw, Theme
 from symest.documents.context.usage import Usage
 from symest.documents.trees import is_numbered, is_term, subscript_parts
+from symest.frozen import frozen
 from symest.notation import Name, Node, name_of
 from symest.notation.syntax.tree import bare, items_of
 
@@ -21,7 +22,7 @@ MAX_SMALL_SIZE = 12
 Evidence = Literal["stated", "usage", "convention"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """The choices that a text leaves open. The defaults give the most general reading, or else the commonest."""
 
@@ -40,7 +41,7 @@ class Reading:
     any_sets: bool = False  # a set that is summed over against a density need not hold all the values
 
 
-@dataclass(frozen=True)
+@frozen
 class Role:
     """Whether a name is random. With no `evidence` that it is constant, a name under E or Var may be random."""
 
@@ -49,7 +50,7 @@ class Role:
     line: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class SymbolTable:
     """`knowledge` has only the statements that bear on the `trees`, and `formulas` adds their definitions to the trees.
 

@@ -1,7 +1,7 @@
 """Which sequences of a derivation have vectors or matrices as their terms, such as the x_i of x_i^T b."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import pairwise
 from typing import Literal
 
@@ -17,12 +17,13 @@ from symest.documents.trees import (
     names_in,
     subscript_parts,
 )
+from symest.frozen import frozen
 from symest.notation.syntax.tree import Name, Node, bare, items_of, name_of
 
 Layout = Literal["column", "row", "matrix"]
 
 
-@dataclass(frozen=True)
+@frozen
 class TermShapes:
     """`layouts` has the stem of each sequence whose terms are shown to be no scalars, and `sizes` any stated sizes.
 

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from symest.frozen import frozen
 
 _ACRONYMS = "MSE RSS SSE SSR SST TSS ESS SSTO SSM MSR SXX SXY SYY MLE OLS GLS LL NLL SE SD CV CRLB MSPE Bias Skew Kurt"
 _MORE_ACRONYMS = "AIC BIC DIC ATE ATT CATE LATE VIF RMSE MAE ELBO IQR SS MS Var Cov Corr var cov"
@@ -44,7 +45,7 @@ _CHOLESKY = re.compile(r"\bLL\s*(?:'|\^\{?\s*(?:\\\w+\s*\{?)?(?:T|\\top|\\interc
 _SMALL_T = re.compile(r"([A-Z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1")
 
 
-@dataclass(frozen=True)
+@frozen
 class Habits:
     """`words` are the runs of letters that are one name, and `values` the undefined macros that are no operators.
 

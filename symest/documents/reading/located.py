@@ -4,13 +4,13 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
+from symest.frozen import frozen, frozen_by_identity
 from symest.results.findings import Place
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Located:
     """`origins` has an offset into the Sources for each character. A macro's text has the offset of its call."""
 
@@ -90,7 +90,7 @@ def argument(text: Located, position: int) -> tuple[Located, int]:
     return text[token.end() : end], end + 1
 
 
-@dataclass(frozen=True)
+@frozen
 class _SourceFile:
     file: str
     cell: int | None

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
 from symest.documents.reading.default_macros import default_meaning
 from symest.documents.reading.located import Located, Sources, joined
 from symest.errors import InputError
+from symest.frozen import frozen
 
 MAX_DEPTH = 100
 MAX_TOKENS = 1_000_000
@@ -40,7 +40,7 @@ class TexToken(NamedTuple):
     final: bool = False  # it is not looked up again
 
 
-@dataclass(frozen=True)
+@frozen
 class Macro:
     body: list[TexToken]
     parameters: int = 0

@@ -10,6 +10,7 @@ from symest.documents.reading.dollars import MAX_FORMULA, has_run_on, with_unit_
 from symest.documents.reading.files import NOTE, Manuscript
 from symest.documents.reading.located import Located, argument, joined
 from symest.documents.reading.prose_letters import names_in_prose
+from symest.frozen import frozen
 
 _DISPLAYS = (
     r"(?:equation|align|x*alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|displaymath|dmath|aligned|gathered"
@@ -80,7 +81,7 @@ class Sentence:
     opens_paragraph: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Boundary:
     """The `kind` is section, slide, item, theorem, proof, example or definition where one starts, and end where one of
     the last four ends. `level` is the depth of a section (1 for a chapter) or of an item, and 0 after a list.
@@ -95,17 +96,17 @@ class Boundary:
     depth: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class CrossReference:
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Annotation:
     statements: Located
 
 
-@dataclass(frozen=True)
+@frozen
 class TableBlock:
     rows: list[list[Located]]
 

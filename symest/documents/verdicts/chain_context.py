@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from symest.documents.chains import Chain
 from symest.documents.context import letters
@@ -17,6 +17,7 @@ from symest.documents.verdicts.run import CheckRun, step_at
 from symest.documents.verdicts.solving import EquationRow, Origin, Solving
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
+from symest.frozen import frozen
 from symest.notation import Node
 from symest.notation.syntax.tree import bare
 from symest.proof.proportion import UNNAMED_CONSTANTS
@@ -30,7 +31,7 @@ def background_of(scopes: FactScopes, solving: Solving, line: int) -> Background
     return Background(scopes.knowledge, scopes.usage, scopes.here, tuple(scopes.earlier), later, supposed)
 
 
-@dataclass(frozen=True)
+@frozen
 class ChainContext:
     """`text` has the words of the chain's sentence, and `fellows` all its formulas.
 

@@ -30,13 +30,14 @@ from symest.documents.verdicts.potential_outcomes import with_outcomes_by_arm
 from symest.documents.verdicts.recursions import coefficients, innovations, unrolled
 from symest.documents.verdicts.slices import with_slices_split
 from symest.documents.verdicts.unshown_terms import with_unshown_terms_named
+from symest.frozen import frozen
 from symest.notation import Node, name_of
 from symest.notation.syntax.tree import spanning
 
 MAX_EQUATIONS, MAX_DEPTH = 12, 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Revision:
     """A step and its background with earlier equations put in, and the `lines` of those.
 

@@ -1,7 +1,5 @@
 """A step with Kronecker products and vec, written in plain matrices by the rule (A ⊗ B) vec(Z) = vec(B Z A')."""
 
-from dataclasses import dataclass
-
 from symest.documents.context import letters
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.meaning.interpretation import WrittenStep
@@ -18,11 +16,12 @@ from symest.documents.trees import (
     template,
 )
 from symest.errors import InputError
+from symest.frozen import frozen
 from symest.notation import Node, name_of, parse_formula
 from symest.notation.syntax.tree import bare, core_of, joined, with_core
 
 
-@dataclass(frozen=True)
+@frozen
 class _Operator:
     """A sum of Kronecker products, as the two factors of each."""
 
@@ -32,7 +31,7 @@ class _Operator:
         return joined("add", [template("B Z A^T", A=left, B=right, Z=matrix) for left, right in self.pairs])
 
 
-@dataclass(frozen=True)
+@frozen
 class _Stacked:
     """The column vec(`matrix`), or its transpose."""
 

@@ -1,12 +1,12 @@
 """Steps between numbers, of which one may be rounded."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from sympy import Expr, Rational, S
 
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.trees import called, moment_call, names_in, number, rewritten, subscripted
+from symest.frozen import frozen
 from symest.notation import Node
 from symest.notation.syntax.tree import bare, items_of, joined
 from symest.proof.rounding import Number
@@ -21,7 +21,7 @@ _OPERATIONS = ("add", "negative", "plusminus", "over", "fraction", "root", "powe
 Agreement = Literal["rounded", "close", "apart"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Shown:
     """A number as it is written: its size, the `unit` of its last digit, and how many of its digits count."""
 

@@ -4,7 +4,6 @@ A step that uses one is an identity once each term is written in the earliest te
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import Nature, Premise, Property, StatedLaw, Theme
@@ -23,13 +22,14 @@ from symest.documents.trees import (
     unsubscripted,
 )
 from symest.documents.verdicts.parts import variables_of
+from symest.frozen import frozen
 from symest.notation import Name, Node, name_of
 from symest.notation.syntax.tree import items_of, joined
 
 MAX_PERIODS = 6
 
 
-@dataclass(frozen=True)
+@frozen
 class Recursion:
     """The `head` x_t is the `body`, which reaches back by `order` periods."""
 

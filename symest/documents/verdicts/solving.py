@@ -1,7 +1,7 @@
 """Equations that are set up and then solved, row by row."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from symest.documents.chains import Chain
@@ -25,6 +25,7 @@ from symest.documents.verdicts.chain import ChainChecker
 from symest.documents.verdicts.run import CheckRun, is_slope
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import StepResult
+from symest.frozen import frozen
 from symest.notation import Name, Node
 
 MAX_ROWS = 6
@@ -32,7 +33,7 @@ MAX_ROWS = 6
 Origin = Literal["slope", "set up", "stated", "derived", "faulty"]
 
 
-@dataclass(frozen=True)
+@frozen
 class EquationRow:
     """The `origin` of a row is one of these:
 

@@ -1,7 +1,7 @@
 """The hypotheses that an author may have in mind without stating them, the weakest first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -26,10 +26,11 @@ from symest.documents.trees import (
     template,
     unsubscripted,
 )
+from symest.frozen import frozen
 from symest.notation import Name, Node, name_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Hypothesis:
     """Statements to add. `words` say them, unless the facts that are made of them are to be listed."""
 

@@ -1,6 +1,5 @@
 """A result on a step, before it is given its place in the report."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from sympy import Basic
@@ -9,6 +8,7 @@ from symest.documents.context.statements import ChosenConvention
 from symest.documents.meaning.interpretation import Unbuilt
 from symest.documents.reading.clauses import Clause
 from symest.documents.reading.located import Sources
+from symest.frozen import frozen
 from symest.model.context import Fact, Identical, Independent
 from symest.render.formula.text import text_of
 from symest.results.findings import CheckedStep, Fix, NameReading, Outcome, Place
@@ -18,7 +18,7 @@ from symest.results.steps import Text
 SignOfMistake = Literal["calculation", "meaning", "neighbours", "edit"]
 
 
-@dataclass(frozen=True)
+@frozen
 class StepResult:
     """An undecided result with a `counterexample` is false in general. Only `evidence` turns it into a refutation.
 

@@ -1,7 +1,6 @@
 """Recognising a law from its kernel, by the derivative of the logarithm. So any conjugate pair works."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from sympy import Abs, Add, Expr, Piecewise, Rational, S, ceiling, default_sort_key, exp, floor, log, sqrt
@@ -12,6 +11,7 @@ from symest.algebra.expr.conditions import Indicator
 from symest.algebra.normal_form.elimination import combination
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.univariate.span import Span
+from symest.frozen import frozen
 from symest.model.families import Beta, Density, Gamma, Normal, Pareto, StudentT
 from symest.model.law import Law
 from symest.model.populations import MassTable
@@ -31,7 +31,7 @@ class Unnormalised(Law):
         return MassTable(list(values), [weight / total for weight in weights])
 
 
-@dataclass(frozen=True)
+@frozen
 class ParameterLaw:
     """The parameter `span.x` is shift + scale * W^power, where W has `law`, and the scale is positive."""
 
@@ -73,7 +73,7 @@ class ParameterLaw:
         return say("{} has the distribution {}", self.standardised, self.law)
 
 
-@dataclass(frozen=True)
+@frozen
 class Recognition:
     """The kernel has a finite integral exactly where the `positives` are positive, and then `build` gives its law."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice, permutations, zip_longest
 
@@ -22,6 +22,7 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
 from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, Undecided
+from symest.frozen import frozen
 from symest.inference.bayes.kernels import ParameterLaw, Recognition, Unnormalised, recognise
 from symest.inference.bayes.priors import JointPrior, tightest
 from symest.inference.intervals.pivots import letter
@@ -44,7 +45,7 @@ MAX_GENERAL = 24
 MAX_ORDERS = 24
 
 
-@dataclass(frozen=True)
+@frozen
 class FactoredLaw:
     """A joint law: each of `laws` is that of one parameter given the later ones, so the last is a marginal law."""
 

@@ -1,7 +1,7 @@
 """The Wald, score and likelihood-ratio statistics of a regular model, and the values that they do not reject."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
@@ -16,6 +16,7 @@ from symest.algebra.polynomials.coefficients import coefficients
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, NotUnique, Undecided
+from symest.frozen import frozen
 from symest.inference.information import quadratic_form
 from symest.inference.intervals.pivots import Tails, letter, with_ends_in_numbers
 from symest.inference.intervals.targets import range_of
@@ -181,7 +182,7 @@ def wald_interval(model: LargeSample, target: Expr, tails: Tails, about: Basic) 
     return result if 0 in tails else with_ends_in_numbers(result, ends)
 
 
-@dataclass(frozen=True)
+@frozen
 class TestInversion:
     """The values of one parameter that the score test, or the likelihood-ratio test, does not reject."""
 

@@ -1,7 +1,7 @@
 """Normal linear models: one sample or several, regression, and log-normal data, as one case."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import length, textbook
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
+from symest.frozen import frozen
 from symest.inference.intervals.fitting import residual_in_numbers
 from symest.inference.intervals.pivots import ESTIMAND, PIVOT, Pivot, law_line, letter, ordered_terms
 from symest.inference.likelihood.model.contribution import Contribution
@@ -33,7 +34,7 @@ MAX_INVERTED = 4
 STANDARD_NORMAL = f.Normal.of(0, 1)
 
 
-@dataclass(frozen=True)
+@frozen
 class NormalSample:
     """Each term has the mean sum(coefficient * regressor), and the variance `scale`/`weight`.
 

@@ -1,7 +1,7 @@
 """What an interval is made from: a pivot, or some other way to bound one function of the parameters."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from sympy import And, Basic, Dummy, Expr, Le, S, Symbol, Tuple
@@ -12,6 +12,7 @@ from symest.algebra.numeric.distributions import Tabulated
 from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
+from symest.frozen import frozen
 from symest.model import families as f
 from symest.model.law import Law
 from symest.model.quantities import Probability
@@ -65,7 +66,7 @@ class Inversion(Protocol):
         """The argument, which closes with `ends` as bounds on `subject`, a monotone function of the estimand."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Pivot:
     """`formula`, in the draws and ESTIMAND, has `law` whatever the parameters are. It falls as ESTIMAND grows.
 

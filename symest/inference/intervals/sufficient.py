@@ -1,7 +1,7 @@
 """One parameter: the law of its sufficient statistic, as a pivot or as a count whose tails are inverted."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -17,6 +17,7 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.inverses import inverse
 from symest.errors import NotCovered, Undecided
+from symest.frozen import frozen
 from symest.inference.intervals.normal_model import STANDARD_NORMAL
 from symest.inference.intervals.pivots import ESTIMAND, PIVOT, Inversion, Pivot, Tails, law_line, letter
 from symest.inference.intervals.targets import limit_at, range_of
@@ -37,7 +38,7 @@ from symest.sampling.quantiles.laws import cdf_of, law_of_statistic
 STATISTIC = Dummy("T")
 
 
-@dataclass(frozen=True)
+@frozen
 class SufficientLaw:
     """`statistic` is sufficient for the one `parameter`, and has the law `placed`. `basis` says why."""
 
@@ -204,7 +205,7 @@ def sufficient_law(question: Question, record: LikelihoodRecord, free: FreeParam
     return SufficientLaw(parameter, statistics[0], Placed(*map(free.put, law.value)), basis, domain)
 
 
-@dataclass(frozen=True)
+@frozen
 class CountInversion:
     """`count` has `law`. Each end is the value of its last parameter at which the observed count is just in a tail."""
 

@@ -1,7 +1,5 @@
 """A target as a monotone function of one estimand, which carries an interval for the estimand over to it."""
 
-from dataclasses import dataclass
-
 from sympy import (
     Expr,
     Function,
@@ -35,6 +33,7 @@ from symest.algebra.univariate.equations import solutions
 from symest.algebra.univariate.sign_chart import sign_chart
 from symest.algebra.univariate.span import Span
 from symest.errors import Undecided
+from symest.frozen import frozen
 from symest.inference.intervals.pivots import ESTIMAND
 from symest.model.definedness import defined_where
 from symest.model.quantities import is_random
@@ -110,7 +109,7 @@ def _inside(names: tuple[Symbol, ...], domain: Domain) -> Domain:
     return case.domain
 
 
-@dataclass(frozen=True)
+@frozen
 class MonotoneImage:
     """The target is `function` of ESTIMAND, which lies between `low` and `high`. Its slope has sign `direction`."""
 

@@ -1,7 +1,7 @@
 """The maximum likelihood estimator of a function of the parameters, or the reason why there is not exactly one."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
@@ -19,6 +19,7 @@ from symest.algebra.signs.constraints import KnownSigns
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.ends import is_singular
 from symest.errors import DoesNotExist, InvalidQuestion, NotCovered, NotUnique, Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.explain import MaximumExplanation
 from symest.inference.likelihood.maximise.conditions import with_conditions
 from symest.inference.likelihood.maximise.maximisers import Maximisers, as_root, closed_form, resolved
@@ -34,7 +35,7 @@ from symest.results.steps import Equation, Remark, Step, Tabulation, Text, equat
 from symest.results.unevaluated import Factors, Terms
 
 
-@dataclass(frozen=True)
+@frozen
 class MaximumFit:
     """Of the `candidates`, the `best` reach the supremum of the likelihood, and the `attained` among them have it."""
 

@@ -1,6 +1,5 @@
 """Reading a response as offset + sum of (coefficient x regressor) + error."""
 
-from dataclasses import dataclass
 from itertools import combinations, product
 
 from sympy import Add, Expr, Indexed, S, Symbol, Tuple, default_sort_key
@@ -12,13 +11,14 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.normal_form.sums import separated
 from symest.algebra.polynomials.coefficients import linear
 from symest.errors import InvalidQuestion, Undecided
+from symest.frozen import frozen
 from symest.model.quantities import WLS, Estimation, Expectation, Variance, is_random
 from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
 from symest.model.vectors import VectorMoments
 from symest.results.records import Question, Result
 
 
-@dataclass(frozen=True)
+@frozen
 class Response:
     """One sample of responses. Each expression is its term at POSITION."""
 

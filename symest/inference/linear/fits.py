@@ -1,11 +1,10 @@
 """A statistic of a least-squares fit in the textbook's terms: the responses, their centred sums, and the slopes."""
 
-from dataclasses import dataclass
-
 from sympy import Add, Basic, Dummy, Expr, Mul
 
 from symest.algebra.expr.binders import readable_indices, rebuild, substitute
 from symest.algebra.present.tidy import textbook
+from symest.frozen import frozen
 from symest.inference.linear.design import is_vector, responses_of
 from symest.inference.linear.equations import NormalEquations
 from symest.model.quantities import OLS, WLS, Estimation, has_quantity
@@ -24,7 +23,7 @@ def with_estimators(formula: Basic) -> Basic:
     return rebuild(formula, map(with_estimators, formula.args))
 
 
-@dataclass(frozen=True)
+@frozen
 class SymbolicFit:
     """One least-squares fit. `estimator` is any of its estimators."""
 

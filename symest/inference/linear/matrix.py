@@ -1,7 +1,7 @@
 """Least squares for a model in matrix form. With several blocks of regressors, the others are partialled out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from sympy import Expr, Identity, MatAdd, MatMul, MatrixSymbol, S, Symbol, Tuple, ZeroMatrix, default_sort_key
@@ -12,6 +12,7 @@ from symest.algebra.matrices.nodes import is_matrix, shape_of
 from symest.algebra.matrices.normal import matrix_normalise, same
 from symest.algebra.normal_form.forms import Undefined
 from symest.errors import InvalidQuestion, Undecided
+from symest.frozen import frozen
 from symest.inference.linear.design import hat, is_vector
 from symest.model.quantities import OLS, WLS, Variance, is_random
 from symest.model.variables import Definition, label_of, unfold, variables_in
@@ -20,7 +21,7 @@ from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, listing, say
 
 
-@dataclass(frozen=True)
+@frozen
 class MatrixModel:
     """`explained`, the response less its offset, is the sum of each design times its coefficient, plus `error`."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from sympy import Basic, Expr, Symbol, Tuple
@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 from symest.algebra.expr.values import Values
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.parameters import FreeParameters, free_parameters
 from symest.inference.sufficiency import Factorisation, factorise
@@ -20,7 +21,7 @@ from symest.results.records import Question
 from symest.results.steps import Step, Text
 
 
-@dataclass(frozen=True)
+@frozen
 class SupportingValue:
     """A value that an argument rests on, in a form that the independent check can test."""
 
@@ -30,7 +31,7 @@ class SupportingValue:
     data: Mapping[str, Values] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Reasoning:
     """Why a claim holds wherever the `conditions` do, or why it fails."""
 
@@ -41,7 +42,7 @@ class Reasoning:
     evidence: tuple[SupportingValue, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class GivenStatistic:
     """`formula` is the statistic in the draws. The quantity of `question` is the Sufficient that names the model."""
 

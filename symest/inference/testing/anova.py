@@ -1,7 +1,7 @@
 """The analysis of variance: what each term of a normal linear model takes from the residual sum of squares."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -12,6 +12,7 @@ from symest.algebra.expr.binders import free_names
 from symest.algebra.expr.values import Listed
 from symest.algebra.numeric.distributions import FisherCDF
 from symest.errors import InvalidQuestion, Undecided
+from symest.frozen import frozen
 from symest.inference.intervals.fitting import MAX_GROUPS, between_groups, residual_in_numbers
 from symest.inference.intervals.normal_model import NormalLinearModel, NormalSample
 from symest.inference.linear.design import hat
@@ -104,7 +105,7 @@ def _levels(model: NormalLinearModel, names: tuple[Symbol, ...]) -> list[list[No
     return list(groups.values())
 
 
-@dataclass(frozen=True)
+@frozen
 class AnovaWorking:
     """The arithmetic of the table. `fits` has the models without and with each term, and `least` has no term."""
 

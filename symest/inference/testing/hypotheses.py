@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from sympy import Add, And, Basic, Eq, Expr, Not, Or, S, Symbol, Tuple
@@ -15,6 +14,7 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
 from symest.errors import InvalidQuestion, Undecided
+from symest.frozen import frozen
 from symest.inference.intervals.pivots import ESTIMAND
 from symest.inference.intervals.targets import MonotoneImage, image_of, range_of
 from symest.inference.parameters import eliminated
@@ -33,7 +33,7 @@ class Edge(NamedTuple):
     conditions: tuple[Boolean, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Hypotheses:
     """Two hypotheses on the free parameters `names`. No alternative means "not the null"."""
 

@@ -1,7 +1,7 @@
 """The best test between two simple hypotheses, where the likelihood ratio is not monotone."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, cmp_to_key
 from itertools import groupby
 
@@ -16,6 +16,7 @@ from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.comparison import compare
 from symest.algebra.univariate.zeros import lone_zero
 from symest.errors import NotCovered, Undecided
+from symest.frozen import frozen
 from symest.inference.intervals.methods import Model
 from symest.inference.intervals.pivots import law_line, letter
 from symest.inference.intervals.sufficient import sufficient_law
@@ -75,7 +76,7 @@ def _one_statistic(model: Model) -> tuple[Expr, Law, Result] | None:
     return sufficient.statistic, law, replace(sufficient.basis, explain=sufficient.steps)
 
 
-@dataclass(frozen=True)
+@frozen
 class RatioTest:
     """It rejects at the values of one sufficient statistic where its laws under the hypotheses differ most."""
 

@@ -1,7 +1,7 @@
 """What every test offers, and the test that rejects in the tails of a statistic."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Protocol
 
 from sympy import Abs, Add, Basic, Dummy, Expr, Integral, Piecewise, S, Symbol, Tuple
@@ -12,6 +12,7 @@ from symest.algebra.numeric.numbers import as_typed, rounded, sign_of
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.comparison import compare
+from symest.frozen import frozen
 from symest.inference.intervals.normal_model import STANDARD_NORMAL
 from symest.inference.intervals.pivots import distribution_function, letter
 from symest.inference.testing.chances import P_VALUE, POWER, TailEvent, total_of
@@ -99,7 +100,7 @@ def _at_most(law: Law, point: Expr, domain: Domain) -> Expr:
     return domain.refine(Piecewise(*outside, (inside, True)))
 
 
-@dataclass(frozen=True)
+@frozen
 class TailTest:
     """It rejects for large values of the statistic (`side` 1), for small ones (-1), or in two equal tails (0).
 

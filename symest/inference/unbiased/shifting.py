@@ -1,7 +1,7 @@
 """One-parameter exponential families: the target times the total's density is a density of the same family."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from sympy import Add, And, Dummy, Eq, Expr, Function, Ge, Integral, Le, Piecewise, S, Sum, Symbol, Tuple
@@ -16,6 +16,7 @@ from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import textbook, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, Undecided
+from symest.frozen import frozen
 from symest.inference.sufficiency import Factorisation
 from symest.model.families import Binomial, Density, Geometric, Mass, NegativeBinomial, Poisson
 from symest.model.law import Law
@@ -28,7 +29,7 @@ from symest.results.unevaluated import Factors, Terms
 MAX_SHIFT = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class SumOfTerms:
     """`statistic` is the sum of `count` independent terms, each with the law `term`."""
 

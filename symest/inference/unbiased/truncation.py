@@ -1,7 +1,6 @@
 """Families whose one parameter is an end of the support: differentiate E h(T) = g with respect to that end."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 
 from sympy import (
@@ -47,6 +46,7 @@ from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
 from symest.algebra.univariate.span import Span
 from symest.errors import Undecided
+from symest.frozen import frozen
 from symest.inference.sufficiency import Factorisation
 from symest.model.definedness import defined_where
 from symest.model.quantities import CDF, Probability
@@ -153,7 +153,7 @@ def completeness_of_the_extreme(question: Question, found: Factorisation) -> lis
     return [end.distribution(), *told_once(opening, steps, say("{} was shown to be complete.", end.extreme))]
 
 
-@dataclass(frozen=True)
+@frozen
 class _MovingEnd:
     """The extreme next to the end that moves. `reached` is the chance that it lies between t and the `fixed` end."""
 
@@ -259,7 +259,7 @@ def _is_one_extreme(found: Factorisation) -> bool:
     return isinstance(extreme, Variable) or (isinstance(extreme, Maximum | Minimum) and extreme.term.is_Indexed)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Unbiasedness:
     """The equation for h: with the moving end at t, h summed over the distribution `reached` is target * reached."""
 

@@ -1,12 +1,12 @@
 """The words by which a problem names its data: "file" [sheet "name"] column "heading" [skipping missing]."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from sympy import Tuple
 
 from symest.errors import InputError
+from symest.frozen import frozen
 from symest.notation.files import confined
 from symest.notation.syntax.tokens import Token
 from symest.notation.syntax.tree import mistake
@@ -16,7 +16,7 @@ _FORM = 'data is read by "file" column "name"'
 _END = Token("", "", 0, 0)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Reference:
     file: str
     sheet: str | None

@@ -5,13 +5,13 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile, is_zipfile
 
 from symest.errors import InputError
+from symest.frozen import frozen
 from symest.notation.files import read_bytes, read_text
 from symest.notation.syntax.tokens import nearest
 
@@ -33,7 +33,7 @@ class StoredNumber(str):
     """A cell that a spreadsheet holds as a number, so that its point is surely a decimal point."""
 
 
-@dataclass(frozen=True)
+@frozen
 class DataSheet:
     """The `rows` under the `headings`, blank ones too. The first of them is row number `start` of the file.
 

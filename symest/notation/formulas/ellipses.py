@@ -16,6 +16,7 @@ from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.values import Values
 from symest.algebra.matrices.nodes import is_matrix
 from symest.errors import InputError, SymestError
+from symest.frozen import frozen
 from symest.model.sequences import Sequence
 from symest.notation.formulas import events, operators
 from symest.notation.syntax.tree import Kind, Node, core_of, items_of, joined, literal, mistake, spanning, with_core
@@ -30,7 +31,7 @@ _MAX_PROGRESSIONS = 3
 Place = tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Pattern:
     """`template` with the name `index` = low, ..., high. It covers the shown items from `start` up to `stop`."""
 

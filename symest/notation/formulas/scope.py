@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sympy import Basic, Expr, S, Symbol
 
+from symest.frozen import frozen
 from symest.model.law import Law
 from symest.model.sequences import Sequence
 from symest.model.variables import at_subscripts
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     """name'^power(arguments | given). What follows a semicolon is given too."""
 
@@ -29,7 +30,7 @@ class Call:
     node: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class ReadingCaution:
     """Something that can be read, but may not be what was meant: free-index, shadowed-index or ambiguous."""
 

@@ -1,10 +1,11 @@
 """The kinds of statement, parsed as far as syntax trees."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 from symest.errors import InputError
+from symest.frozen import frozen_by_identity
 from symest.notation.data import DataFiles
 from symest.notation.formulas.laws import COMPOSITE, FAMILY_NAMES
 from symest.notation.formulas.laws import KEYWORDS as LAW_KEYWORDS
@@ -36,7 +37,7 @@ QUALITIES = (
 _FILLERS = ("is", "are", "has", "mutually", "and")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class ProblemStatement:
     line: Line
 
@@ -51,7 +52,7 @@ class ProblemStatement:
         return replace(self, **trees)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Draw(ProblemStatement):
     """X_1, ..., X_n ~ law. With no law, random X_1, ..., X_n. `over` follows "for", and `given` a bar."""
 
@@ -62,7 +63,7 @@ class Draw(ProblemStatement):
     given: Node | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class ShapeDeclaration(ProblemStatement):
     """X in R^{n x p}, which is random where it has a law or follows "random"."""
 
@@ -71,26 +72,26 @@ class ShapeDeclaration(ProblemStatement):
     law: Node | None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Define(ProblemStatement):
     head: Node
     body: Node
     over: Node | None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Assume(ProblemStatement):
     subject: Node
     qualities: tuple[str, ...]
     over: Node | None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Observe(ProblemStatement):
     settings: Node
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Believe(ProblemStatement):
     """prior p ~ law."""
 
@@ -98,20 +99,20 @@ class Believe(ProblemStatement):
     law: Node
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Vary(ProblemStatement):
     heads: Node
     values: Node
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Story(ProblemStatement):
     """A title or a text."""
 
     words: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Ask(ProblemStatement):
     """One quantity of a find line, or a claim. It has an `error` where it cannot be parsed."""
 

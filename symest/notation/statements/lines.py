@@ -2,17 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import accumulate
 
 from symest.errors import InputError
+from symest.frozen import frozen
 from symest.notation.syntax.tokens import Token, tokenise
 
 KEYWORDS = ("find", "prove", "assume", "random", "observe", "prior", "vary", "title", "text", "let")
 _GOES_ON = ("COMMA", "OPEN", "SIGN", "JOIN", "AND", "OR", "GIVEN", "BEGIN", "ROW")
 
 
-@dataclass(frozen=True)
+@frozen
 class Line:
     """One statement. `tokens` are those after its keyword, and `start` and `end` span the whole of it."""
 

@@ -30,6 +30,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from symest.errors import InputError
+from symest.frozen import frozen
 
 # fmt: off
 Kind = Literal[
@@ -161,7 +162,7 @@ def mistake(place: Any, message: str, hint: str = "") -> InputError:
     return InputError(message, 1, place.start + 1, max(1, place.end - place.start), hint)
 
 
-@dataclass(frozen=True)
+@frozen
 class Name:
     """A letter or a word, with its accents (innermost first), font and subscript."""
 

@@ -1,8 +1,9 @@
 """A chain of equations as the rows of an alignment, for the formats that typeset."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from symest.frozen import frozen
 from symest.render.document.blocks import EquationChain, EquationLine, margin_of
 from symest.render.formula.boxes import Box, Sign
 from symest.render.formula.breaking import broken, cuts_number
@@ -12,7 +13,7 @@ from symest.render.formula.phrases import Phrase
 ROOM = 34.0  # ems: the line of LaTeX's plain article
 
 
-@dataclass(frozen=True)
+@frozen
 class AlignedRow:
     """The LaTeX on either side of the point of alignment, and how wide the right one is."""
 
@@ -22,7 +23,7 @@ class AlignedRow:
     reason: Phrase = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Display:
     """`margin` is the width left of the alignment. A checker can read a `checked` display, and should judge it."""
 

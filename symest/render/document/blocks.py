@@ -1,23 +1,23 @@
 """A document in no particular format. Each format has a writer that walks these blocks."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 from math import ceil
 from typing import Literal
 
+from symest.frozen import frozen
 from symest.render.formula.boxes import Box
 from symest.render.formula.phrases import Phrase, phrase_of
 from symest.results.figures import Figure
 
 
-@dataclass(frozen=True)
+@frozen
 class Heading:
     text: Phrase
     level: int = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Paragraph:
     """`label` is set in bold before the text. A result goes on in the displays after it, and a note is small print.
 
@@ -29,7 +29,7 @@ class Paragraph:
     role: Literal["text", "remark", "result", "conclusion", "note"] = "text"
 
 
-@dataclass(frozen=True)
+@frozen
 class EquationLine:
     """With no `left`, it goes on from the line before. A supposition is no claim, so a checker passes it by."""
 
@@ -40,12 +40,12 @@ class EquationLine:
     role: Literal["claim", "definition", "supposition"] = "claim"
 
 
-@dataclass(frozen=True)
+@frozen
 class EquationChain:
     lines: tuple[EquationLine, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Listing:
     """A table. Its first row is its headings when it is `headed`, and else its first column is."""
 
@@ -54,14 +54,14 @@ class Listing:
     caption: Phrase = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Statements:
     """Statements in the problem notation, which the reader does not see and `symest check` does."""
 
     statements: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class NewPage:
     pass
 

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from sympy import Rational
 
+from symest.frozen import frozen
 from symest.render.diagnostics import Diagnostic, address, mistake
 from symest.render.document.results import counterexample_in_words
 from symest.render.formula.text import text_of
@@ -19,7 +19,7 @@ _ORDER = ("error", "refuted", "conditional", "warning", "unreadable", "undecided
 _EVIDENCE = {"stated": "the text says so", "usage": "of how it is used", "convention": "that is the convention"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Cause:
     """The undecided or unreadable `steps` that one `remedy` would settle."""
 

@@ -1,8 +1,9 @@
 """A formula as it is laid out on a page. Terminal text and LaTeX are two ways to write these boxes down."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import IntEnum
+
+from symest.frozen import frozen
 
 
 class Level(IntEnum):
@@ -17,7 +18,7 @@ class Level(IntEnum):
     ATOM = 6
 
 
-@dataclass(frozen=True)
+@frozen
 class Glyph:
     """One letter or mark, as its Unicode character."""
 
@@ -25,12 +26,12 @@ class Glyph:
     large: bool = False  # a bracket round tall things that is parted from its mate
 
 
-@dataclass(frozen=True)
+@frozen
 class Digits:
     digits: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Word:
     """A name of several letters. An `operator` is a function's, such as Var or ln."""
 
@@ -38,57 +39,57 @@ class Word:
     operator: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Prose:
     """Words within a formula, with the spaces around them."""
 
     words: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Sign:
     """What stands between two boxes: an operation, a relation or a comma. The empty sign is juxtaposition."""
 
     sign: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     parts: tuple["Box", ...]
     level: Level
 
 
-@dataclass(frozen=True)
+@frozen
 class Fraction:
     top: "Box"
     bottom: "Box"
 
 
-@dataclass(frozen=True)
+@frozen
 class Scripts:
     base: "Box"
     below: "Box | None" = None
     above: "Box | None" = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Accent:
     accent: str
     base: "Box"
 
 
-@dataclass(frozen=True)
+@frozen
 class Fence:
     inner: "Box"
     pair: str = "()"
 
 
-@dataclass(frozen=True)
+@frozen
 class Radical:
     inner: "Box"
 
 
-@dataclass(frozen=True)
+@frozen
 class Grid:
     """`kind` is the LaTeX environment: pmatrix or cases."""
 
@@ -96,13 +97,13 @@ class Grid:
     kind: str
 
 
-@dataclass(frozen=True)
+@frozen
 class BinomialBox:
     top: "Box"
     bottom: "Box"
 
 
-@dataclass(frozen=True)
+@frozen
 class Either:
     """One form where the formula is typeset, and another in plain text."""
 

@@ -1,8 +1,8 @@
 """Breaking a formula that is too wide into lines."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
+from symest.frozen import frozen
 from symest.render.formula.boxes import (
     RELATIONS,
     TIMES,
@@ -25,7 +25,7 @@ from symest.render.formula.boxes import (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Measure:
     """How wide a box is. A `typeset` number is cut into pieces if need be; a terminal wraps one by itself."""
 

@@ -3,16 +3,17 @@
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 
 from sympy import Expr, Rational, Symbol
+
+from symest.frozen import frozen
 
 MAX_PLACES = 10
 # So many decimals below 1 are a table of chances, among which 1/4 would look odd.
 MANY_CHANCES = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class Conventions:
     """What the layout of a formula may take from its problem. None of it changes a value."""
 

@@ -1,7 +1,7 @@
 """Columns of exact values, one to a row. A constant is a column of one row, which stands for every row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from math import lcm
 
@@ -9,10 +9,11 @@ import numpy as np
 from flint import fmpq
 from sympy import Expr, Rational, S, sqrt
 
+from symest.frozen import frozen_by_identity
 from symest.sampling.finite.integers import Groups, Ints, array, floor_divide, is_wide, narrowed, peak, times, widened
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Ratios:
     """`top / bottom`. `bottom` is one positive integer, or else each row has its own and is in lowest terms.
 
@@ -60,7 +61,7 @@ class Ratios:
         return array(sorted(range(len(self)), key=fractions.__getitem__))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Roots:
     """Square roots of rationals, with signs, held as x|x|. So a t statistic needs only integer arithmetic."""
 
@@ -79,7 +80,7 @@ class Roots:
         return [sqrt(square) if square.p >= 0 else -sqrt(-square) for square in self.square.values()]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Coded:
     """Any values: row k holds `entries[codes[k]]`. Entries differ as written, though they may be equal."""
 
@@ -99,7 +100,7 @@ class Coded:
         return list(map(self.entries.__getitem__, self.codes.tolist()))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Partial:
     """A column that is undefined in some rows, where `column` holds a value that means nothing."""
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache, reduce
 from itertools import combinations, pairwise
 from typing import Any
@@ -19,6 +19,7 @@ from symest.algebra.normal_form.forms import Undefined
 from symest.algebra.normal_form.ring import Ring
 from symest.algebra.present.tidy import length, textbook
 from symest.errors import InvalidQuestion, TooLarge, Undecided
+from symest.frozen import frozen_by_identity
 from symest.model.context import Context, Fact
 from symest.model.quantities import is_random
 from symest.results.table import Table
@@ -36,7 +37,7 @@ from symest.sampling.finite.urns import TALLY, ProbabilityFactors, Urn
 MAX_TIDIED = 6000
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Joint:
     """Column k of `rows` is the k-th statistic. The rows may be only those of an event, and `part_of` all of them."""
 

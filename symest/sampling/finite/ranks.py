@@ -5,7 +5,6 @@ without it subsets.
 """
 
 from collections import Counter
-from dataclasses import dataclass
 from itertools import chain
 from math import comb, factorial, log2, perm
 from operator import sub
@@ -13,6 +12,7 @@ from operator import sub
 import numpy as np
 from flint import fmpz_poly
 
+from symest.frozen import frozen
 from symest.progress import report
 from symest.sampling.finite.budget import (
     Budget,
@@ -27,7 +27,7 @@ from symest.sampling.finite.integers import WORD, Groups, Ints, narrowed, widene
 _BATCH = 2_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Sampling:
     """`size` draws from `members` equally likely individuals."""
 

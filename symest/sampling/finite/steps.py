@@ -1,11 +1,11 @@
 """The ways to make the next draw, given what is remembered of the draws before it."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 import numpy as np
 from flint import fmpz
 
+from symest.frozen import frozen_by_identity
 from symest.sampling.finite.integers import Ints, array, floor_divide, plus, times
 from symest.sampling.finite.program import Stage
 from symest.sampling.finite.urns import Urn
@@ -13,7 +13,7 @@ from symest.sampling.finite.urns import Urn
 Memory = list[Ints]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Step:
     """A draw from `urn` that is independent of all before it. The keys of the urn's columns are inputs.
 
@@ -37,7 +37,7 @@ class Step:
         return times(weights, self.urn.weights[kinds]), memory
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Dealt(Step):
     """A draw without replacement after `drawn` others. The memory holds their kinds, in order."""
 
@@ -52,7 +52,7 @@ class Dealt(Step):
         return times(weights, left), list(np.sort(np.stack([*memory, kinds]), axis=0))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Sorted(Step):
     """The rank-th smallest of `size` exchangeable draws, so that each multiset arises once, with all its orders.
 
@@ -83,7 +83,7 @@ class Sorted(Step):
         return floor_divide(times(weights, times(available, self.rank)), repeats), [*dealt, kinds, repeats]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Cell(Step):
     """The count in one cell of a multinomial. The memory holds the trials that are left; the last cell takes them."""
 

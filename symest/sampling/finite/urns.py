@@ -6,7 +6,6 @@ every method works with integers alone.
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from math import lcm
 
 import numpy as np
@@ -16,6 +15,7 @@ from symest.algebra.expr.binders import substitute
 from symest.algebra.expr.values import Values
 from symest.algebra.expr.writing import write_out
 from symest.errors import TooLarge, Undecided
+from symest.frozen import frozen_by_identity
 from symest.model.families import Binomial
 from symest.model.law import Law
 from symest.model.populations import Weighted
@@ -32,7 +32,7 @@ TALLY = "tally"
 _RADIX = 1 << (MAX_DRAWS * MAX_EXPONENT).bit_length()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Urn:
     """Each row, or kind, has a value in every column, and comes with probability `weights / total`."""
 

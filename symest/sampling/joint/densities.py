@@ -1,7 +1,7 @@
 """Statistics as functions of a few variables that have a joint density or mass function on a region."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 from sympy import Abs, And, Basic, Eq, Expr, Mul, Not, Product, S, Sum, Symbol, Tuple, ceiling, floor
@@ -17,6 +17,7 @@ from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.univariate.inverses import VALUE, branches
 from symest.algebra.univariate.span import Span
 from symest.errors import InvalidQuestion
+from symest.frozen import frozen
 from symest.model import families as f
 from symest.model.dependence import is_plain
 from symest.model.law import Law
@@ -47,7 +48,7 @@ class Solved(NamedTuple):
     jacobian: Expr
 
 
-@dataclass(frozen=True)
+@frozen
 class Piece:
     """A part of a law: `density` on `region`, with the `statistics` as functions of its variables.
 

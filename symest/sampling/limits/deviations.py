@@ -1,7 +1,7 @@
 """The joint limiting law of the scaled deviations of some parts, and what holds of them with probability 1."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import product
 
 from sympy import Abs, Add, Basic, Dummy, Expr, S, Symbol, preorder_traversal, sign, sqrt
@@ -14,6 +14,7 @@ from symest.algebra.expr.conditions import Indicator
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.tidy import tidy
 from symest.errors import Undecided
+from symest.frozen import frozen
 from symest.model.families import Normal
 from symest.model.law import Law
 from symest.model.quantities import Covariance, Variance, is_random
@@ -163,7 +164,7 @@ def _settled(expr: Basic, signs: dict[Basic, int]) -> Basic:
     return S(max(signs[expr], 0) if isinstance(expr, Indicator) else signs[expr])
 
 
-@dataclass(frozen=True)
+@frozen
 class AlmostSurely(Case):
     """A case in which the sign of something random is the one that it has with probability 1. It never forks on it."""
 

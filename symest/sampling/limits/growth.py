@@ -1,7 +1,7 @@
 """One case of a question about a growing size, and the results that it draws on."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from sympy import Basic, Eq, Expr, Ge, Le, Piecewise, S, Symbol, Tuple, piecewise_fold
@@ -17,6 +17,7 @@ from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, InvalidQuestion, Undecided
+from symest.frozen import frozen
 from symest.model.quantities import is_random
 from symest.model.specialise import specialise
 from symest.model.variables import names_within
@@ -25,7 +26,7 @@ from symest.results.steps import Step
 from symest.results.table import Table
 
 
-@dataclass(frozen=True)
+@frozen
 class Growth:
     """The size `n` grows, in one `case` of the constants. Its trail gathers steps, results and moments needed."""
 

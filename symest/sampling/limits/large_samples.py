@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sympy import (
     Add,
@@ -47,6 +47,7 @@ from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
 from symest.errors import DoesNotExist, Undecided
+from symest.frozen import frozen
 from symest.model.families import Binomial, Multinomial
 from symest.model.law import Law
 from symest.model.quantities import (
@@ -304,7 +305,7 @@ def _gradient(function: Expr, centres: dict[Symbol, Expr], n: Symbol, case: Case
     return Tuple(*(tidy(near.limit(differentiate(function, mean)), case.domain) for mean in centres))
 
 
-@dataclass(frozen=True)
+@frozen
 class _NearTheCentres:
     """Functions of some sample means and of n, where n is large and each mean is near its centre."""
 

@@ -1,6 +1,6 @@
 """A statistic as a function of n and of a few parts whose behaviour is known: means, quantiles, extremes and MLEs."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from sympy import Basic, Dummy, Expr, Integer, Product, S, Sum, Symbol, Tuple, ceiling, exp, floor, log
 from sympy.logic.boolalg import Boolean
@@ -9,6 +9,7 @@ from symest.algebra.expr import bases
 from symest.algebra.expr.binders import bind, free_names, fresh_name, outermost, rebuild, rewrite, substitute
 from symest.algebra.expr.reductions import Maximum, Median, Minimum, OrderStatistic, Reduction
 from symest.errors import DoesNotExist, InvalidQuestion, NotUnique, Undecided
+from symest.frozen import frozen
 from symest.model.families import Multinomial
 from symest.model.quantities import MLE, Quantity, is_random
 from symest.model.variables import (
@@ -34,7 +35,7 @@ class Slot(bases.Function):
     is_number = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Mean:
     """The mean of `size` independent copies of `term`."""
 
@@ -43,7 +44,7 @@ class Mean:
     size: Expr
 
 
-@dataclass(frozen=True)
+@frozen
 class DependentMean:
     """A total over n, whose terms are not independent and identical. It has a `total` if they come from a recursion."""
 
@@ -51,7 +52,7 @@ class DependentMean:
     total: Sum | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class SampleQuantile:
     """The order statistic of a `share` of `size` copies of `term`."""
 
@@ -61,7 +62,7 @@ class SampleQuantile:
     share: Expr
 
 
-@dataclass(frozen=True)
+@frozen
 class Extreme:
     """The `rank`-th largest of `size` copies of `term` if `side` is 1, and the `rank`-th smallest if it is -1."""
 
@@ -72,7 +73,7 @@ class Extreme:
     rank: Expr
 
 
-@dataclass(frozen=True)
+@frozen
 class LikelihoodRoot:
     """The MLE of one parameter, where it has no closed form."""
 

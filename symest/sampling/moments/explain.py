@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Container, Hashable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 
 from sympy import Add, And, Basic, Expr, IndexedBase, Mul, Piecewise, S, Sum, Tuple
@@ -15,6 +14,7 @@ from symest.algebra.normal_form.indices import Index
 from symest.algebra.present.tidy import length, textbook, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import SymestError
+from symest.frozen import frozen
 from symest.model.families import Cumulants, Family, Moments
 from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import Cumulant, Expectation, Variance
@@ -45,7 +45,7 @@ MAX_LENGTH = 170
 MAX_SORTED, MAX_SUBSTITUTED = 6, 40
 
 
-@dataclass(frozen=True)
+@frozen
 class MomentWorking:
     question: Question
     ring: MomentRing

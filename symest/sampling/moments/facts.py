@@ -1,7 +1,6 @@
 """What stated facts say about the moments of variables whose joint law is not given."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import combinations, product
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form import cases
 from symest.algebra.normal_form.forms import Form
 from symest.errors import SymestError
+from symest.frozen import frozen
 from symest.model.context import Fact
 from symest.model.dependence import Dependence
 from symest.model.quantities import (
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 MOMENTS = (Expectation, Variance, Covariance)
 
 
-@dataclass(frozen=True)
+@frozen
 class MomentRule:
     """`moment` equals `value`, for the values of the fact's indices that it covers."""
 

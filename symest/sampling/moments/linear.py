@@ -1,7 +1,6 @@
 """Worked steps for a linear statistic: constants come out, and independent variances add."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import combinations
 
 from sympy import Add, Expr, Indexed, Mul, Pow, S, Sum, Symbol, Tuple
@@ -14,6 +13,7 @@ from symest.algebra.normal_form.sums import separated
 from symest.algebra.present.indices import differ_only_in_indices, with_first_indices
 from symest.algebra.present.tidy import length, textbook, tidy
 from symest.algebra.signs.domain import Domain
+from symest.frozen import frozen
 from symest.model import families as f
 from symest.model.dependence import Dependence
 from symest.model.families.formulas import LawByFormula
@@ -30,7 +30,7 @@ MAX_WEIGHT = 16
 FIXED_TOTAL = "if every member were drawn the total would be fixed, so its variance would be 0"
 
 
-@dataclass(frozen=True)
+@frozen
 class WeightedDraws:
     """`factor` times the sum of `weight * draw` over `limits`, or with no limits times the draw alone."""
 

@@ -1,7 +1,5 @@
 """An event as bounds on one statistic."""
 
-from dataclasses import dataclass
-
 from sympy import (
     Abs,
     Add,
@@ -17,10 +15,11 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.signs.domain import Domain
+from symest.frozen import frozen
 from symest.model.quantities import is_random
 
 
-@dataclass(frozen=True)
+@frozen
 class Interval:
     """The event that a statistic lies between two ends, which are `strict` where they are left out."""
 

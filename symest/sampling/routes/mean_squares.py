@@ -1,6 +1,6 @@
 """The sums of squares of an analysis of variance: their means, and for normal errors their variances."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sympy import Add, Expr, S, Sum, Tuple, factor_terms
 
@@ -9,6 +9,7 @@ from symest.algebra.expr.writing import write_out
 from symest.algebra.normal_form.normal import normalise
 from symest.algebra.present.indices import with_first_indices
 from symest.algebra.present.tidy import length, tidy
+from symest.frozen import frozen
 from symest.model import families as f
 from symest.model.dependence import is_plain
 from symest.model.law import Law
@@ -29,7 +30,7 @@ from symest.sampling.routes.arrays import (
 from symest.sampling.routes.route import Goal, Working, added, bracketed, scaled, times
 
 
-@dataclass(frozen=True)
+@frozen
 class WeightedSquares:
     """`factor` times the sum over `ranges`, outermost first, of `weight` times the square of `deviation`."""
 

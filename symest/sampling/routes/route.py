@@ -1,7 +1,7 @@
 """What a route is given, and what it gives back."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from sympy import Add, And, Basic, Expr, Mul, Not, Piecewise, S, Symbol, Tuple
@@ -13,6 +13,7 @@ from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length
 from symest.algebra.signs.domain import Domain
+from symest.frozen import frozen_by_identity
 from symest.model.families import Family, Moments
 from symest.model.quantities import Expectation, Quantity, Variance, is_random
 from symest.model.variables import Variable, draws_in, label_of, law_of, names_within, unfold, variables_in
@@ -25,7 +26,7 @@ from symest.sampling.worked_cases import other_cases
 Working = list[Step | Result]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Goal:
     """A question with the result that its steps must reach. It `is_asked` unless it only leads to something else."""
 

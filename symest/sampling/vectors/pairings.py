@@ -4,17 +4,17 @@ That holds up to the second degree for any law, and at every degree for a normal
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from symest.algebra.matrices.words import Letter, Polynomial, Word, mirrored
 from symest.algebra.normal_form.forms import Form
 from symest.algebra.normal_form.ring import Ring
+from symest.frozen import frozen
 
 # Runs, each from a row to a column so that it may be transposed, and loops, which are traced.
 Product = tuple[list[Word], list[Word]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Pairing:
     """`vectors` are the random columns. They stand only at the ends of runs."""
 

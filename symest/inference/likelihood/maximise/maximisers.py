@@ -1,7 +1,6 @@
 """The points of a finished problem, and the values that a function of the parameters takes on them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 
 from sympy import Basic, Expr, Rational, S, Symbol
@@ -19,6 +18,7 @@ from symest.algebra.present.tidy import length
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.constraints import Constraint
 from symest.errors import Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.maximise.problem import Maximisation, put
 from symest.inference.likelihood.maximise.region import Range
 
@@ -29,7 +29,7 @@ MAX_FORMULA_LENGTH = 16
 PROBES = (Rational(1, 2), Rational(1, 7), Rational(10, 11))
 
 
-@dataclass(frozen=True)
+@frozen
 class Maximisers:
     """`values` give the parameters in terms of the `free` ones. Each free one ranges given those before it."""
 

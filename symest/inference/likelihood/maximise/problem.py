@@ -1,7 +1,7 @@
 """A maximisation in progress: what is left to maximise, what was chosen so far, and why."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from symest.algebra.expr.values import Listed
 from symest.algebra.signs.constraints import Constraint, KnownSigns
 from symest.algebra.signs.domain import Domain
 from symest.algebra.signs.sign_sets import ZERO
+from symest.frozen import frozen_by_identity
 from symest.inference.likelihood.maximise.region import Lattice, Range
 from symest.inference.likelihood.model.terms import Names
 from symest.model.quantities import is_random
@@ -41,7 +42,7 @@ class Stage(NamedTuple):
     unknowns: tuple[Symbol, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_by_identity
 class Maximisation:
     """Maximise `objective` over `unknowns`. With none left, it is the supremum over one part of the region."""
 

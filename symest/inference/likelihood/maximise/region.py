@@ -1,7 +1,7 @@
 """The allowed region of the parameters, as a union of branches that are each cut out by constraints."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from sympy import (
@@ -35,6 +35,7 @@ from symest.algebra.signs.constraints import Constraint, KnownSigns, at_least
 from symest.algebra.signs.domain import Bound, Domain
 from symest.algebra.univariate.comparison import between
 from symest.errors import TooLarge, Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.model.terms import Names, separate
 from symest.model.populations import Among
 
@@ -85,7 +86,7 @@ class Range(NamedTuple):
         return [at_least(high.value, low.value, low.strict or high.strict) for low in self.lows for high in self.highs]
 
 
-@dataclass(frozen=True)
+@frozen
 class RegionPart:
     constraints: tuple[Constraint, ...] = ()
     lattices: Mapping[Symbol, Lattice] = field(default_factory=dict)

@@ -1,7 +1,6 @@
 """The shape of the log-likelihood in one parameter, the others being held fixed: it rises to a mode and falls."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from sympy import Abs, Add, Basic, Derivative, Expr, Mul, Not, Pow, S, Sum, Symbol, exp, log, loggamma, sign
 from sympy.logic.boolalg import Boolean
@@ -18,6 +17,7 @@ from symest.algebra.signs.constraints import Constraint, KnownSigns
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.crossing import Crossing, find_crossing
 from symest.errors import Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.maximise.region import Lattice, line_of
 from symest.inference.likelihood.model.terms import Terms, by_denominators, joined, separate
 from symest.model.families import Multinomial
@@ -27,7 +27,7 @@ from symest.results.unevaluated import Over
 from symest.sampling.routes.route import added, times
 
 
-@dataclass(frozen=True)
+@frozen
 class Unimodal:
     """The objective rises up to `low`, is level as far as `high`, and falls from there. Either may be infinite."""
 

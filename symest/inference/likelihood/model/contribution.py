@@ -1,7 +1,6 @@
 """What each sample brings to a likelihood: its density, its counts and its support."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from sympy import (
@@ -27,6 +26,7 @@ from symest.algebra.expr.reductions import Distinct
 from symest.algebra.expr.values import Values
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.model.terms import separate
 from symest.model.families import Multinomial
 from symest.model.law import Law
@@ -34,7 +34,7 @@ from symest.model.populations import Run, Weighted
 from symest.model.variables import POSITION, Definition, Variable, draws_in, label_of, unfold, variables_in
 
 
-@dataclass(frozen=True)
+@frozen
 class Contribution:
     """What one sample brings to the likelihood. Its draws are `offset + scale * error`, and `law` is the error's."""
 

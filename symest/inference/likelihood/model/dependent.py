@@ -1,10 +1,9 @@
 """The likelihood of rows whose entries depend on each other: the components of a joint law, or a law given others."""
 
-from dataclasses import dataclass
-
 from sympy import And, Expr, S, Tuple
 
 from symest.errors import NotCovered, Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.model.records import Recorded, RecordedLaw
 from symest.model.families import Moments, Multinomial
 from symest.model.families.multivariate import JointDensity, MultivariateNormal
@@ -16,7 +15,7 @@ class DensityOfRows(Law):
     """The law of rows that have a joint density. Its args are the laws that it is the product of."""
 
 
-@dataclass(frozen=True)
+@frozen
 class DependentRows(Recorded):
     """What independent rows bring, each with one draw of every variable in `laws`."""
 

@@ -1,7 +1,7 @@
 """The likelihood of what is recorded in place of the draws: censored values, the first failures, and grouped counts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from itertools import combinations, product
 
@@ -44,6 +44,7 @@ from symest.algebra.expr.reductions import OrderStatistic
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.signs.domain import Domain
 from symest.errors import Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.model.contribution import Contribution
 from symest.model.law import Law
 from symest.model.variables import (
@@ -66,7 +67,7 @@ class RecordedLaw(Law):
     discrete = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Recorded(Contribution):
     """What some names bring that are observed in place of the draws behind them.
 
@@ -183,7 +184,7 @@ def _grouped_counts(labels: tuple[Definition, ...], bodies: list[Expr], domain: 
     return Recorded(labels[0], variable, S.Zero, S.One, labels, (), once, tuple(conditions), why)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Outcome:
     """One way in which a row can be recorded: the names with `fixed` values, and at most one that shows a draw."""
 

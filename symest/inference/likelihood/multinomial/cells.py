@@ -1,7 +1,6 @@
 """A multinomial, or a table, whose cell probabilities are themselves the unknowns."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import combinations_with_replacement, pairwise
 from math import comb, fsum, lcm
 from math import log as ln
@@ -14,6 +13,7 @@ from symest.algebra.numeric.numbers import as_typed
 from symest.algebra.signs import sign_sets as s
 from symest.algebra.signs.constraints import Constraint
 from symest.errors import Undecided
+from symest.frozen import frozen
 from symest.inference.likelihood.maximise.problem import Choice, Maximisation, Stage
 from symest.inference.likelihood.maximise.region import Lattice, RegionPart
 from symest.inference.likelihood.maximise.search import MaximumSearch
@@ -35,7 +35,7 @@ MAX_CELLS_POOLED = 12
 OTHER_CELLS = "The others keep their observed proportions."
 
 
-@dataclass(frozen=True)
+@frozen
 class Cells:
     """Each probability is an unknown, except that one may be what the others leave."""
 

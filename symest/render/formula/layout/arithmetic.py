@@ -1,7 +1,6 @@
 """Sums, products, quotients and powers, evaluated or as a step wrote them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +8,7 @@ from sympy import Add, Basic, Expr, Max, Min, Mul, Pow, Rational, S, Sum, exp
 
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.indices import with_first_indices
+from symest.frozen import frozen
 from symest.model.quantities import is_random
 from symest.render.formula.boxes import (
     TIMES,
@@ -196,7 +196,7 @@ def _with_one_power_each(factors: list[tuple[Any, Expr]]) -> list[tuple[Any, Exp
     return [pair for pair in powers.items() if pair[1] != 0] if is_repeated else factors
 
 
-@dataclass(frozen=True)
+@frozen
 class _Ready:
     """A factor that is laid out already."""
 
