@@ -50,7 +50,7 @@ from symest.model.quantities import is_random
 from symest.model.tails import outcomes_of
 from symest.model.variables import POSITION, Variable
 from symest.results.records import Result
-from symest.results.steps import Equation, Remark, Step, Text, say
+from symest.results.steps import Equation, Remark, Step, Text, say, told_once
 from symest.results.testing import NULL
 from symest.sampling.laws.identify_family import Placed
 from symest.sampling.routes.route import scaled
@@ -95,7 +95,7 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
         yield from ratio_steps(model, hypotheses, sufficient.statistic, rising * orientation)
         reason = say("when {} = {}", theta, edge.point)
         if not sufficient.statistic.is_Symbol:
-            yield from (Remark(step.text, again="") for step in sufficient.law_steps() if isinstance(step, Remark))
+            yield from _told_once(list(sufficient.law_steps()))
             if isinstance(null.law, f.ChiSquared) and not isinstance(sufficient.placed.law, f.ChiSquared):
                 reason = say("{}, since a gamma variable times twice its rate is chi-squared", reason)
         if statistic.is_Symbol and isinstance(null.law, LawByFormula):
@@ -123,6 +123,13 @@ def _by(sufficient: SufficientLaw, placed: Placed, model: Model, hypotheses: Hyp
         at_the_edge=at_the_edge,
         under_null=say("When {} = {}", theta, edge.point),
     )
+
+
+def _told_once(steps: list[Step]) -> list[Step]:
+    """The steps to a statistic's law, which a later part of the solution leaves out."""
+    if any(isinstance(step, Equation) for step in steps) and isinstance(steps[0], Remark):
+        return told_once(steps[0].text, steps[1:])
+    return [Remark(step.text, again="") for step in steps if isinstance(step, Remark)]
 
 
 def _spent(about: Basic) -> list[Symbol]:

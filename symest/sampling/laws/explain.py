@@ -73,7 +73,7 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
         bounds, needed = (strongest(own, question.domain) for own in ([total.where], total.conditions))
         strict = (c.strict if isinstance(c, Ge | Le) and Ne(*c.args, evaluate=False) in needed else c for c in bounds)
         yield Remark(say("Suppose that {}.", readable_indices(And(*strict))))
-    yield from _laws_of_terms(trail, question)
+    yield from laws_of_terms(trail, question)
     steps = _with_the_tower_rule(list(told(_with_subject(trail, question), case, direct)), trail, question, value, case)
     yield from steps
     start = next((step.left for step in reversed(steps) if isinstance(step, Equation) and step.left is not None), None)
@@ -96,18 +96,22 @@ def steps_of(question: Question, total: Total, value: Basic) -> Iterator[Step]:
         yield Equation(question.written, value, other_cases(question, value))
 
 
-def _laws_of_terms(trail: Trail, question: Question) -> Iterator[Step]:
+def laws_of_terms(trail: Trail, question: Question) -> Iterator[Step]:
     """The law of one term, for each total of a function of continuous draws that the trail gives a gamma law."""
     for entry in dict.fromkeys(entry for entry in trail if isinstance(entry, Introduced)):
-        factor, total = entry.meaning.as_independent(*entry.meaning.atoms(Sum), as_Add=False)
+        shift, scaled = entry.meaning.as_independent(*entry.meaning.atoms(Sum), as_Add=True)
+        factor, total = scaled.as_independent(*scaled.atoms(Sum), as_Add=False)
         if not (isinstance(entry.law, f.Gamma) and isinstance(total, Sum) and len(total.args) == 2):
             continue
         term = substitute(total.args[0], {total.args[1][0]: S.One})
+        if shift != 0 and (abs(factor) != 1 or not (shift / total.args[1][2]).is_number):
+            continue
         if len(draws := draws_in(term)) != 1 or term.has(Sum) or linear(term, *draws):
             continue
         if not isinstance(stated_law(*draws), f.Normal) and variable_of(*draws).iid:
             with suppress(SymestError):
-                yield from question.ask(Distribution(-term if factor.could_extract_minus_sign() else term)).explain()
+                signed = -term if factor.could_extract_minus_sign() else term
+                yield from question.ask(Distribution(signed + shift / total.args[1][2])).explain()
 
 
 def _with_the_tower_rule(steps: list[Step], trail: Trail, question: Question, value: Basic, case: Case) -> list[Step]:

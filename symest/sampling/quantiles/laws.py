@@ -31,7 +31,7 @@ from symest.model.variables import names_within, variables_in
 from symest.results.records import Question, Result
 from symest.results.steps import Step
 from symest.sampling.laws.distributions import placed_law
-from symest.sampling.laws.explain import told
+from symest.sampling.laws.explain import laws_of_terms, told
 from symest.sampling.laws.identify_family import Placed, named_density, tidied
 from symest.sampling.laws.parts import LawSetting
 from symest.sampling.laws.recognition import represented
@@ -71,6 +71,7 @@ def law_of_statistic(statistic: Expr, question: Question) -> Result:
     total = by_cases(compute, question.domain)
 
     def explain() -> Iterator[Step]:
+        yield from laws_of_terms(total.trails[0], question)
         yield from told(total.trails[0], Case(question.domain.given(*total.conditions)))
 
     return Result(Placed(*total.value), total.conditions, explain)

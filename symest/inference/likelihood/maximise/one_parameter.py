@@ -20,6 +20,7 @@ from sympy import (
     cancel,
     fraction,
     loggamma,
+    polygamma,
     sign,
 )
 from sympy.core.relational import Relational
@@ -68,6 +69,8 @@ class SmoothPiece(NamedTuple):
     points: list[Expr]
     signs: list[int]
     why: Words | None = None
+    # Whether the gamma functions of a whole parameter were cancelled, so that it could vary continuously.
+    is_extended: bool = False
 
 
 def along_line(problem: Maximisation) -> list[Maximisation]:
@@ -168,13 +171,15 @@ def _piece(problem: Maximisation, name: Symbol, low: Expr, high: Expr, whole: bo
         return SmoothPiece(
             objective, [low, *points[1:]], signs, say("the ratio of neighbouring likelihoods is {}", ratio)
         )
+    has_gammas = lattice is not None and objective.has(loggamma)
     if any(total.has(loggamma) for total in objective.atoms(Sum)) or len(objective.atoms(loggamma)) > 1:
         objective = shifted_gammas(write_out(objective), name) if count_rows(objective) <= MAX_PIECES else objective
     score = differentiate(objective, name)
     if name not in free_names(score):
         return SmoothPiece(objective, [low, high], [compare(score, S.Zero)])
     plain = is_rational_in(score, name) and count_rows(score) <= MAX_FRACTIONS
-    return _smooth_piece(objective, score, name, low, high, None if plain or not whole else find_concavity(problem))
+    piece = _smooth_piece(objective, score, name, low, high, None if plain or not whole else find_concavity(problem))
+    return piece and piece._replace(is_extended=has_gammas and not score.has(polygamma))
 
 
 def _smooth_piece(
@@ -357,6 +362,9 @@ def _tell(ell: Expr, name: Symbol, pieces: list[SmoothPiece], broken: bool) -> I
     if broken:
         yield Remark(say("{} is smooth between the points where its formula changes or has no value.", ell))
     elif pieces and len(pieces[0].objective.atoms(loggamma)) < 4 and ell.name != "L":
+        if pieces[0].is_extended:
+            words = "The gamma functions cancel to a product of linear factors in {}, which we let vary continuously."
+            yield Remark(say(words, name))
         yield from _tell_slope(ell, name, differentiate(pieces[0].objective, name))
     if not broken and len(pieces) == 1 and ell.name != "L" and (sentence := _in_a_sentence(ell, name, pieces[0])):
         is_peaked = pieces[0].signs == [1, -1] and pieces[0].points[1].has(Root)
