@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from sympy import And, Basic, Eq, Indexed, Ne, S, Symbol, Tuple
+from sympy import And, Basic, Eq, Indexed, Ne, S, Symbol, Tuple, default_sort_key
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
@@ -115,7 +115,8 @@ def _for_each_number(node: Node, free: list[str], statement: Assume, scope: Prob
         with build.binding({free[0]: S(number)}):
             where = _where(statement.over, build) if statement.over else S.true
             if where is not S.false:
-                yield from (Fact(part, (), where) for part in And.make_args(build.event(node)))
+                parts = sorted(And.make_args(build.event(node)), key=default_sort_key)
+                yield from (Fact(part, (), where) for part in parts)
 
 
 def _where(over: Node, build: Builder) -> Boolean:
