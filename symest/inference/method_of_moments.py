@@ -63,14 +63,15 @@ class _Matching:
         self.tied = eliminated(self.space, unknowns, question.quantity.target, question.domain)
         self.solved = dict(self.tied)
         self.equations: list[tuple[Result, Expr, Expr]] = []
-        self.skipped = False  # whether a moment said nothing new of the unknowns
+        self.skipped: list[tuple[Expr, Expr]] = []  # the moments that said nothing new of the unknowns
         self.variance: Expr | None = None  # the sample variance, where the first two moments of a sample are matched
         self._means: dict[Variable | Definition, Symbol] = {}
 
     def add(self, sample: Variable | Definition, order: int, competing: bool) -> None:
         draws = Sequence(sample, 1) if sample.size is None else Sequence(IndexedBase(sample)[POSITION], sample.size)
         statistic = sample**order if sample.size is None else (draws**order).mean()
-        result = self.question.ask(Expectation(sample.at(1) ** order if getattr(sample, "iid", False) else statistic))
+        moment = Expectation(sample.at(1) ** order if getattr(sample, "iid", False) else statistic)
+        result = self.question.ask(moment)
         population = self._finite(result.value, order)
         if order > 2 and self.equations and population.has(Indexed):
             raise Undecided("the draws differ in law, and their first two moments do not determine it")
@@ -81,7 +82,7 @@ class _Matching:
         if not open_names:
             if competing and free_names(population) & self.unknowns:
                 raise Undecided("two samples give different equations for one parameter")
-            self.skipped = True
+            self.skipped.append((moment, population))
             return
         name, root = self._solve(gap, open_names, domain)
         self.solved = {other: substitute(value, {name: root}) for other, value in self.solved.items()} | {name: root}
@@ -160,8 +161,8 @@ class _Matching:
                 )
                 why = "We are given that" if is_stated else "The probabilities add to 1, so"
                 yield Remark(say("{} {} = {}.", why, name, formula))
-            if self.skipped:
-                yield Remark("A lower moment tells us nothing new about the unknowns, so we go on to a higher one.")
+            for pair in self.skipped:
+                yield Remark(say("{} = {} gives no new equation for the unknowns, so we pass over it.", *pair))
             for result, _, _ in self.equations:
                 yield from result.explain()
             several = "s" if self.equations[1:] else ""

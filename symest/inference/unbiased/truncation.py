@@ -202,7 +202,8 @@ class _MovingEnd:
         ends = (self.span.low <= self.letter, self.letter <= self.span.high)
         within = And(*(bound for bound, end in zip(ends, self.span[1:], strict=True) if not end.is_infinite))
         inside = say("whole numbers {}" if self.discrete else "{}", within)
-        why = "" if isinstance(self.extreme, Variable) else ", since every draw must be on that side"
+        each = say(", since every draw must be at {} {}", "most" if self.upper else "least", self.letter)
+        why = "" if isinstance(self.extreme, Variable) else each
         words = say("For {}, {} = {}{}.", inside, Probability(event), self._shown(self.reached), why)
         return Remark(words, again="")
 

@@ -305,6 +305,8 @@ def _tell_the_limit(function: Basic, written: Basic, limit: Basic, expansion: St
         why = say("By the continuous mapping theorem")
     elif isinstance(function, Relational):
         why = say("Keep the leading terms as {} grows. By Slutsky's theorem", growth.n)
+    elif exact is not None and exact.is_Mul and not any(f.as_base_exp()[0] == growth.n for f in exact.args):
+        why = say("The terms with {} in a denominator vanish as it grows. By Slutsky's theorem", growth.n)
     else:
         why = say("Expand for large {}, and drop the terms that vanish. By Slutsky's theorem", growth.n)
     if isinstance(written, Expr):
