@@ -44,7 +44,7 @@ from symest.sampling.limits.stochastic import MAX_SUBSTITUTED, StochasticExpansi
 LENGTHS = (3, 6)
 
 NO_RANDOM_LIMIT = Remark(
-    "Nor does it tend in probability to a random variable, since such a limit cannot depend on the order of the draws "
+    "It has no random limit in probability either, since such a limit cannot depend on the order of the draws "
     "(the Hewitt-Savage law)."
 )
 
@@ -330,10 +330,7 @@ def _tell_the_outcome(function: Basic, event: Basic, holds: Basic, expansion: St
         return
     with suppress(Undecided, Imprecise):
         leading = as_formula(TruncatedSeries(expansion.of(function.lhs - function.rhs).terms[:1]), expansion.n)
-        words = (
-            "So in {}, the left side less the right has the leading term {} as {} grows. The event thus {} with a "
-            "probability that tends to 1."
-        )
+        words = "So the sides of {} differ by about {} for large {}, and it {} with a probability that tends to 1."
         written = as_written(event, expansion.growth.question)
         if leading != 0:
             expansion.growth.tell(Remark(say(words, written, leading, expansion.n, "holds" if holds else "fails")))
