@@ -166,6 +166,7 @@ class Form:
     def top(self) -> fmpq_mpoly:
         if self._context is not self.ring.context:
             self._context = self.ring.context
+            spend(len(self.ring.atoms) ** 2 // 2000)  # FLINT moves a polynomial by a matrix over all the atoms
             self._top = self._top.project_to_context(self._context)
             self._bottom = self._bottom and self._bottom.project_to_context(self._context)
         return self._top

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpz
-from sympy import Abs, Expr, Pow, Product, S, Sum, exp, log
+from sympy import Abs, Expr, Mul, Pow, Product, S, Sum, exp, log
 
 from symest.algebra.expr.binders import bind
 from symest.algebra.normal_form.forms import Form, Undefined
@@ -68,11 +68,26 @@ def logarithm_form(ring: "Ring", expr: Expr) -> Form:
     >>> logarithm_form(ring, log(6 * p**2))
     2*log(p) + log(2) + log(3)
     """
-    argument = ring.form(expr.args[0])
+    # Exponentials and high even powers of sums are kept out of the product, which would be far longer than its log.
+    parts = Mul.make_args(expr.args[0])
+    exponentials = [part for part in parts if isinstance(part, exp)]
+    of_sums = [part for part in parts if part.is_Pow and part.base.is_Add and part.exp.is_Integer]
+    raised = [part for part in of_sums if part.exp % 2 == 0 and abs(part.exp) > 2]
+    argument = ring.product(ring.form(part) for part in parts if part not in exponentials + raised)
     factors = None if argument.is_zero else _positive_factors(ring, argument, apart=True)
     if factors is None:
         raise Undefined("it takes the logarithm of something that is not positive")
-    return ring.total(_factor_logarithm(ring, factor) * times for factor, times in factors)
+    factors += [factor for part in raised for factor in _factors_of_even_power(ring, part)]
+    logarithms = [_factor_logarithm(ring, factor) * times for factor, times in factors]
+    return ring.total([*(ring.form(part.args[0]) for part in exponentials), *logarithms])
+
+
+def _factors_of_even_power(ring: "Ring", raised: Pow) -> Factors:
+    if (base := ring.form(raised.base)).is_zero:
+        raise Undefined("it takes the logarithm of something that is not positive")
+    _, known, unknown = _by_sign(ring, base)
+    positive = known + [(_absolute(ring, factor), times) for factor, times in unknown]
+    return [(factor, times * int(raised.exp)) for factor, times in positive]
 
 
 def absolute_form(ring: "Ring", expr: Expr) -> Form:

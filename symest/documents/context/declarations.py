@@ -343,6 +343,8 @@ def _function(head: Node, body: Node) -> FunctionMeaning | None:
     parameters = [parameter_name(part.children[1] if part.text == "=" else part) for part in written]
     if (call.given and family) or not parameters or None in parameters or (first := parameters[0]) is None:
         return None
+    if is_estimate(first) and first not in names_in(body):
+        return None  # S(θ̂) = 0 holds at that point alone
     signature = _signature(call.name, first)
     listed = has_dots(joined("list", call.arguments))
     return FunctionMeaning(head, body, signature=f"{signature}..." if listed else signature)
@@ -387,7 +389,7 @@ def _density_law(function: FunctionMeaning, text: str, variables: Sequence[Name]
     label = name_of(call.name.subscript) if call.name.subscript else None
     is_variable = label is not None and not letters.is_greek(label.letter)  # the theta of p_theta is a parameter
     owner = label if is_variable else next((each for each in variables if each.letter.lower() == point.letter), None)
-    if owner is None or not (kind or (is_variable and owner.letter.isupper() and not call.given)):
+    if owner is None or not (kind or (is_variable and owner.letter.isupper() and _are_parameters(call.given))):
         return None
     if function.body.kind == "cases" and (table := finite_laws.table_of_cases(function.body, point)):
         return StatedLaw(owner, table)
@@ -398,6 +400,10 @@ def _density_law(function: FunctionMeaning, text: str, variables: Sequence[Name]
     if not support and formula.kind != "cases":
         return Unread(key_of(owner), "has a density whose support was not read")
     return _own_law(owner, "Mass" if is_listed or (kind and not kind[1]) else "Density", formula, support)
+
+
+def _are_parameters(given: Sequence[Node]) -> bool:
+    return all((name := parameter_name(part)) and letters.is_greek(name.letter) for part in given)
 
 
 def _formula_and_support(function: FunctionMeaning) -> tuple[Node, Sequence[Node]]:

@@ -28,6 +28,7 @@ from symest.documents.trees import has_moment, is_term, names_in, rewritten, sub
 from symest.notation import Name
 
 MAX_EARLIER = 120
+_EQUATIONS = (EarlierEquation, Premise, Formula)
 # These say what kind of thing a name is, or how it is defined, and so outlive their slide.
 _NOTATION = (Formula, Nature, Shape, Size, Target, Theme, Treatment)
 
@@ -163,8 +164,9 @@ class FactScopes:
 
     def label_equations(self, names: Sequence[str]) -> None:
         """Keep the equations of this sentence under each of the labels of its displays."""
-        equations = [*self.knowledge.every(EarlierEquation), *self.knowledge.every(Premise)] if names else []
-        own = [each for each in equations if each.source.sentence == self.here.sentence and each not in self._cited]
+        equations = [each for each in self.knowledge if isinstance(each, _EQUATIONS)] if names else []
+        said = (each for each in equations if each.source.sentence == self.here.sentence)
+        own: list[Statement] = [each for each in said if each not in self._cited]
         self._equations |= dict.fromkeys(names, own)
 
     def cite(self, names: Sequence[str]) -> None:

@@ -48,6 +48,7 @@ SCALARS = frozenset(["n", "N", "pi", "sigma", "oo"])
 # The factors of a product that the text calls a singular value decomposition, or a spectral one.
 ORTHOGONAL_FACTORS = frozenset([*"UVQPW", "Gamma"])
 DIAGONAL_FACTORS = frozenset(["D", "S", "Lambda", "Sigma", "Delta"])
+IMAGINARY_UNITS = ("i", "j")
 EIGENVALUE = "lambda"
 COVARIANCE_MATRICES = frozenset(["V", "Sigma", "Omega"])
 # The second parameter of an exponential or a gamma law.
@@ -68,6 +69,8 @@ POSITIVE_FUNCTIONS = DENSITIES | GENERIC_DENSITIES | LIKELIHOODS
 DISTRIBUTION_FUNCTION, GENERATING_FUNCTION = "F", "M"
 # Of a random argument.
 MOMENT_NAMES = {"V": "Var", "D": "Var", "Sigma": "Var", "sigma": "SD", "SE": "SD", "se": "SD", "Std": "SD", "std": "SD"}
+# With no definition, a function of one of these letters may get a meaning by custom.
+CUSTOMARY_FUNCTIONS = POSITIVE_FUNCTIONS | OF_A_LAW | {*MOMENT_NAMES, *"FMBHI", "phi", "varphi", "psi", "beta", "Delta"}
 
 # With the variables in the subscript, as in mu_X and rho_XY. With none, mu and sigma are a hypothesis.
 MOMENTS = {

@@ -59,6 +59,7 @@ def _applied(
     indices = {index: Symbol(index) for name in terms for index in subscript_letters(name)}
     moved = {indices[index]: values.pop(index) for index in indices if index in values}
     written = {name.spelling for name in names_in(function.body)}
+    written = written.union(*(each.mentions for each in scope.knowledge.every(Meaning) if each.subject in written))
     for parameter, argument in pairs:
         name = parameter_name(parameter)
         if (
@@ -246,12 +247,17 @@ def _unknown(call: Call, scope: DocumentScope, build: Builder) -> Expr:
         label = atom(Node("opaque", (name.node,)), scope, build, moving=False)
         marks, values = [label.name, *marks[1:]], [*label.args, *values]
     if _is_random_function(call, scope):
-        values.append(regular_model.statistic(name, scope) if symbols.reading.regular else Variable(f"{name.stem} "))
+        values.append(regular_model.statistic(name, scope) if symbols.reading.regular else random_function(name))
     is_positive = name.letter in letters.POSITIVE_FUNCTIONS and _is_under_logarithm(name, symbols.formulas)
     value = scope.unknown_function("_".join(filter(None, marks)), values, is_positive)
     if is_positive:
         build.require(Gt(value, 0, evaluate=False))
     return value
+
+
+def random_function(name: Name) -> Variable:
+    """The variable through which the values of a function depend on chance."""
+    return Variable(f"{name.stem} ")
 
 
 def _is_random_function(call: Call, scope: DocumentScope) -> bool:

@@ -13,20 +13,23 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import PositiveSemidefinite, is_matrix
 from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Premise, Property, StatedLaw, Statement, Theme
-from symest.documents.meaning import draws, stationarity
+from symest.documents.meaning import calls, draws, stationarity
 from symest.documents.meaning.scope import PLUS_OR_MINUS, DocumentScope
 from symest.documents.meaning.symbol_table import SymbolTable
 from symest.documents.meaning.trace import Trace
 from symest.documents.trees import (
     applied,
+    called,
     free_index_letters,
     index_letters,
+    is_estimate,
     is_numbered,
     is_term,
     is_zero,
     letter,
     moment_call,
     names_in,
+    nodes_in,
     number,
     relation,
     rewritten,
@@ -340,7 +343,8 @@ def _members(said: Property, scope: DocumentScope) -> list[Basic]:
         is_array = len(subscript_parts(name)) > 1
         with build.binding({text: Symbol(text) for text in ("i", *index_letters(name))}):
             value = build.expr(subscripted(unsubscripted(name), letter("i")) if whole and not is_array else name.node)
-        members.append(_error_in(value))
+        is_function = any((call := called(node)) and call.name == name for node in nodes_in(symbols.formulas))
+        members.append(calls.random_function(name) if is_function and is_estimate(name) else _error_in(value))
     return list(dict.fromkeys(member for member in members if is_random(member)))
 
 

@@ -11,6 +11,7 @@ from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.documents import faults
 from symest.documents.context.statements import StatedLaw, Statement
+from symest.documents.meaning import complex_numbers
 from symest.documents.meaning.arrays import shows_matrices
 from symest.documents.meaning.facts import facts_of
 from symest.documents.meaning.opaque import Misfit, has_atom
@@ -90,6 +91,8 @@ class Interpretation:
             scope.brackets = 0
         if not (isinstance(value, Expr | Tuple) or is_matrix(value)):
             return mistake(tree, "this is a condition, not a value")
+        if self.symbols.imaginary_unit and complex_numbers.is_plain_algebra(self.symbols.formulas):
+            value = complex_numbers.in_parts(value)
         # The search for what dots stand for tries names and parts that are not in the formula.
         trace, names = scope.trace, self.symbols.names
         stems = {name.stem for name in names.values()}

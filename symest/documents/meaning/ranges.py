@@ -48,6 +48,8 @@ def over_unknown_range(node: Node, scope: DocumentScope, build: Builder) -> Basi
         return build(shorter)
     if node.text == "sum" and (shorter := _as_printed(node)) and build.choose(node, node, shorter) is shorter:
         return build(shorter)
+    if (both := _over_both_indices(node, build)) and build.choose(node, node, both) is both:
+        return build(both)
     if node.kind == "integral" and is_whole_line(node) and (name := name_of(bare(node.children[3]))):
         has_density = _has_density(node.children[2], name.spelling)
         return joint_densities.marginal(node, name.spelling, scope, build) if has_density else None
@@ -64,6 +66,20 @@ def _without_last_factors(node: Node) -> Node | None:
     if count in (0, len(factors)) or factors[count].kind in ("over", "name", "number"):
         return None
     return joined("product", [node.with_children(lower, upper, joined("product", factors[:count])), *factors[count:]])
+
+
+def _over_both_indices(node: Node, build: Builder) -> Node | None:
+    """A sum over s != t or j < i as one over both letters. None if one of them runs already, or it is read so."""
+    lower, upper, body = node.children[:3]
+    if node.text != "sum" or lower.text not in ("!=", "<", ">", "<=", ">=") or upper.kind != "empty":
+        return None
+    indices = [name.spelling for side in lower.children if (name := name_of(side))]
+    if len(indices) != 2 or not set(indices) <= _subscripts_in(body) - build.bound.keys():
+        return None
+    if set(indices) <= letters.INDICES and indices == sorted(indices):
+        return None
+    first, second = lower.children
+    return node.with_children(first, upper, node.with_children(Node("pair", (second, lower)), upper, body))
 
 
 def _as_printed(node: Node) -> Node | None:
@@ -226,9 +242,10 @@ def unstated_limits(node: Node, index: Symbol | None, scope: DocumentScope) -> t
     free = free or free_index_letters(node.children[2])  # within a formula for the i-th term, a sum may use i again
     if index is None and len(free) == 1:
         return Symbol(free[0]), S.One, scope.size_near(node.children[2], Symbol(free[0]))
-    subscripts = _subscripts_in(node.children[2])
-    if index is not None and index.name in subscripts and (primed := name_of(node.children[0])) and primed.accents:
-        plain = rewritten(node.children[2], lambda part: letter(primed.letter) if part == primed.node else None)
+    subscripts, lower = _subscripts_in(node.children[2]), node.children[0]
+    bound = lower.children[0] if lower.kind == "pair" else lower
+    if index is not None and index.name in subscripts and (primed := name_of(bound)) and primed.accents:
+        plain = rewritten(node.children[2], lambda part: letter(primed.letter) if name_of(part) == primed else None)
         return index, S.One, scope.size_near(plain, Symbol(primed.letter))
     if index is not None and index.name not in (*letters.INDICES, *subscripts) and node.children[1].kind == "empty":
         raise mistake(node, f"the range of {index} cannot be told")

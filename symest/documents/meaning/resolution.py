@@ -30,6 +30,7 @@ from symest.documents.context.statements import (
 )
 from symest.documents.context.usage import Usage, usage_of
 from symest.documents.meaning.arrays import shapes_in, shows_matrices
+from symest.documents.meaning.complex_numbers import imaginary_unit
 from symest.documents.meaning.data_moments import are_of_data
 from symest.documents.meaning.functions import FunctionNames, of_family
 from symest.documents.meaning.roles import Roles, error_of
@@ -166,6 +167,7 @@ class _Resolution:
             chance=self.chance,
             roles=self._roles() if self.chance else {},
             numbers=frozenset(text for text in ("e", "pi") if self._is_number(text)),
+            imaginary_unit=self._imaginary_unit,
             sizes={stem: self._size(stem) for stem in sorted(self._sequences)},
             usual_size=self._size(""),
             functions=functions,
@@ -403,11 +405,16 @@ class _Resolution:
         roles = Roles(self.trees, known, self.usage, self.background.here, self.reading.guesses)
         found = {}
         for name in self.names.values():
-            role = Role(False) if self._is_number(name.spelling) else roles.of(name)
+            is_number = self._is_number(name.spelling) or name.spelling == self._imaginary_unit
+            role = Role(False) if is_number else roles.of(name)
             for key in {key_of(name), name.stem if name.stem in self._sequences else name.spelling}:
                 if key not in found or role.random:
                     found[key] = role
         return found
+
+    @cached_property
+    def _imaginary_unit(self) -> str | None:
+        return imaginary_unit(self.formulas) if self.names.keys() & letters.IMAGINARY_UNITS else None
 
     def _is_number(self, text: str) -> bool:
         """Whether this is the number e or pi. An author's e may be an error, and pi a probability."""

@@ -16,6 +16,7 @@ from symest.documents.context import letters
 from symest.documents.context.statements import Declared, Meaning, Premise, StatedLaw, Statement
 from symest.documents.meaning import (
     calls,
+    complex_numbers,
     derivatives,
     dimensions,
     draws,
@@ -211,6 +212,8 @@ class DocumentScope(Scope):
             self.bound_names = frozenset(build.bound)
             known = stated_laws.value_of(node, self, build)
             return ranges.over_unknown_range(node, self, build) if known is None else known
+        if node.is_group("abs") and self.symbols.imaginary_unit:
+            return complex_numbers.modulus(build.scalar(node.children[0]))
         if node.is_group("abs") and (count := ranges.size_of_set(node, self, build)) is not None:
             return count
         if kind == "call" and moment_call(node) and node not in self.moments and self.symbols.functions(node):
@@ -448,6 +451,9 @@ class DocumentScope(Scope):
     def _plain(self, name: Name, build: Builder) -> Basic | None:
         if name.spelling in ("oo", *self.symbols.numbers):
             return CONSTANTS[name.spelling]  # even beside a sequence of the same letter
+        if name.spelling == self.symbols.imaginary_unit:
+            self.trace.opaque.setdefault(name.node, "complex numbers are read only in plain algebra")
+            return complex_numbers.UNIT
         if name.letter in ("Likelihood", "LogLikelihood"):
             return None
         if name.stem == "I" and self._is_identity_or_indicator(name):

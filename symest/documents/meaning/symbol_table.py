@@ -70,6 +70,7 @@ class SymbolTable:
     chance: bool
     roles: Mapping[str, Role]
     numbers: frozenset[str]
+    imaginary_unit: str | None
     sizes: Mapping[str, Node]
     usual_size: Node
     functions: FunctionNames

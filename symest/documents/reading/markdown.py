@@ -23,6 +23,7 @@ _SPAN = re.compile(
     |(?P<display>(?<!\S)\\\\\[(?P<g>\s[^$]+?)\\\\\]|\{\$\$\}(?P<h>.*?)\{/\$\$\}
         |\{%\s*(?P<tag>math|katex|latex)\b[^%]*%\}(?P<i>[^$]*?)\{%\s*end(?P=tag)\s*%\}
         |\{\{<\s*(?P<short>math|katex)\b[^>]*>\}\}(?P<j>[^$]*?)\{\{<\s*/(?P=short)\s*>\}\})
+    |(?P<reference>\\@ref\((?P<k>eq:[\w-]+)\)|(?<![\w@])@(?P<l>eq-[\w-]*\w)|\{eq\}`(?P<m>[\w:-]+)`)
     |(?P<code><(?P<element>pre|code|style)\b.*?</(?P=element)>
         |\{%-?\s*(?P<block>highlight|comment)\b.*?\{%-?\s*end(?P=block).*?%\}
         |(?<!`)(?P<ticks>`+)(?![`])(?:[^\n]|\n(?!\s*\n))+?(?<!`)(?P=ticks)(?!`)|(?<![~\w])~~(?=[^\s~])[^\n]*?[^\s~]~~(?!~)
@@ -54,6 +55,8 @@ _ITEM = re.compile(
     r"|(?<=\n\n)(?=[^\s\ue000])"
 )
 _PER_CENT = re.compile(r"(?<=\d)(?<![_^]\d)%(?=[ \t]*(?:\Z|[-+=)}]|\\(?:times|cdot|right)\b))")
+_LABEL_AFTER = re.compile(r"[ \t]*\{#(eq-[\w-]+)")
+_LABEL_WITHIN = re.compile(r"\(\\?#(eq:[^){}]*)\)|(?m:^\s*:label:[ \t]*([^{}\n]*))")
 _MARKUP = re.compile(r"\{[#.][^}\n]*\}|</?[A-Za-z][^<>\ue000\n]*>|&\w+;|[*_\[\]%]")
 
 
@@ -105,6 +108,9 @@ class Markdown:
 
     _display = _inline
 
+    def _reference(self, text: Located, match: re.Match[str]) -> tuple[str, int]:
+        return rf"\ref{{{match['k'] or match['l'] or match['m']}}}", match.end()
+
     def _code(self, text: Located, match: re.Match[str]) -> tuple[Located | str, int]:
         """Hugo's blogdown wants backticks round a formula's own dollar signs."""
         if formula := re.fullmatch(r"`(\$\$?)([^$]*\\[^$]*)\1`", match[0]):
@@ -147,9 +153,10 @@ class Markdown:
             whole = self._cleaned(text[match.start() : stop])
             is_display = re.match(r"split|\w*matrix|array|cases", name)
             return self._formula(whole, True) if is_display else whole, stop
-        return self._formula(
-            text[match.end() : end], not self._is_kramdown_inline(text.text, match.start(), stop)
-        ), stop
+        formula, label = text[match.end() : end], _LABEL_AFTER.match(text.text, stop)
+        if label and formula:
+            formula = joined([formula, formula.inserted(rf"\label{{{label[1]}}}", len(formula))])
+        return self._formula(formula, not self._is_kramdown_inline(text.text, match.start(), stop)), stop
 
     def _is_kramdown_inline(self, text: str, start: int, stop: int) -> bool:
         """Jekyll's sites write every formula between double dollar signs, and display those that stand alone."""
@@ -173,13 +180,14 @@ class Markdown:
         return joined([formula.inserted(opening, 0), self._cleaned(formula), formula.inserted(closing, len(formula))])
 
     def _cleaned(self, formula: Located) -> Located:
-        """`formula` without comments, labels and what Markdown made its author escape."""
+        """`formula` with its label as in LaTeX, and without comments and what Markdown made its author escape."""
         notes = re.compile(r"(?<!\\)%[ \t]*symest:(.*)|<!--\s*symest:(.*?)-->")
         text = formula.sub(notes, lambda note: self.annotation(formula.group(note, note.lastindex or 0)))
         text = text.sub(re.compile(r"`\{?(?:r|python)\}? ([^`]*)`|\{\{ ([\w.| ]+) \}\}"), computed_value)
         text = text.sub(_PER_CENT, r"\%").sub(re.compile(r"<br\s*/?>"), " ")
         text = _with_single_backslashes(text)
-        text = text.sub(re.compile(r"(?<!\\)%.*|<!--.*?-->|\(\\?#eq:[^)]*\)|(?m:^\s*:(?:label|nowrap):.*)"), " ")
+        text = text.sub(_LABEL_WITHIN, lambda label: rf"\label{{{label[1] or label[2]}}}")
+        text = text.sub(re.compile(r"(?<!\\)%.*|<!--.*?-->|(?m:^\s*:nowrap:.*)"), " ")
         text = text.sub(re.compile(r"&(?:lt|gt|amp|nbsp|#\d+);"), lambda entity: html.unescape(entity[0]).strip(HELD))
         return text.sub(re.compile(r"(?<!\\)\\([_*^])"), lambda match: text.group(match, 1))
 

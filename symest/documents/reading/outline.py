@@ -53,7 +53,8 @@ _LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
 _AS_GROUND = re.compile(
     r"(?i)\b(?:by|(?<!differs )(?<!differ )(?<!different )(?<!apart )from"
     r"|us(?:e|ing)|substitut\w+|plug\w*(?: in)?|insert\w*|apply\w*|combin\w+|view of)"
-    r"(?: +(?:the|equations?|eqs?\.?|eqn\.?|formula|identity|assumption|result|in|and|with|\(ref\)))*[ (]*$"
+    r"(?: +(?:the|equations?|eqs?\.?|eqn\.?|(?:[\w-]+ )?formula|identity|definition|assumption|result|in|and|with"
+    r"|\(ref\)))*[ (]*$"
 )
 _SETS_A_TASK = re.compile(r"(?i)\b(find|prove|refute|show|test|compute|derive|solve|decide|check|why|whether)\b|\?")
 # The sign in a heading such as P(X = x) makes no equation.

@@ -131,6 +131,8 @@ def _statement(at: ChainContext, step: WrittenStep, chain: ChainChecker, positio
     result = chain.results[position]
     if step.relation == "propto" and result.verdict == "undecided" and (kernel := naming.kernel(at, step, result)):
         return kernel
+    if position == 0 and result.verdict == "undecided" and (value := naming.value_at_point(at, step, result)):
+        return value
     formula = declarations.definition(step.left, step.right) if step.relation == "=" else None
     if formula and (old := at.knowledge.get(type(formula), formula.key)):
         return _restatement(at, formula, old, chain, position)

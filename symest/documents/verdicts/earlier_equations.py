@@ -21,7 +21,8 @@ from symest.documents.context.statements import (
 )
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.resolution import Background
-from symest.documents.trees import called, is_index, is_term, is_zero, moment_call, names_in, relation
+from symest.documents.trees import called, has_moment, is_index, is_term, is_zero, moment_call, names_in, relation
+from symest.documents.verdicts.given_densities import with_expectations_integrated
 from symest.documents.verdicts.given_values import at_any_value
 from symest.documents.verdicts.inner_products import without_name_of_space
 from symest.documents.verdicts.kronecker import without_kronecker_products
@@ -30,6 +31,7 @@ from symest.documents.verdicts.potential_outcomes import with_outcomes_by_arm
 from symest.documents.verdicts.recursions import coefficients, innovations, unrolled
 from symest.documents.verdicts.slices import with_slices_split
 from symest.documents.verdicts.unshown_terms import with_unshown_terms_named
+from symest.documents.verdicts.vector_functions import with_functions_put_in
 from symest.frozen import frozen
 from symest.notation import Node, name_of
 from symest.notation.syntax.tree import spanning
@@ -56,8 +58,11 @@ def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:
     of; and then with the unproved ones as facts.
     """
     rewritings = at_any_value, with_slices_split, with_unshown_terms_named, without_name_of_space
-    others = [*(rewriting(step) for rewriting in rewritings), with_outcomes_by_arm(step, background.knowledge)]
+    others = [rewriting(step) for rewriting in rewritings]
+    others += [rewriting(step, background.knowledge) for rewriting in (with_outcomes_by_arm, with_functions_put_in)]
     yield from (Revision(other, background, ()) for other in others if other)
+    if integrated := with_expectations_integrated(step, background):
+        yield Revision(integrated, background, (), reason="by the definition of expectation")
     if plain := without_kronecker_products(step, background.knowledge):
         yield Revision(plain, background, (), reason="by the rules of Kronecker products")
     earliest, recursions = unrolled(step, background.knowledge)
@@ -81,9 +86,15 @@ def revisions(step: WrittenStep, background: Background) -> Iterator[Revision]:
 
 
 def _is_replaced(equation: EarlierEquation, background: Background) -> bool:
-    """A name keeps to its definition. A term that a recursion gives has none, and is replaced as a formula is."""
+    """A name keeps to its definition, unless that is a moment that the equation works out.
+
+    A term that a recursion gives has no definition, and is replaced as a formula is.
+    """
     name = name_of(equation.left)
-    return name is None or (equation.derived and is_term(name) and not background.knowledge.meaning(name))
+    if name is None or not equation.derived:
+        return name is None
+    meaning = background.knowledge.meaning(name)
+    return is_term(name) if meaning is None else has_moment(meaning.body) and not has_moment(equation.right)
 
 
 def _in_force(background: Background) -> list[EarlierEquation]:

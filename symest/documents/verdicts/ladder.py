@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import TypeGuard
 
+from symest.documents.context import letters
 from symest.documents.context.knowledge import Knowledge
 from symest.documents.context.statements import (
     Distance,
@@ -95,8 +96,8 @@ class Ladder:
         Most steps use one definition, and the others only make the formulas long.
         """
         left, right = ({key_of(name) for name in names_in(side)} for side in step.sides)
-        meanings = [*self._earlier_definitions, *self.background.knowledge.every(Meaning)]
-        defined = {each.subject: each for each in meanings if isinstance(each, Meaning)}
+        formulas = [*self._earlier_definitions, *self.background.knowledge]
+        defined = {each.subject: each for each in formulas if isinstance(each, Formula)}
         changed = (left ^ right) & defined.keys()
         reached = (left | right).union(*(defined[key].mentions for key in changed))
         return frozenset(changed) if (reached - changed) & defined.keys() else frozenset()
@@ -203,13 +204,17 @@ class Ladder:
         formulas = [*knowledge.every(Meaning), *knowledge.every(FunctionMeaning)]
         near = [each for each in formulas if each.source.distance(here) <= Distance.PASSAGE and each.head not in held]
         essential: list[Statement] = [*_moving_definitions(near, _variables(nodes))]
+        essential += _moving_definitions(knowledge.every(Meaning), _replaced_parameters(nodes, knowledge))
         essential += _moving_laws(knowledge, _variables(nodes)) if has_quantity(self.trees) else []
         essential += [each for each in formulas if each.name.stem in written and _is_matrix(each)]
         return [*essential, *(each for each in knowledge.every(Property) if each.word in OF_MATRICES)]
 
-    def _may_stay_unexpanded(self, statement: Statement) -> TypeGuard[Meaning]:
-        """Whether it is a definition that can be left out. A mean would get its usual meaning instead."""
-        return isinstance(statement, Meaning) and not is_mean(statement.name) and statement not in self._essential
+    def _may_stay_unexpanded(self, statement: Statement) -> TypeGuard[Formula]:
+        """Whether it is a definition that can be left out. A mean or a density would get its usual meaning instead."""
+        if not isinstance(statement, Formula) or statement in self._essential:
+            return False
+        name = statement.name
+        return not (is_mean(name) if isinstance(statement, Meaning) else name.letter in letters.CUSTOMARY_FUNCTIONS)
 
     def _is_far_shape(self, statement: Statement) -> bool:
         if statement.source.distance(self.background.here) is not Distance.DOCUMENT:
@@ -261,6 +266,16 @@ def _may_last(premise: Premise) -> bool:
 def _variables(nodes: Sequence[Node]) -> set[str]:
     """What the formulas differentiate by, integrate over or sum over."""
     return {name.spelling for node in nodes for place in variables_of(node) for name in names_in(place)}
+
+
+def _replaced_parameters(nodes: Sequence[Node], knowledge: Knowledge) -> set[str]:
+    """The parameters of the text's functions for which some call has another value."""
+    replaced: list[Node] = []
+    for call in filter(None, map(called, nodes)):
+        for function in knowledge.functions(call.name):
+            pairs = zip(function.parameters, (*call.arguments, *call.given), strict=False)
+            replaced += [parameter for parameter, argument in pairs if parameter != argument]
+    return {name.spelling for parameter in replaced for name in names_in(parameter)}
 
 
 def _moving_definitions(formulas: Sequence[Formula], moving: set[str]) -> list[Formula]:

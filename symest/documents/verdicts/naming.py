@@ -7,6 +7,7 @@ from symest.documents.context import declarations, letters
 from symest.documents.context.statements import (
     Declared,
     Distance,
+    EarlierEquation,
     Formula,
     FunctionMeaning,
     Meaning,
@@ -44,6 +45,7 @@ from symest.notation.syntax.tree import items_of, joined
 
 # With these words, a likelihood may differ from the usual one on purpose.
 _RESCALED = r"average|negative|loss|\bper\b|constant|proportional|single|one observation|kernel"
+_WITH_DENSITY = r"\b(?:with|having) (?:an? |the )?(?:density|p\.?[dm]\.?f\.?)(?: function)?"
 _OF_A_LAW = letters.DENSITIES | letters.LIKELIHOODS | letters.LOG_LIKELIHOODS
 
 
@@ -90,6 +92,7 @@ def definition(at: ChainContext, step: WrittenStep, position: int) -> StepResult
         return result
     marked = sign.relation != "=" or re.search("def|Delta|triangle", sign.remark) is not None
     announced = marked or (at.role.defines and at.role.governed) or at.role.mood == "if"
+    announced = announced or (isinstance(formula, FunctionMeaning) and _is_given_as_density(at))
     if _has_meaning(at, formula) and not announced:
         return None
     circular, in_use = _reaches(at, step.right, name), _is_parameter_in_use(at, formula)
@@ -100,6 +103,26 @@ def definition(at: ChainContext, step: WrittenStep, position: int) -> StepResult
     if in_use and not (at.role.supposes or marked or has_moment(step.right)):
         return None
     return _accept(at, step, formula)
+
+
+def _is_given_as_density(at: ChainContext) -> bool:
+    """Whether the words before the chain bring in a variable "with density" or "with pmf" this."""
+    return at.says(rf"{_WITH_DENSITY} §{at.fellows.index(at.chain)}\b")
+
+
+def value_at_point(at: ChainContext, step: WrittenStep, result: StepResult) -> StepResult | None:
+    """The result on the γ(1) = ... that opens a derivation, where the text has said nothing else of that function."""
+    call = called(step.left)
+    if call is None or moment_call(step.left) or call.primes or step.relation != "=" or at.lone or at.concludes:
+        return None
+    interpretation = at.checker().ladder.widest(step)
+    if interpretation is None or call.name in names_in(step.right) or names_in(step.left.children[1]):
+        return None
+    said = (each for each in (*at.knowledge, *at.scopes.earlier) if not isinstance(each, EarlierEquation))
+    is_known = any(call.name.spelling in each.mentions for each in said) or at.knowledge.get(EarlierEquation, step.left)
+    if is_known or call.name.spelling not in interpretation.side(step.left).trace.unknown:
+        return None
+    return StepResult("assumed", f"it gives a value of {call.name.spelling}, which has no formula", result.claim)
 
 
 def _relates_values(formula: Formula) -> bool:
