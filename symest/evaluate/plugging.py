@@ -17,6 +17,7 @@ from sympy import (
     S,
     Sum,
     Tuple,
+    atan,
     binomial,
     erf,
     erfc,
@@ -168,7 +169,7 @@ def _plugged(expr: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
     if expr.is_Mul and isinstance(root := as_one_root(expr), Raised):
         return Raised(_plugged(root.args[0], put, in_sums), root.args[1])
     expr = regrouped(expr) if expr.is_Mul else expr
-    if isinstance(expr, exp | log) and not isinstance(inner := _plugged(expr.args[0], put, in_sums), Mul):
+    if isinstance(expr, exp | log | atan) and not isinstance(inner := _plugged(expr.args[0], put, in_sums), Mul):
         return expr.func(inner, evaluate=False)
     if isinstance(expr, factorial | gamma | binomial) and all(put(arg).is_Integer for arg in expr.args):
         return expr.func(*map(put, expr.args), evaluate=False)
@@ -209,6 +210,16 @@ def _few_terms(total: Sum, put: Callable[[Basic], Basic], most: int = MAX_TERMS)
     return [substitute(body, {index: Integer(k)}) for k in range(low, high + 1)]
 
 
+def _above_and_below(expr: Expr) -> tuple[Expr, Expr]:
+    """The numerator and the denominator, with a whole number kept outside a bracket: 2(n + 1)."""
+    number, rest = expr.as_coeff_Mul(rational=True)
+    top, bottom = (
+        Mul(whole, part, evaluate=False) if part.is_Add and whole > 1 else whole * part
+        for whole, part in zip((number.p, number.q), fraction(rest, exact=expr.has(exp)), strict=True)
+    )
+    return top, bottom
+
+
 def _plugged_product(expr: Expr, value: Expr, put: Callable[[Basic], Basic], in_sums: bool) -> Expr:
     mean = next((arg / arg.args[1][2] for arg in expr.args if _is_mean_in(arg, expr)), None)
     if mean is not None and not in_sums:
@@ -217,7 +228,7 @@ def _plugged_product(expr: Expr, value: Expr, put: Callable[[Basic], Basic], in_
         top, bottom = (_plugged(part, put, False) for part in fraction(expr / mean))
         top = put(mean) if top == 1 else Factors(top, put(mean))
         return top if bottom == 1 else Over(top, bottom)
-    top, bottom = fraction(expr, exact=expr.has(exp))
+    top, bottom = _above_and_below(expr)
     if bottom != 1:
         return Over(*(_plugged(part, put, in_sums) for part in (top, bottom)))
     if expr.is_Mul:

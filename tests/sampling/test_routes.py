@@ -160,6 +160,7 @@ CASES = [
         ["p)/n + q(1 − q)/m"],
         [],
     ),
+    (SAMPLE + "Uniform(0, a); find E(max(X))/(2n) at n = 7, a = 5", ["5/(2(7 + 1))"], ["2·7 + 2"]),
 ]
 
 

@@ -76,7 +76,15 @@ def with_the_angle_apart(product: Expr) -> Expr:
     brackets = [factor for factor in product.args if factor.is_Add and factor.has(atan, asin) and factor.has(pi)]
     if len(brackets) != 1 or 1 / pi not in product.args or not (rest := product / brackets[0]).is_number:
         return product
-    return Add(*(rest * term for term in brackets[0].args))
+    return Add(*(with_a_rising_angle(rest * term) for term in brackets[0].args))
+
+
+def with_a_rising_angle(term: Expr) -> Expr:
+    """arctan(t − m) for −arctan(m − t)."""
+    for angle in (f for f in Mul.make_args(term) if isinstance(f, atan) and f.args[0].is_Add):
+        if term.could_extract_minus_sign() and any(part.could_extract_minus_sign() for part in angle.args[0].args):
+            return Mul(-term / angle, atan(-angle.args[0], evaluate=False))
+    return term
 
 
 def with_one_exponential(bound: Relational) -> Basic:

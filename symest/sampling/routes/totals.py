@@ -309,11 +309,14 @@ def of_squared_contrasts(goal: Goal) -> Working | None:
     quantity = goal.question.quantity
     if not _is_a_plain(goal, Expectation, Variance, Covariance) or quantity.has(Sum):
         return None
-    bases = [side.base for side in quantity.args if side.is_Pow and side.exp == 2 and _is_a_contrast(side.base)]
+    factors, squares = zip(*map(scaled, quantity.args), strict=True)
+    bases = [side.base for side in squares if side.is_Pow and side.exp == 2 and _is_a_contrast(side.base)]
     if len(bases) != len(quantity.args):
         return None
     if isinstance(quantity, Expectation):
-        return goal.assembled(Terms(Variance(*bases), Raised(Expectation(*bases), 2)), SQUARE)
+        return goal.assembled(times(factors[0], Terms(Variance(*bases), Raised(Expectation(*bases), 2))), SQUARE)
+    if {*factors} != {1}:
+        return None
     if not all(isinstance(variable.law, f.Normal) for variable in variables_in(quantity)):
         return None
     if any(goal.question.ask(Expectation(base)).value != 0 for base in bases):

@@ -45,6 +45,7 @@ from symest.algebra.present.products import (
     is_power_of_a_number,
     regrouped,
     with_a_plain_exponent,
+    with_a_rising_angle,
     with_factorials,
     with_logarithms_joined,
     with_one_exponential,
@@ -139,18 +140,10 @@ def _as_a_worked_product(product: Expr) -> Expr:
     if (joined := _with_both_chances(product) or _with_one_power_of_pi(product)) is not None:
         return joined
     if product.has(pi) and (apart := with_the_angle_apart(product)) != product:
-        return Add(*map(_with_a_rising_angle, apart.args))
+        return apart
     if has_nodes(product, atan):
-        product = _with_a_rising_angle(product)
+        product = with_a_rising_angle(product)
     return as_grouped_by_hand(_with_chi_squared_tails(_with_the_sign_inside(product)))
-
-
-def _with_a_rising_angle(term: Expr) -> Expr:
-    """arctan(t − m) for −arctan(m − t)."""
-    for angle in (f for f in Mul.make_args(term) if isinstance(f, atan) and f.args[0].is_Add):
-        if term.could_extract_minus_sign() and any(part.could_extract_minus_sign() for part in angle.args[0].args):
-            return Mul(-term / angle, atan(-angle.args[0], evaluate=False))
-    return term
 
 
 def _with_a_squared_mean(side: Expr) -> Expr:
