@@ -157,7 +157,7 @@ def perform(
 
 def _here(work: Work, task: Any) -> Outcome:
     attempt = Attempt(lambda *message: None)
-    return Outcome(work(task, attempt), kept=attempt.parts)
+    return Outcome(with_room_for_frames(partial(work, task, attempt)), kept=attempt.parts)
 
 
 def available_processors() -> int:
@@ -293,16 +293,32 @@ def _serve(work: Work, dumps: Callable[[Any], bytes], pipe: Connection, max_digi
     sys.set_int_max_str_digits(max_digits)
     threading.Thread(target=_follow_parent, daemon=True).start()
     progress.listener.set(_throttled(send))
-    try:
+
+    def serve_each_task() -> None:
         while True:
             task, lost, kept = pipe.recv()
             send("begin", None, inf)
             send("result", work(task, Attempt(send, lost, kept)))
+
+    try:
+        with_room_for_frames(serve_each_task)
     finally:
         # Only an exception ends the loop. The parent reports it, in place of a traceback.
         with suppress(OSError):
             send("crash", describe_fault(sys.exception()))
         os._exit(1)
+
+
+def with_room_for_frames(function: Callable[[], T]) -> T:
+    """`function()`, with the frames of all its calls in one block of memory.
+
+    CPython keeps frames in blocks of 16 kB, and maps and unmaps one at each call that crosses the end of the last. A
+    frame that asks for half a megabyte, as this one does, gets a whole one, and those below it have the rest.
+    """
+    return function()
+
+
+with_room_for_frames.__code__ = with_room_for_frames.__code__.replace(co_stacksize=1 << 16)
 
 
 def _hold_signals(hold: bool) -> None:

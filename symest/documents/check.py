@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,7 +39,7 @@ class _Task:
 
 def check_file(path: Path | str, given: str = "", preamble: Preambles = None, *, text: str | None = None) -> Report:
     """The report on each step of one document. `text`, if given, stands for the content of the file."""
-    return _check(_Task(Path(path), given, _paths(preamble), text), None)
+    return workers.with_room_for_frames(partial(_check, _Task(Path(path), given, _paths(preamble), text), None))
 
 
 def check_files(

@@ -56,7 +56,8 @@ def solve(problem: str | Path, timeout: float | None = None, check: bool = True)
         (solution,) = solve_all([source], timeout, check=check)
         return solution
     try:
-        return _asking(solve_text(source.read(), source.file, source.folder, check))
+        solved = partial(solve_text, source.read(), source.file, source.folder, check)
+        return _asking(workers.with_room_for_frames(solved))
     except InputError as error:
         return Solution(source.file, error=error)
 
