@@ -44,7 +44,7 @@ class Atoms:
     def atom(self, expr: Expr) -> "Form":
         if (position := self.positions.get(expr)) is None:
             if len(self.atoms) == self.context.nvars():
-                self.context = _context(2 * len(self.atoms))
+                self.context, self._generators = _context(2 * len(self.atoms)), {}
             self.positions[expr] = position = len(self.atoms)
             self.atoms.append(expr)
         return self.generator(position)
@@ -165,10 +165,10 @@ class Form:
     @property
     def top(self) -> fmpq_mpoly:
         if self._context is not self.ring.context:
-            self._context = self.ring.context
-            spend(len(self.ring.atoms) ** 2 // 2000)  # FLINT moves a polynomial by a matrix over all the atoms
-            self._top = self._top.project_to_context(self._context)
-            self._bottom = self._bottom and self._bottom.project_to_context(self._context)
+            context = self.ring.context
+            # All at once, since the effort may run out on the way.
+            widened = context, _widened(self._top, context), self._bottom and _widened(self._bottom, context)
+            self._context, self._top, self._bottom = widened
         return self._top
 
     @property
@@ -380,6 +380,16 @@ class Form:
             )
 
         return replaced(self.numerator) / replaced(self.denominator)
+
+
+def _widened(polynomial: fmpq_mpoly, context: fmpq_mpoly_ctx) -> fmpq_mpoly:
+    """The polynomial in a ring with more atoms. FLINT's way takes the square of their number, even for one term."""
+    size = context.nvars()
+    spend(len(polynomial) * size // 500)
+    if len(polynomial) > size // 8:
+        return polynomial.project_to_context(context)
+    zeros = (0,) * (size - polynomial.context().nvars())
+    return context.from_dict({powers + zeros: coefficient for powers, coefficient in polynomial.terms()})
 
 
 def _composed(polynomial: fmpq_mpoly, images: Mapping[int, Form]) -> fmpq_mpoly:
