@@ -27,7 +27,7 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import free_names, nodes_of, outermost, substitute
+from symest.algebra.expr.binders import free_names, has_nodes, nodes_of, outermost, substitute
 from symest.algebra.expr.conditions import EVERY, Finite, Indicator, Predicate, Whole
 from symest.algebra.expr.reductions import Reduction
 from symest.algebra.present.tidy import length
@@ -209,7 +209,8 @@ def _within_samples(expr: Basic, ranges: tuple[Tuple, ...]) -> Iterator[Boolean]
     elif isinstance(expr, Sum | Product):
         body, limits = outermost(expr)
         yield from (Whole(end) for end in limits[1:] if _may_be_a_fraction(end, ranges))
-        if not body.has(Indicator, Piecewise) and not (limits[2] - limits[1]).is_negative:
+        extra = limits[2] - limits[1]
+        if not has_nodes(body, Indicator, Piecewise) and not (extra.p < 0 if extra.is_Integer else extra.is_negative):
             yield from _within_samples(body, (*ranges, limits))
     elif not isinstance(expr, Reduction | Indexed) and variables_in(expr):
         for arg in expr.args:

@@ -17,8 +17,10 @@ from sympy import (
     Expr,
     FiniteSet,
     Ge,
+    Gt,
     Indexed,
     Le,
+    Lt,
     Max,
     Min,
     Not,
@@ -135,11 +137,19 @@ class Domain:
             return known
         if self._wider is not None and (known := self._wider._signs.get(expr)) in SETTLED:
             return known
+        if expr.is_Symbol and expr in self._stated_positive:
+            return s.POSITIVE
         if (part := self._about(_names_with_ranges(expr))) is not self:
             return part.signs(expr)
         if "_positivity" in vars(self) and len(self._positivity.ring.atoms) > MAX_ATOMS and not is_searching():
             del self._positivity
         return remembered(self._signs, expr, lambda: self._find_signs(expr))
+
+    @cached_property
+    def _stated_positive(self) -> set[Expr]:
+        """What a condition puts above 0 by itself, as n >= 1 does. No search through the others can add to that."""
+        bounds = (c for c in self.conditions if isinstance(c, Ge | Gt | Le | Lt) and c.lts.is_Rational)
+        return {c.gts for c in bounds if c.lts.p > 0 or (c.lts.p == 0 and isinstance(c, Gt | Lt))}
 
     def sign(self, expr: Expr) -> int | None:
         return {s.NEGATIVE: -1, s.ZERO: 0, s.POSITIVE: 1}.get(self.signs(expr))

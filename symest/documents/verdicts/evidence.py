@@ -375,10 +375,13 @@ class Evidence:
         point if it only simplifies, as D for D^2 does, or if the right side has lost a name or a term: hypotheses
         do those.
         """
-        if self.checker.rows or self.interpretation.error_in(edited):
+        if self.checker.rows:
             return True
-        if len(self.checker.trees) == 2 and self._says_nothing(edited):
-            return False
+        if self._is_to_the_point(kind, edited) and not (len(self.checker.trees) == 2 and self._says_nothing(edited)):
+            return True
+        return self.interpretation.error_in(edited) is not None
+
+    def _is_to_the_point(self, kind: EditKind, edited: WrittenStep) -> bool:
         free = [{index for side in step.sides for index in free_index_letters(side)} for step in (self.step, edited)]
         left, right = ({key_of(name) for name in names_in(side)} for side in edited.sides)
         sizes = [len([*step.left.walk()]) for step in (self.step, edited)]
@@ -389,8 +392,10 @@ class Evidence:
     def _says_nothing(self, step: WrittenStep) -> bool:
         """Whether the sides are one formula but for its order and its brackets."""
         left, right = map(_occurrences, step.sides)
+        if left != right or self.interpretation.error_in(step):
+            return False
         claim = self.interpretation.claim(step)
-        return left == right and claim.left == claim.right
+        return claim.left == claim.right
 
     def accepts(self, kind: EditKind, before: Node, after: Node) -> bool:
         """Whether an edit that makes the step true shows a slip.

@@ -7,6 +7,7 @@ import sympy
 from sympy import Add, Expr, Ge, Gt, Mul, Ne, Rational, S, log
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.expr.binders import has_nodes
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
 from symest.algebra.numeric.numbers import sign_of
@@ -19,6 +20,7 @@ MAX_EXPONENT = 10**7
 MAX_FACTORIAL = 100_000
 MAX_ORDER = 1_000
 
+_INFINITE = tuple(map(type, (sympy.oo, -sympy.oo, sympy.zoo)))
 Require = Callable[[Boolean], None]
 
 
@@ -35,9 +37,10 @@ def nonnegative(value: Expr, require: Require) -> None:
 
 
 def _signed(relation: type, value: Expr, require: Require, signs: tuple[int, ...], failure: str) -> None:
-    if is_matrix(value) or value.is_infinite:
+    # SymPy is slow to find that it cannot tell whether a formula in names is infinite.
+    if is_matrix(value) or (has_nodes(value, *_INFINITE) and value.is_infinite):
         return
-    if value.is_Rational or (not value.has(sympy.Sum, sympy.Product, sympy.Integral) and value.is_number):
+    if value.is_Rational or (not has_nodes(value, sympy.Sum, sympy.Product, sympy.Integral) and value.is_number):
         if sign_of(value) not in (*signs, None):
             raise InvalidQuestion(failure)
     elif relation is Ne and (value.is_Mul or (value.is_Pow and value.exp.is_positive)):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Basic, Expr, Indexed, Product, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.binders import BINDERS, bind, free_names, fresh_name, substitute
+from symest.algebra.expr.binders import BINDERS, bind, free_names, fresh_name, nodes_of, substitute
 from symest.algebra.expr.conditions import EVERY, Indicator
 from symest.algebra.expr.values import Listed
 from symest.algebra.matrices.nodes import is_matrix
@@ -128,7 +128,7 @@ def total(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: B
     if build.scope.writes_out(body):
         return _written_out(kind, body, index, low, high, build)
     term, conditions = _general_term(body, index.name, index, build)
-    hidden = set().union(*(label.hidden_names for label in term.atoms(Shaped)))
+    hidden = set().union(*(label.hidden_names for label in nodes_of(term, Shaped)))
     if index in hidden or (build.spread and build.spread.index == index):
         taken = {symbol.name for symbol in hidden | term.atoms(Symbol)}
         name, index = index.name, unused_index(taken | set(build.bound))
@@ -142,7 +142,7 @@ def total(kind: type, body: Node, index: Symbol, low: Expr, high: Expr, build: B
         return _written_out(kind, body, index, low, high, build)
     if not build.scope.loose:
         check_range(term, (index, low, high), build)
-    whole = low == 1 and all(size_of(draw) in (None, high) for draw in term.atoms(Indexed))
+    whole = low == 1 and all(size_of(draw) in (None, high) for draw in nodes_of(term, Indexed))
     build.defined_where += for_every(conditions, index, whole and (high.is_Symbol or high.is_Integer))
     return bind(kind, term, (index, low, high))
 
