@@ -248,7 +248,7 @@ def _normal_integral(body: Expr, x: Symbol, low: Expr, high: Expr, domain: Domai
     products = [c if k == 0 else Factors(c, m) for k, (c, m) in enumerate(zip(weights, moments, strict=True)) if c != 0]
     reason = "the density integrates to 1, and an odd power times it to 0"
     if weights[2:]:
-        reason = "under this density odd powers have mean 0, and by parts the even ones have means 1, 3, 15, …"
+        reason = "odd moments of this density are 0, and by parts that of order j is j − 1 times that of order j − 2"
     return [*lines, (_added(products), reason)]
 
 

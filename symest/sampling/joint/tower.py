@@ -59,7 +59,7 @@ def _steps(question: Question, parents: list[Variable], value: Expr) -> Iterator
         stated_law(statistics[0]) if isinstance(label_of(statistics[0]), Variable) and kind is not Covariance else None
     )
     reasons = (
-        (say("the mean of {}", own), "its variance")
+        (say("the mean of {}", own), say("the variance of {}", own))
         if own
         else _of_independent_terms(statistics, reason, listing(parents, " and "))
     )

@@ -205,7 +205,8 @@ class LinearSteps:
         if not all(v.has_independent_draws for v in variables_in(Tuple(single.draw, total.draw))):
             return None
         (index, low, high), place = total.limits, next(iter(draws_in(unfold(single.draw)))).indices[0]
-        if not self.question.domain.holds((low <= place) & (place <= high)):
+        is_of_all = place.is_Integer and all((low, high) == (1, v.size) for v in variables_in(single.draw))
+        if not (is_of_all or self.question.domain.holds((low <= place) & (place <= high))):
             return None
         weight, draw = (substitute(part, {index: place}) for part in (total.weight, total.draw))
         return weight * Covariance(single.draw, draw).canonical(), say("the {} are independent", total.draw)

@@ -75,7 +75,7 @@ def by_conditioning_on_one(goal: Goal) -> Working | None:
     if all(isinstance(law, f.Normal) for _, law in pair) or value.has(Enclosed):
         return None
     x = goal.letter("xyut")
-    for draw, law in pair:
+    for (draw, law), (other, _) in (pair, pair[::-1]):
         inner = Probability(substitute(event, {draw: x}))
         chance = Case(goal.domain).within(x, *law.support()).domain.refine(goal.question.ask(inner).value)
         if chance.has(Piecewise):
@@ -85,7 +85,7 @@ def by_conditioning_on_one(goal: Goal) -> Working | None:
         if goal.agrees(rest[-1][0], value):
             general, numbers = (bind(Integral, Factors(each, density), (x, *ends)) for each in (inner, chance))
             how = say("conditioning on {} = {}; the two are independent", draw, x)
-            lines = (general, how), (numbers, "from the distribution function of the other")
+            lines = (general, how), (numbers, say("from the distribution function of {}", other))
             chain = equations(written, *lines, *rest[:-1], (value, rest[-1][1]))
             return [*(replace(line, role="supposition") for line in chain[:2]), *chain[2:]]
     return None
