@@ -6,11 +6,11 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-from sympy import Add, And, Basic, Expr, Matrix, S, Symbol, Tuple
+from sympy import Add, Basic, Expr, Matrix, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names, fresh_name, mentions, substitute
-from symest.algebra.expr.conditions import EVERY
+from symest.algebra.expr.conditions import EVERY, clauses_of
 from symest.errors import NotCovered, Undecided
 from symest.evaluate.dispatcher import evaluate
 from symest.evaluate.methods import methods_for
@@ -134,7 +134,7 @@ def _in_their_supports(laws: dict[Any, Result], result: Result) -> Iterator[Bool
     if not isinstance(result.value, Basic) or not is_random(result.value):
         return
     for name, law in laws.items():
-        possible = And.make_args(law.value.contains(name.at(*(EVERY for _ in name.shape))))
+        possible = clauses_of(law.value.contains(name.at(*(EVERY for _ in name.shape))))
         yield from (c for c in possible if c is not S.true and free_names(c) <= {name, EVERY})
 
 

@@ -9,8 +9,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat
-from sympy import Add, And, Basic, Expr, Gt, Le, Mul, Pow, Rational, S
+from sympy import Add, Basic, Expr, Gt, Le, Mul, Pow, Rational, S
 
+from symest.algebra.expr.conditions import clauses_of
 from symest.algebra.expr.exact import to_fmpq
 from symest.algebra.expr.writing import write_out
 from symest.algebra.present.tidy import tidy
@@ -211,7 +212,7 @@ def of_quadratic_forms(question: Question) -> Result | None:
         return None
     if isinstance(quantity, Distribution):
         return _distribution(_scaled_law(subject, question.domain), question) if isinstance(subject, Expr) else None
-    parts = And.make_args(subject)
+    parts = clauses_of(subject)
     if not all(part.is_Relational and part.rel_op not in ("==", "!=") for part in parts):
         return None
     gaps = [part.gts - part.lts for part in parts]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, S
+from sympy import And, Basic, Dummy, Expr, S
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr import bases
@@ -105,3 +105,8 @@ class Indicator(bases.Expr):
     @property
     def condition(self) -> Boolean:
         return self.args[0]
+
+
+def clauses_of(condition: Basic) -> tuple[Boolean, ...]:
+    """The parts of a conjunction, in the same order on every run. `And.make_args` gives them as a set."""
+    return condition.args if isinstance(condition, And) else (condition,)

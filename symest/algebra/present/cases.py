@@ -5,7 +5,7 @@ from itertools import pairwise
 from sympy import And, Basic, Expr, Ge, Gt, Le, Lt, Piecewise, S, exp, log
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Whole, clauses_of
 from symest.algebra.signs.domain import Domain
 
 Rows = list[tuple[Expr, Boolean]]
@@ -19,7 +19,7 @@ def with_disjoint_conditions(rows: Rows) -> Rows:
     >>> with_disjoint_conditions([(n, (p > 0) & (p < 1)), (-n, (p > 0) & (p < 2))])
     [(n, (p > 0) & (p < 1)), (-n, (p >= 1) & (p < 2))]
     """
-    clauses = [[_solved(clause) for clause in And.make_args(condition)] for _, condition in rows]
+    clauses = [[_solved(clause) for clause in clauses_of(condition)] for _, condition in rows]
     if not all(isinstance(clause, Gt | Ge | Lt | Le | Whole) for own in clauses for clause in own):
         return rows
     found = []
@@ -54,7 +54,7 @@ def _from_left_to_right(rows: Rows) -> Rows:
     """The cases in order, if they are intervals of one name with numerical ends that do not overlap."""
     if any(condition.has(Whole) for _, condition in rows):
         return rows
-    bounds = [[clause.canonical for clause in And.make_args(condition)] for _, condition in rows]
+    bounds = [[clause.canonical for clause in clauses_of(condition)] for _, condition in rows]
     every = [clause for own in bounds for clause in own]
     if len({clause.lhs for clause in every}) != 1 or not all(clause.rhs.is_comparable for clause in every):
         return rows

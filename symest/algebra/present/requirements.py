@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from sympy import And, Expr, Ge, Gt, Lt, Ne, Or, Pow, S, Sum, exp
+from sympy import Expr, Ge, Gt, Lt, Ne, Or, Pow, S, Sum, exp
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import outermost
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Whole, clauses_of
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.forms import Undefined
 from symest.algebra.normal_form.ring import Ring
@@ -21,7 +21,7 @@ def strongest(conditions: Iterable[Boolean], domain: Domain) -> tuple[Boolean, .
     >>> strongest([Ne(n - 1, 0), n > 0], Domain([Whole(n), n >= 1]))
     (n >= 2,)
     """
-    parts = (part for condition in conditions for part in And.make_args(condition))
+    parts = (part for condition in conditions for part in clauses_of(condition))
     kept = list(dict.fromkeys(c for part in parts if not domain.holds(part) for c in _plainly(part, domain)))
     for place, condition in enumerate(kept):
         # Where r must be a whole number that is at least -1, r != -1 is r >= 0.

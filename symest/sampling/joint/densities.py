@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import field, replace
 from typing import NamedTuple
 
-from sympy import Abs, And, Basic, Eq, Expr, Mul, Not, Product, S, Sum, Symbol, Tuple, ceiling, floor
+from sympy import Abs, Basic, Eq, Expr, Mul, Not, Product, S, Sum, Symbol, Tuple, ceiling, floor
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, Fork, NoClosedForm
 from symest.algebra.calculus.multiple import Region, nested_limits
 from symest.algebra.calculus.regions import first_switch, switch_of
 from symest.algebra.expr.binders import bind, fresh_index, fresh_name, mentions, rewrite, substitute
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Whole, clauses_of
 from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.polynomials.coefficients import linear
 from symest.algebra.univariate.inverses import VALUE, branches
@@ -73,11 +73,11 @@ class Piece:
         if not isinstance(law, f.Family) or law.joint:
             raise NoClosedForm(f"{law} has no density")
         inside = law.contains(x) if law.discrete else Span(x, *law.support()).condition
-        if law.discrete and Whole(x) not in And.make_args(inside):
+        if law.discrete and Whole(x) not in clauses_of(inside):
             raise NoClosedForm("the values of a count are not whole numbers")
         names, conditions, counts = self.region
         region = Region((*names, x), conditions, counts | {x} if law.discrete else counts)
-        clauses = (clause for clause in And.make_args(inside) if clause != Whole(x))
+        clauses = (clause for clause in clauses_of(inside) if clause != Whole(x))
         return replace(self, density=self.density * law.density(x), region=region.meeting(*clauses))
 
     def meeting(self, *conditions: Basic) -> "Piece":

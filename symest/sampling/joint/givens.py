@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sympy import And, Basic, Eq, Expr, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.conditions import Indicator, clauses_of
 from symest.model.dependence import has_joint_law
 from symest.model.quantities import (
     PDF,
@@ -40,9 +40,9 @@ def given_in(quantity: Quantity) -> Given:
         return Given()
     if isinstance(condition, Tuple):
         return Given(tuple(filter(is_random, condition)))
-    equations = [clause for clause in And.make_args(condition) if _gives_a_value(clause)]
+    equations = [clause for clause in clauses_of(condition) if _gives_a_value(clause)]
     pairs = [sorted(equation.args, key=is_random, reverse=True) for equation in equations]
-    others = (clause for clause in And.make_args(condition) if clause not in equations)
+    others = (clause for clause in clauses_of(condition) if clause not in equations)
     return Given(tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs), And(*others))
 
 

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
-from sympy import Add, And, Dummy, Eq, Expr, Indexed, Piecewise, Pow, S, Sum, Symbol, Tuple, ceiling, floor, sign
+from sympy import Add, And, Basic, Dummy, Eq, Expr, Indexed, Piecewise, Pow, S, Sum, Symbol, Tuple, ceiling, floor, sign
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case, NoClosedForm, inequality
 from symest.algebra.calculus.regions import holds
 from symest.algebra.expr.binders import substitute
-from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.conditions import Indicator, clauses_of
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Maximum, Reduction
 from symest.algebra.polynomials.coefficients import linear
@@ -37,11 +37,12 @@ Given = dict[Expr, Expr]
 
 def possible_values(given: Given, setting: LawSetting) -> Tuple:
     """What the values need in order to be possible, and what follows from that but is hard to prove."""
-    x, case, needs, implied = Dummy("x"), setting.case, [], []
+    x, case, implied = Dummy("x"), setting.case, []
+    needs: list[Basic] = []
     for statistic, value in given.items():
         law = placed_law(*represented(statistic, setting.apart())).as_law(x, case)
         if not law.discrete:
-            needs += And.make_args(substitute(Span(x, *law.support()).condition, {x: value}))
+            needs += clauses_of(substitute(Span(x, *law.support()).condition, {x: value}))
             continue
         bases = (node.base for node in law.density(x).atoms(Pow) if node.exp.has(x) and not node.base.has(x))
         needs += [law.contains(value), *(inequality(b, case.domain) for b in bases if not case.domain.is_positive(b))]

@@ -13,7 +13,7 @@ from symest.algebra.calculus.branching import Case, NoClosedForm, NotReal, Unmet
 from symest.algebra.calculus.regions import holds, resolved
 from symest.algebra.calculus.splitting import Total, by_cases, cases_of, few_values
 from symest.algebra.expr.binders import free_names, has_nodes, readable_indices, substitute
-from symest.algebra.expr.conditions import EVERY, Indicator
+from symest.algebra.expr.conditions import EVERY, Indicator, clauses_of
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Median, Reduction
 from symest.algebra.expr.writing import write_out
@@ -74,7 +74,7 @@ def by_laws(question: Question) -> Result | None:
     if question.domain.holds(support) is False:
         raise InvalidQuestion("what is given cannot happen")
     total = _total(question, quantity, support & implied)
-    needed = [part for part in And.make_args(support) if not question.domain.holds(part)]
+    needed = [part for part in clauses_of(support) if not question.domain.holds(part)]
     are_counts = all(v.law is not None and v.law.discrete for v in variables_in(condition))
     if support is S.true and are_counts and not _can_happen(question, condition, given):
         # The values that these counts can take are not known, and a symmetry gives a formula at any value.
@@ -157,7 +157,7 @@ def with_heavy_tails(question: Question) -> Result | None:
 
 def _values_in(condition: Boolean | None) -> Given:
     """The values that a condition gives to statistics, if it says nothing else."""
-    clauses = () if condition is None else And.make_args(condition)
+    clauses = () if condition is None else clauses_of(condition)
     pairs = [sorted(clause.args, key=is_random, reverse=True) for clause in clauses if isinstance(clause, Eq)]
     given = {statistic: value for statistic, value in pairs if is_random(statistic) and not is_random(value)}
     return given if len(given) == len(clauses) else {}
@@ -175,7 +175,7 @@ def _given_statistics(question: Question, statistics: Tuple) -> Result:
         raise Undecided("the conditional expectation has its formula only for some values of what is given")
     # By sufficiency, a formula that is free of a parameter also holds on the edge of its range.
     names = free_names(total.value) - {name for v in variables_in(quantity) if v.size for name in free_names(v.size)}
-    needed = [part for part in And.make_args(support) if not values & free_names(part) and free_names(part) & names]
+    needed = [part for part in clauses_of(support) if not values & free_names(part) and free_names(part) & names]
     formula = substitute(total.value, {value: statistic for statistic, value in given.items()})
     for statistic, value in given.items():
         total.trails[0].insert(0, Told("Let {} be the value of {}.", (value, statistic), False))

@@ -6,6 +6,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import free_names, substitute
+from symest.algebra.expr.conditions import clauses_of
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.present.tidy import tidy
 from symest.algebra.univariate.equations import solutions
@@ -40,7 +41,7 @@ def least_absolute_error(question: Question) -> Result | None:
 def _level_point(risk: Piecewise, unknown: Symbol, case: Case) -> Expr:
     """A point inside one formula's range where the slope passes through 0."""
     for k, (formula, condition) in enumerate(risk.args):
-        ranges = And.make_args(And(condition, *(Not(earlier) for _, earlier in risk.args[:k])).to_nnf())
+        ranges = clauses_of(And(condition, *(Not(earlier) for _, earlier in risk.args[:k])).to_nnf())
         if formula.has(*INFINITIES) or not all(c is S.true or c.is_Relational for c in ranges):
             continue
         within = case.given(*(getattr(c, "strict", c) for c in ranges))

@@ -12,7 +12,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import free_names, mentions, substitute
-from symest.algebra.expr.conditions import EVERY
+from symest.algebra.expr.conditions import EVERY, clauses_of
 from symest.algebra.expr.extended import INFINITIES, extended
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.elimination import echelon
@@ -102,7 +102,7 @@ def _roots(gap: Expr, unknown: Symbol, case: Case) -> list[Expr]:
     for value, condition in gap.args:
         if value not in INFINITIES and case.normal(value) == 0:
             raise Undecided(f"the equation may hold for a whole range of {unknown}")
-        within = case.given(*(c for c in And.make_args(condition) if unknown in free_names(c)))
+        within = case.given(*(c for c in clauses_of(condition) if unknown in free_names(c)))
         for root in [] if value in INFINITIES else solutions(value, unknown, within):
             if all(case.holds(substitute(c, {unknown: root})) for c in (*map(Not, earlier), condition)):
                 roots.append(root)

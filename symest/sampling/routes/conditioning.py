@@ -26,7 +26,7 @@ from sympy import (
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import bind, outermost, substitute, sum_over
-from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.conditions import Indicator, Whole, clauses_of
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.present.products import with_factorials
 from symest.algebra.present.tidy import tidy
@@ -113,7 +113,7 @@ def _fixed_draws(statistic: Expr, sample: Variable) -> dict[Expr, Expr]:
         event = factor.condition if isinstance(factor, Indicator) else factor
         if not is_event(event) and isinstance(sample.law, f.Bernoulli):
             event = Eq(1 - factor, S.Zero, evaluate=False) if factor.is_Add else Eq(factor, S.One, evaluate=False)
-        for clause in And.make_args(event):
+        for clause in clauses_of(event):
             draw = clause.lhs if isinstance(clause, Eq) and not is_random(clause.rhs) else None
             if not isinstance(draw, Indexed) or label_of(draw) != sample or not draw.indices[0].is_Integer:
                 return {}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from sympy import Add, And, Basic, Eq, Expr, Integer, Mul, Rational, S, Sum, Symbol, binomial, factorial
 
 from symest.algebra.expr.binders import free_names, outermost, rewrite, substitute, sum_over
+from symest.algebra.expr.conditions import clauses_of
 from symest.algebra.expr.reductions import Distinct
 from symest.algebra.expr.writing import write_out
 from symest.algebra.present.tidy import length, tidy
@@ -166,7 +167,7 @@ def of_some_cells(goal: Goal) -> Working | None:
     quantity, variables = goal.question.quantity, list(variables_in(goal.question.quantity))
     if not isinstance(quantity, Probability) or quantity.given is not None or len(variables) != 1:
         return None
-    law, clauses = variables[0].law, sorted(And.make_args(quantity.statistic), key=str)
+    law, clauses = variables[0].law, sorted(clauses_of(quantity.statistic), key=str)
     if not isinstance(law, f.Multinomial) or not all(isinstance(c, Eq) and c.lhs.is_Indexed for c in clauses):
         return None
     cells = [(law.marginal(int(clause.lhs.indices[0])).args[1], clause.rhs) for clause in clauses]

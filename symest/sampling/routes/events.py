@@ -32,7 +32,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.term_ratios import by_term_ratios
 from symest.algebra.expr.binders import rewrite, substitute, sum_over
-from symest.algebra.expr.conditions import Indicator, Whole
+from symest.algebra.expr.conditions import Indicator, Whole, clauses_of
 from symest.algebra.expr.reductions import Maximum, Minimum
 from symest.algebra.expr.writing import write_out
 from symest.algebra.numeric import distributions as d
@@ -121,7 +121,7 @@ def without_an_idle_bound(goal: Goal) -> Working | None:
     tightest = interval.about(interval.statistic, interval.low, interval.high)
     if interval.low == interval.high and not any(interval.strict):
         tightest = Eq(interval.statistic, interval.low, evaluate=False)
-    if len(And.make_args(tightest)) >= len(event.args):
+    if len(clauses_of(tightest)) >= len(event.args):
         return None
     found = goal.question.ask(single := Probability(tightest))
     if not goal.agrees(found.value, goal.result.value):

@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case
 from symest.algebra.expr.binders import bind, free_names, substitute
-from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.conditions import Indicator, clauses_of
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
@@ -127,7 +127,7 @@ def _intervals(event: Boolean, span: Span) -> Intervals | None:
     if free_names(event) | free_names(span.low) | free_names(span.high) > {span.x}:
         return None
     found = [(span.low, span.high)]
-    for clause in (part for each in And.make_args(event) if each is not S.true for part in _unrounded(each)):
+    for clause in (part for each in clauses_of(event) if each is not S.true for part in _unrounded(each)):
         if not isinstance(clause, Gt | Ge | Lt | Le) or clause.has(floor, ceiling):
             return None
         own = [(low.value, high.value) for low, high in solve_inequality(clause, span)]

@@ -45,7 +45,7 @@ from symest.algebra.expr.binders import (
     rewrite,
     substitute,
 )
-from symest.algebra.expr.conditions import Indicator
+from symest.algebra.expr.conditions import Indicator, clauses_of
 from symest.algebra.expr.values import Label
 from symest.algebra.matrices.nodes import has_matrices
 from symest.algebra.normal_form.normal import Ring, Undefined
@@ -160,10 +160,10 @@ class Rules:
 
     def _given_event(self, statistic: Expr, event: Basic) -> Expr:
         """E(T | A). Given X = x, X is x; with an open law, it is E(T 1_A)/P(A)."""
-        equations = [part for part in And.make_args(event) if isinstance(part, Eq) and not is_random(part.rhs)]
+        equations = [part for part in clauses_of(event) if isinstance(part, Eq) and not is_random(part.rhs)]
         values = {part.lhs: part.rhs for part in equations if isinstance(label_of(part.lhs), Variable)}
         self._note("the definition of conditional probability")
-        if len(values) == len(And.make_args(event)):
+        if len(values) == len(clauses_of(event)):
             general = self._expectation(statistic, Tuple(*sorted(values, key=default_sort_key)))
             if not any(atom.given is not None for atom in general.atoms(Conditionable)):
                 return substitute(general, outside_quantities(general, values))
@@ -197,10 +197,10 @@ class Rules:
         """The statistic with D for the indicator of D = 1, and 1 - D for that of D = 0, where D is 0 or 1."""
         values = {}
         for indicator in statistic.atoms(Indicator):
-            for part in And.make_args(indicator.condition):
+            for part in clauses_of(indicator.condition):
                 level, draw = (part.lhs - part.rhs if isinstance(part, Eq) else S.Zero).as_coeff_Add()
                 if -level in (0, 1) and self._is_binary(draw):
-                    rest = Indicator(And(*(other for other in And.make_args(indicator.condition) if other != part)))
+                    rest = Indicator(And(*(other for other in clauses_of(indicator.condition) if other != part)))
                     values[indicator] = (draw if level else 1 - draw) * self._with_binary_draws(rest)
         return substitute(statistic, outside_quantities(statistic, values)) if values else statistic
 
