@@ -15,6 +15,7 @@ from sympy import (
     Mod,
     Not,
     Or,
+    Piecewise,
     S,
     Symbol,
     binomial,
@@ -35,6 +36,7 @@ from symest.algebra.expr.binders import free_names, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.polynomials.coefficients import linear
+from symest.algebra.present.tidy import joined_powers
 from symest.algebra.signs import sign_sets as bits
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.span import Span
@@ -150,6 +152,11 @@ def runs(condition: Boolean, k: Symbol, stretch: Stretch, case: Case) -> list[tu
     >>> runs(2 * n < 7, n, (S.One, S(9)), Case(Domain()))
     [((1, 3), True), ((4, 9), False)]
     """
+    found = _runs(condition, k, stretch, case)
+    return [(stretch, found[0][1])] if len({truth for _, truth in found}) == 1 else found
+
+
+def _runs(condition: Boolean, k: Symbol, stretch: Stretch, case: Case) -> list[tuple[Stretch, bool]]:
     if isinstance(condition, ITE):
         condition = condition.to_nnf(simplify=False)
     if not condition.has(k) or stretch[0] == stretch[1]:
@@ -171,6 +178,13 @@ def runs(condition: Boolean, k: Symbol, stretch: Stretch, case: Case) -> list[tu
 
 def _runs_of_a_relation(condition: Relational, k: Symbol, stretch: Stretch, case: Case) -> list[tuple[Stretch, bool]]:
     gap, wanted = condition.lhs - condition.rhs, bits.OF_RELATION[condition.rel_op]
+    if isinstance(node := first_switch(gap, k), Indicator | Piecewise):
+        # Its event may hold at single points, which the intervals of a real variable would miss.
+        inner, yes, no = switch_of(node)
+        rows = (
+            (part, substitute(condition, {node: yes if truth else no})) for part, truth in runs(inner, k, stretch, case)
+        )
+        return [row for part, plain in rows for row in runs(plain, k, part, case)]
     if (line := linear(gap, k)) is None:
         return runs(_as_intervals(condition, Span(k, *stretch), case), k, stretch, case)
     direction = case.sign(line[1])
@@ -259,7 +273,8 @@ def _plain_sum(term: Expr, k: Symbol, low: Expr, high: Expr, case: Case) -> Expr
             raise
     if count.is_Integer and count <= MAX_TERMS:
         return _written_out(term, k, low, count)
-    constant, varying = term.as_independent(k, as_Add=False)
+    # Of q^n/q^k, the first may not come out, as the sum would then divide by a q of 0.
+    constant, varying = joined_powers(term).as_independent(k, as_Add=False)
     return constant * sum_over(varying, k, low, high)
 
 

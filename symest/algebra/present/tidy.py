@@ -118,7 +118,7 @@ def _power_into_sum(node: Basic) -> Basic:
     outside = Mul(*(f for f in node.args if f.as_base_exp()[0] in falling and index not in free_names(f)))
     if outside is S.One:
         return node
-    return node / outside / sums[0] * sum_over(_joined_powers(outside * body), index, low, high)
+    return node / outside / sums[0] * sum_over(joined_powers(outside * body), index, low, high)
 
 
 def _term_by_term(ring: Ring, form: Form) -> Iterator[Expr]:
@@ -175,7 +175,7 @@ def _factored(ring: Ring, form: Form, written: Callable[[Ring, Form], Expr]) -> 
     if content < 0 and flippable:
         part, times = parts[flippable[0]]
         parts[flippable[0]], content = (-part, times), -content
-    product = _joined_bases(ring.domain, _joined_powers(Mul(*(part**times for part, times in parts))))
+    product = _joined_bases(ring.domain, joined_powers(Mul(*(part**times for part, times in parts))))
     number, product = (from_fmpq(content) * product).as_coeff_Mul() if product.is_Mul else (from_fmpq(content), product)
     # SymPy would spread a number over a lone sum, which turns (m + 1)/2 into m/2 + 1/2.
     if product.is_Add and number.q != 1:
@@ -220,7 +220,7 @@ def _expanded(ring: Ring, polynomial: Form) -> Expr:
     if all(atom.is_Symbol for atom in polynomial.atoms()):
         return expr
     inside = {atom: _atom_inside(ring, atom) for atom in polynomial.atoms()}
-    return Add(*(_joined_powers(term.xreplace(inside)) for term in Add.make_args(expr)))
+    return Add(*(joined_powers(term.xreplace(inside)) for term in Add.make_args(expr)))
 
 
 def _groupings(ring: Ring, polynomial: Form) -> Iterator[Expr]:
@@ -310,8 +310,12 @@ def _through_deviations(ring: Ring, atom: Sum) -> Form | None:
     )
 
 
-def _joined_powers(product: Expr) -> Expr:
-    """p**x / p is p**(x - 1), and exp(a) exp(b) is exp(a + b)."""
+def joined_powers(product: Expr) -> Expr:
+    """p**x / p is p**(x - 1), and exp(a) exp(b) is exp(a + b).
+
+    >>> joined_powers(p**n / p)
+    p**(n - 1)
+    """
     exponents: dict[Expr, list[Expr]] = {}
     for factor in Mul.make_args(product):
         base, exponent = factor.as_base_exp() if isinstance(factor, Pow | exp) else (factor, S.One)

@@ -52,7 +52,10 @@ def by_cdf(expr: Expr, x: Symbol, parts: Parts) -> Expr | None:
         return resolved(write_out(substitute(cdf, {x: point}), FEW_TERMS), parts.case)
 
     if law.discrete:
-        rows = [(a, b) for (a, b), truth in runs(event, x, (low, high), parts.case) if truth]
+        found = runs(event, x, (low, high), parts.case)
+        rows, others = ([part for part, truth in found if truth == side] for side in (True, False))
+        if all(a == b for a, b in others) and not all(a == b for a, b in rows):
+            return scale * (1 - Add(*(law.density(a) for a, _ in others)))
         masses = (law.density(a) if a == b else reached(b, low - 1) - reached(a - 1, low - 1) for a, b in rows)
         return scale * Add(*masses)
     rows = [span[1:] for span, truth in truths(event, Span(x, low, high), parts.case) if truth]
