@@ -22,7 +22,6 @@ from sympy import (
     Lt,
     MatrixSymbol,
     Piecewise,
-    Pow,
     S,
     Sum,
     Symbol,
@@ -48,6 +47,7 @@ from symest.algebra.signs import sign_sets
 from symest.algebra.signs.domain import Domain
 from symest.errors import FAULTS, InvalidQuestion, SymestError, TooLarge, Undecided
 from symest.evaluate.dispatcher import Setting, evaluate, work_out
+from symest.evaluate.divisors import without_zero_divisors
 from symest.evaluate.finishing import cancelled_quantities, in_closed_form, surely_defined
 from symest.evaluate.plugging import Substitution
 from symest.evaluate.routes.assumed import with_assumed_sums
@@ -273,7 +273,12 @@ class ParticularCase:
             *surely_defined(self.expr, self.as_written, setting),
             *cancelled_quantities(self.as_written, setting),
         )
-        return replace(result, conditions=(*result.conditions, *defined))
+        conditions = (*result.conditions, *defined)
+        if has_quantity(self.expr) and isinstance(result.value, Expr | Tuple):
+            known = (setting.put(condition) for condition in (*conditions, *self.needed))
+            domain = setting.specialised().domain(setting.put(self.expr)).given(*known)
+            conditions += tuple(dict.fromkeys(without_zero_divisors(result.value, domain)))
+        return replace(result, conditions=conditions)
 
     def _binds(self, condition: Boolean) -> bool:
         quantities = unfold(self.expr).atoms(OverSymbol, AsymptoticVar)
@@ -284,8 +289,6 @@ class ParticularCase:
         """The general result with the values and data put in; None where it does not cover them."""
         supports = filter(is_random, self.domain.conditions) if self.observed and has_quantity(self.expr) else ()
         if self.values and any(self._truth(condition, self.values, Domain()) is False for condition in supports):
-            return None
-        if isinstance(general.value, Basic) and self._has_power_of_zero(general.value):
             return None
         if self.values and any(condition.has(Probability) for condition in general.conditions):
             return None  # whether what is given can happen is seen only at the values
@@ -303,12 +306,6 @@ class ParticularCase:
             node.has(Integral, *INFINITIES) for node in value.atoms(Sum, Integral)
         )
         return None if unfinished else particular
-
-    def _has_power_of_zero(self, value: Basic) -> bool:
-        """Whether a sum would hold 0^(-i), as r^n Σ r^(-i) does at r = 0. The factor 0 before it would hide that."""
-        powers = (power for total in value.atoms(Sum) for power in total.atoms(Pow))
-        falling = (power.base for power in powers if power.exp.could_extract_minus_sign())
-        return any(free_names(base) <= self.values.keys() and substitute(base, self.values) == 0 for base in falling)
 
     def directly(self) -> Result:
         setting = Setting(Context(self.facts, self.observed), self.values, self.constants)

@@ -22,7 +22,7 @@ class StepRing(Ring):
 
     def __init__(self, context: Context, conditions: tuple[Boolean, ...]) -> None:
         self.facts, self.where = context.facts, tuple(filter(is_short, conditions))
-        super().__init__(context.domain().given(*self.where))
+        super().__init__(context.domain().given(*self.where), splits_powers=True)
 
     def proves(self, claim: Claim) -> bool:
         """Whether it is an equation whose sides, once worked out, have one form."""

@@ -1,11 +1,16 @@
 """What is undefined as it is written stays undefined, whatever algebra could cancel."""
 
 import pytest
-from sympy import Ne, Rational, exp, oo, symbols
+from sympy import Integral, Ne, Piecewise, Rational, S, Sum, exp, oo, symbols
 
 import symest as se
+from symest.algebra.expr.binders import substitute
+from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.writing import write_out
+from symest.algebra.signs.domain import Domain
+from symest.evaluate.divisors import without_zero_divisors
 
-a, m, n = symbols("a m n")
+a, k, m, n, p = symbols("a k m n p")
 
 
 def answer(problem):
@@ -98,3 +103,39 @@ def test_the_one_value_at_which_an_integral_converges_is_put_in():
 
 def test_a_series_with_no_closed_form_is_not_called_undefined():
     assert "no closed form" in answer("X ~ Poisson(m); find E(1/X | X > 0)").message
+
+
+@pytest.mark.parametrize(
+    "problem, at_0, at_1",
+    [
+        ("X_1, ..., X_n ~ Binomial(2, p); find CDF(I(sum(X) = 1), 2)", 1, 1),
+        ("X ~ Binomial(n, p); find Var(sqrt(X))", 0, 0),
+        ("X ~ Binomial(n, p); find E(X I(X <= k))", 0, 0),
+        ("X ~ Binomial(n, p); Y ~ Binomial(n, 1/2); find P(X = Y)", Rational(1, 8), Rational(1, 8)),
+        ("X_1, ..., X_m ~ Binomial(n, p); find P(max(X) <= k)", 1, 0),
+        ("X ~ Geometric(p); find E(I(X <= k)/X)", 0, 1),
+    ],
+)
+def test_a_formula_with_an_open_sum_holds_at_both_ends_of_a_probability(problem, at_0, at_1):
+    found = answer(problem)
+    terms = write_out(substitute(found.final, {n: S(3), m: S(2), k: S(2)}), 9)
+    assert (found.conditions, terms.subs(p, 0), terms.subs(p, 1)) == ((), at_0, at_1)
+
+
+def test_an_indicator_of_one_value_is_seen_inside_an_event():
+    found = answer("X ~ Binomial(n, p); find P(I(X = 1) <= 1/2)")
+    assert found.final.subs({n: 3, p: Rational(1, 2)}) == Rational(5, 8)
+
+
+@pytest.mark.parametrize(
+    "formula, conditions",
+    [
+        ((1 - p) ** n * Sum((1 - p) ** -k, (k, 1, n)), [Ne(1 - p, 0)]),
+        (Integral(a / p, (a, 0, 1)), [Ne(p, 0)]),
+        ((n - 1) * p ** (n - 2), [Ne(p, 0) | (n - 2 >= 0)]),
+        (Sum((1 - p) ** (n - k), (k, 0, n)), []),
+        (Piecewise((1, n <= 1), (1 / (n - 1), True)), []),
+    ],
+)
+def test_a_divisor_that_is_0_at_an_edge_becomes_a_condition(formula, conditions):
+    assert list(without_zero_divisors(formula, Domain([p >= 0, p <= 1, Whole(n), n >= 1]))) == conditions

@@ -34,7 +34,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus.branching import Case, Convergent, Fork, NotReal, Unmet, inequality
-from symest.algebra.expr.binders import free_names, nodes_of, substitute
+from symest.algebra.expr.binders import free_names, nodes_of, readable_indices, substitute
 from symest.algebra.expr.conditions import Predicate, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.normal_form.normal import is_zero
@@ -104,7 +104,7 @@ def cases_of(compute: Callable[[Case], Any], case: Case, names: frozenset[Symbol
         for clause in And.make_args(_as_interval(valid, case.domain))
         for part in And.make_args(_as_interval(clause, case.domain))
     )
-    conditions = [part for part in parts if part is not S.true]
+    conditions = [readable_indices(part) for part in parts if part is not S.true]
     rows = [(value, _without_excluded_end(where, conditions)) for value, where in rows]
     value = Piecewise(*rows) if len(rows) > 1 else values[0]
     return Total(value, tuple(sorted(conditions, key=str)), tuple(leaf.case.trail for leaf in good), rows[0][1])

@@ -40,7 +40,7 @@ def is_zero(expr: Expr, domain: Domain, splits: int = MAX_SPLITS) -> bool:
     >>> is_zero(Abs(p) - p, Domain([p > 0])), is_zero(Abs(p) - p, Domain())
     (True, False)
     """
-    ring = Ring(domain)
+    ring = Ring(domain, splits_powers=True)
     try:
         form = ring.form(expr)
         if form.is_zero or _summands_cancel(ring, form) or _over_common_roots(ring, form).is_zero:

@@ -57,9 +57,11 @@ _NOT_FINITE = frozenset([S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.Na
 
 
 class Ring(Atoms):
-    def __init__(self, domain: "Domain") -> None:
+    """With `splits_powers`, Σ r^(n - i) is r^n Σ r^(-i) even if r may be 0. That is fit only for comparing."""
+
+    def __init__(self, domain: "Domain", splits_powers: bool = False) -> None:
         super().__init__()
-        self.domain = domain
+        self.domain, self.splits_powers = domain, splits_powers
         self._forms: dict[Expr, Form] = {}
 
     def form(self, expr: Expr) -> Form:

@@ -8,7 +8,23 @@ from itertools import permutations
 from typing import TYPE_CHECKING
 
 from flint import fmpq_poly
-from sympy import Eq, Expr, Ge, Indexed, Integer, Integral, Mul, Pow, Product, S, Sum, Symbol, default_sort_key, exp
+from sympy import (
+    Add,
+    Eq,
+    Expr,
+    Ge,
+    Indexed,
+    Integer,
+    Integral,
+    Mul,
+    Pow,
+    Product,
+    S,
+    Sum,
+    Symbol,
+    default_sort_key,
+    exp,
+)
 
 from symest.algebra.expr.binders import bind, free_names, nodes_of, outermost, substitute, sum_over
 from symest.algebra.expr.conditions import Indicator
@@ -32,6 +48,10 @@ def opened(ring: "Ring", binder: Expr, *beside: Expr) -> tuple[Form, Index]:
 
 
 def sum_form(ring: "Ring", expr: Expr) -> Form:
+    if not ring.splits_powers and _has_a_power_to_keep(ring, expr):
+        term, (written, *ends) = outermost(expr)
+        (name,) = canonical_indices(term)
+        return ring.atom(bind(Sum, substitute(term, {written: name}), (name, *ends)))
     body, index = opened(ring, expr)
     if index.low.is_infinite or index.high.is_infinite:
         # Parts of a convergent series may diverge, so it is not split.
@@ -41,6 +61,16 @@ def sum_form(ring: "Ring", expr: Expr) -> Form:
         return summed(ring, body, index, ring.form(index.low), ring.form(index.high))
     except (Undefined, OutOfRange):
         return _as_written(ring, Sum, body, index)
+
+
+def _has_a_power_to_keep(ring: "Ring", total: Expr) -> bool:
+    """Whether it is a sum over no sequence with a power such as r^(n - i), which split would divide by an r of 0."""
+    term, (index, *_) = outermost(total)
+    if term.has(Indexed):
+        return False
+    powers = (node for node in nodes_of(term, Pow) if index in free_names(node.exp) and not node.base.is_number)
+    signs = ((node.base, {part.could_extract_minus_sign() for part in Add.make_args(node.exp)}) for node in powers)
+    return any(len(seen) == 2 and not ring.domain.is_nonzero(base) for base, seen in signs)
 
 
 def summed(ring: "Ring", body: Form, index: Index, low: Form, high: Form) -> Form:

@@ -268,7 +268,7 @@ class Domain:
 
     @cached_property
     def _positivity(self) -> Positivity:
-        return Positivity(Ring(self))
+        return Positivity(Ring(self, splits_powers=True))
 
     def _find_signs(self, expr: Expr) -> int:
         if expr is S.Infinity or expr is S.NegativeInfinity:

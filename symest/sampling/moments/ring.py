@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from math import comb
 
-from sympy import Basic, Dummy, Expr, Pow, Product, Sum, Tuple
+from sympy import Basic, Dummy, Expr, Piecewise, Pow, Product, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import BINDERS, free_names, substitute
@@ -112,7 +112,9 @@ class MomentRing(Ring):
             raise InfiniteMoment("it needs an expectation that may be infinite")
         self.asked.append(result)
         self.asked_for.append(quantity)
-        return self.form(result.value)
+        # Multiplied out, the cases would let a sum run beyond the range in which its terms are defined.
+        has_sums_in_cases = isinstance(result.value, Piecewise) and result.value.has(Sum)
+        return self.atom(result.value) if has_sums_in_cases else self.form(result.value)
 
     def require(self, conditions: Iterable[Boolean]) -> None:
         self.conditions.update(dict.fromkeys(conditions))
