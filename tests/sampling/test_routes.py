@@ -161,6 +161,10 @@ CASES = [
         [],
     ),
     (SAMPLE + "Uniform(0, a); find E(max(X))/(2n) at n = 7, a = 5", ["5/(2(7 + 1))"], ["2·7 + 2"]),
+    ("X ~ N(0, 1); Y ~ N(0, 1); find E(max(X, Y))", ["plus half their distance", "= 1/√π"], ["over y"]),
+    ("X ~ Geometric(1/2); Y ~ Geometric(1/3); find E(max(X, Y))", ["Geometric(2/3)", "2 + 3 − 3/2"], ["tower"]),
+    ("X ~ Gamma(3, rate = 2); Y ~ Gamma(5, rate = 2); find E(X/(X + Y))", ["3/(3 + 5)"], ["by parts"]),
+    ("N ~ Poisson(a); X | N ~ Binomial(N, p); find Cov(X, N)", ["the mean of Binomial(N, p)"], []),
 ]
 
 

@@ -55,16 +55,15 @@ def _steps(question: Question, parents: list[Variable], value: Expr) -> Iterator
         statistic if mean == statistic else Expectation(statistic, given)
         for statistic, mean in zip(written, means, strict=True)
     ]
-    own = (
-        stated_law(statistics[0]) if isinstance(label_of(statistics[0]), Variable) and kind is not Covariance else None
-    )
+    laws = [stated_law(each) if isinstance(label_of(each), Variable) else None for each in statistics]
+    own = laws[0] if kind is not Covariance else None
     reasons = (
         (say("the mean of {}", own), say("the variance of {}", own))
         if own
         else _of_independent_terms(statistics, reason, listing(parents, " and "))
     )
-    for moment, mean in zip(inner, means, strict=True):
-        yield from equations(moment, (mean, reasons[0]))
+    for moment, mean, stated in zip(inner, means, laws, strict=True):
+        yield from equations(moment, (mean, say("the mean of {}", stated) if stated else reasons[0]))
     if kind is Expectation:
         law, general, parts = "expectation", Expectation(*inner), [Expectation(*means)]
     else:

@@ -83,6 +83,7 @@ ROUTES: tuple[Route, ...] = (
     families.of_a_capped_count,
     families.of_an_exponential,
     conditioning.by_a_normal_regression,
+    two_draws.mean_of_the_greater_of_two,
     two_draws.mean_of_the_greatest_of_a_few,
     two_draws.by_conditioning_on_one,
     two_draws.by_convolution,

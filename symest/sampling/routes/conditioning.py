@@ -176,9 +176,9 @@ def of_a_share(goal: Goal) -> Working | None:
 
 
 def of_a_beta_share(goal: Goal) -> Working | None:
-    """The variance of a part of a total of independent gamma draws over the whole, from its beta law."""
+    """The mean or variance of a part of a total of independent gamma draws over the whole, from its beta law."""
     quantity, written = goal.question.quantity, goal.question.written
-    if not isinstance(quantity, Variance) or quantity.given is not None:
+    if not isinstance(quantity, Expectation | Variance) or quantity.given is not None:
         return None
     if not all(map(is_random, quantity.statistic.as_numer_denom())):
         return None
@@ -188,10 +188,12 @@ def of_a_beta_share(goal: Goal) -> Working | None:
     if not isinstance(law := found.value, f.Beta):
         return None
     a, b = law.args
-    formula = Over(Factors(a, b), Factors(Raised(a + b, 2), a + b + 1))
+    name, formula = "variance", Over(Factors(a, b), Factors(Raised(a + b, 2), a + b + 1))
+    if isinstance(quantity, Expectation):
+        name, formula = "mean", Over(a, Terms(a, b))
     if not goal.agrees(formula, goal.result.value):
         return None
-    return [found, *equations(written, (formula, say("the variance of {}", law)), (goal.result.value, ""))]
+    return [found, *equations(written, (formula, say("the {} of {}", name, law)), (goal.result.value, ""))]
 
 
 def _is_the_total(total: Basic, sample: Variable) -> bool:

@@ -47,7 +47,7 @@ from symest.model.families.formulas import LawByFormula
 from symest.model.quantities import PDF, Covariance, Distribution, Expectation, Probability, is_random
 from symest.model.variables import draws_in, stated_law, variable_of
 from symest.results.steps import Equation, Remark, Text, equations, say
-from symest.results.unevaluated import Factors, Terms
+from symest.results.unevaluated import Factors, Over, Terms
 from symest.sampling.routes.densities import closing_of_a_density, interior_of, ranges_of_a_density
 from symest.sampling.routes.route import Goal, Working, added, cases, only_draw
 from symest.sampling.worked_integrals import worked_integral, worked_sum
@@ -351,6 +351,34 @@ def mean_of_the_greatest_of_a_few(goal: Goal) -> Working | None:
     if not goal.agrees(lines[-1][0], goal.result.value):
         return None
     return [found, *equations(written, *lines[:-1], (goal.result.value, lines[-1][1]))]
+
+
+def mean_of_the_greater_of_two(goal: Goal) -> Working | None:
+    """The mean of the greater or the lesser of two draws: by their distance if normal, else by the lesser's law."""
+    quantity, written = goal.question.quantity, goal.question.written
+    if not isinstance(quantity, Expectation) or quantity.given is not None:
+        return None
+    if not isinstance(extreme := quantity.statistic, Max | Min):
+        return None
+    pair = two_draws(extreme) or two_draws(extreme, discrete=True)
+    if not pair or set(extreme.args) != {draw for draw, _ in pair}:
+        return None
+    (x, first), (y, second) = pair
+    means, is_greater = (Expectation(x), Expectation(y)), isinstance(extreme, Max)
+    if isinstance(first, f.Normal) and isinstance(second, f.Normal):
+        distance = Expectation(Abs(x - y))
+        reason = say("{} is their midpoint {} half their distance", extreme, "plus" if is_greater else "less")
+        return goal.assembled(Over(Terms(*means, distance if is_greater else -distance), 2), reason)
+    if type(first) is not type(second) or not isinstance(first, f.Exponential | f.Geometric):
+        return None
+    if is_greater:
+        return goal.assembled(
+            Terms(*means, -Expectation(Min(x, y))), say("the greater and the lesser add up to {}", x + y)
+        )
+    found = goal.question.ask(Distribution(written.statistic))
+    if not isinstance(law := found.value, type(first)):
+        return None
+    return [found, Equation(written, goal.result.value, say("the mean of {}", law))]
 
 
 def density_from_the_distribution_function(goal: Goal) -> Working | None:
