@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from sympy import Basic, Derivative, Expr, Integral, Piecewise, Subs, binomial
+from sympy import Basic, Derivative, Expr, Integral, Piecewise, Subs, binomial, log
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import has_nodes
@@ -18,7 +18,7 @@ from symest.results.records import Claim
 
 
 class StepRing(Ring):
-    """The normal form under the conditions of a solution. A binomial coefficient, which is slow to open, is an atom."""
+    """The normal form under the conditions of a solution. Binomial coefficients, slow to open, stay whole."""
 
     def __init__(self, context: Context, conditions: tuple[Boolean, ...]) -> None:
         self.facts, self.where = context.facts, tuple(filter(is_short, conditions))
@@ -44,7 +44,8 @@ class StepRing(Ring):
         return value if _is_ordinary(value) and all(map(self.domain.holds, worked.conditions)) else None
 
     def _convert(self, expr: Expr) -> Form:
-        return self.atom(expr) if isinstance(expr, binomial) else super()._convert(expr)
+        is_coefficient = isinstance(expr.args[0] if isinstance(expr, log) else expr, binomial)
+        return self.atom(expr) if is_coefficient else super()._convert(expr)
 
 
 def _is_ordinary(side: Basic) -> bool:

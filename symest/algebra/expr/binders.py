@@ -126,7 +126,7 @@ def rewrite(expr: Basic, rule: Callable[[Basic], Basic], kinds: tuple[type, ...]
     >>> rewrite(p**2 + n, lambda node: node.base if node.is_Pow else node)
     n + p
     """
-    if kinds and not _is_among(_types_in(expr), kinds):
+    if kinds and not has_nodes(expr, *kinds):
         return expr
     args = expr.args
     return rule(rebuild(expr, [rewrite(arg, rule, kinds) for arg in args]) if args else expr)
@@ -165,14 +165,16 @@ def nodes_of(expr: Basic, *kinds: type) -> list[Any]:
     >>> nodes_of(p * (1 - p), Symbol)
     [p]
     """
+    if not (wanted := _among(_types_in(expr), kinds)):
+        return []
     met: dict[int, Basic] = {}
     waiting = [expr]
     while waiting:
         node = waiting.pop()
-        if id(node) not in met and _is_among(_types_in(node), kinds):
+        if id(node) not in met and not wanted.isdisjoint(_types_in(node)):
             met[id(node)] = node
             waiting += node.args
-    return list({node: None for node in met.values() if isinstance(node, kinds)})
+    return list({node: None for node in met.values() if type(node) in wanted})
 
 
 def has_nodes(expr: Basic, *kinds: type) -> bool:
@@ -181,7 +183,7 @@ def has_nodes(expr: Basic, *kinds: type) -> bool:
     >>> has_nodes(p * (1 - p), Add, log), has_nodes(p * n, Add)
     (True, False)
     """
-    return _is_among(_types_in(expr), kinds)
+    return bool(_among(_types_in(expr), kinds))
 
 
 def _types_in(expr: Basic) -> frozenset[type]:
@@ -199,8 +201,8 @@ def _union(own: type, *others: frozenset[type]) -> frozenset[type]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _is_among(types: frozenset[type], kinds: tuple[type, ...]) -> bool:
-    return any(issubclass(each, kinds) for each in types)
+def _among(types: frozenset[type], kinds: tuple[type, ...]) -> frozenset[type]:
+    return frozenset(each for each in types if issubclass(each, kinds))
 
 
 def mentions(expr: Basic, names: Iterable[Symbol]) -> bool:
@@ -316,7 +318,7 @@ def has_binders(expr: Basic) -> bool:
     >>> has_binders(1 + sum_over(p, p, 1, n)), has_binders(n * p)
     (True, False)
     """
-    return _is_among(_types_in(expr), BINDERS)
+    return bool(_among(_types_in(expr), BINDERS))
 
 
 @lru_cache(maxsize=1 << 12)

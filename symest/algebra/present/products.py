@@ -179,7 +179,7 @@ def without_a_leading_minus(formula: Basic) -> Basic:
     >>> without_a_leading_minus(Mul(-1, n - n * p + p**2 - 2, 1 / n))
     (n*p - n - p**2 + 2)/n
     """
-    if not formula.is_Mul or formula.is_Matrix or not formula.could_extract_minus_sign():
+    if not formula.is_Mul or formula.is_Matrix or formula.as_coeff_Mul()[0] > 0:
         return formula
     brackets = [factor for factor in formula.args if factor.is_Add]
     bottom = Mul(*(1 / factor for factor in formula.args if factor.is_Pow and factor.exp.could_extract_minus_sign()))

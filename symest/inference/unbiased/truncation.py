@@ -41,6 +41,7 @@ from symest.algebra.calculus.splitting import by_cases
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.reductions import Maximum, Minimum
+from symest.algebra.expr.sympy_internals import raised
 from symest.algebra.present.tidy import tidy
 from symest.algebra.signs.domain import Domain
 from symest.algebra.univariate.equations import solutions
@@ -49,8 +50,9 @@ from symest.errors import Undecided
 from symest.frozen import frozen
 from symest.inference.sufficiency import Factorisation
 from symest.model.definedness import defined_where
+from symest.model.families import Family
 from symest.model.quantities import CDF, Probability
-from symest.model.variables import Variable, names_within
+from symest.model.variables import Variable, label_of, names_within
 from symest.results.arithmetic import shown_line
 from symest.results.records import Question, Result
 from symest.results.steps import Equation, Remark, Step, say, told_once
@@ -183,11 +185,13 @@ class _MovingEnd:
         domain = question.domain.given(Span(t, low, high).condition)
         if law.discrete:
             domain = domain.given(Whole(t), t > fixed if upper else S.true)
-        cdf = question.ask(CDF(extreme, t - 1 if law.discrete and not upper else t))
-        reached = domain.refine(cdf.value) if upper else 1 - domain.refine(cdf.value)
+        if (reached := _all_on_one_side(extreme, t, upper)) is None:
+            cdf = question.ask(CDF(extreme, t - 1 if law.discrete and not upper else t))
+            if cdf.conditions:
+                return None
+            reached = domain.refine(cdf.value) if upper else 1 - domain.refine(cdf.value)
         letter = Symbol("t" if Symbol("t") not in names_within(question.quantity) else "u")
-        end = cls(extreme, name, Span(t, low, high), fixed, upper, law.discrete, reached, domain, letter)
-        return None if cdf.conditions else end
+        return cls(extreme, name, Span(t, low, high), fixed, upper, law.discrete, reached, domain, letter)
 
     @property
     def moving(self) -> Expr:
@@ -232,6 +236,17 @@ class _MovingEnd:
         else:
             derivative = _with_powers_joined(differentiate(right, name).together())
             yield shown_line(times(side * slope, at_end), derivative, say("differentiating with respect to {}", name))
+
+
+def _all_on_one_side(extreme: Expr, t: Symbol, upper: bool) -> Expr | None:
+    """F(t)ⁿ for a maximum, or (1 − F(t))ⁿ for a minimum, within the support; None unless a continuous law states F."""
+    if not isinstance(extreme, Maximum if upper else Minimum) or extreme.term.indices != (extreme.index,):
+        return None
+    sample = label_of(extreme.term)
+    if not (isinstance(sample, Variable) and sample.iid and isinstance(sample.law, Family)) or sample.law.discrete:
+        return None
+    below = sample.law.cdf(t)
+    return None if below is None else raised(below if upper else 1 - below, extreme.size)
 
 
 @lru_cache(maxsize=16)

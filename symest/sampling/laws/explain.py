@@ -164,7 +164,7 @@ def _as_one_integral(question: Question, total: Total, value: Basic) -> Iterator
     case = Case(question.domain.given(*total.conditions))
     if isinstance(question.quantity, Expectation):
         x, density = written.args[1][0], _without_factors(worked.written.args[0], worked.function)
-        is_a_product_of_powers = density.as_numer_denom()[1] == 1 and not density.has(exp)
+        is_a_product_of_powers = not density.has(exp) and density.as_numer_denom()[1] == 1
         if x in free_names(density) and not worked.function.has(Indicator) and not is_a_product_of_powers:
             function, density = (
                 _neat(bind(type(written), part, written.args[1]), case).args[0] for part in (worked.function, density)
