@@ -86,7 +86,8 @@ def term_of(sequence: Sequence, name: Name, build: Builder) -> Expr:
     position = build.position(name.subscript)
     if is_random(position):
         raise mistake(name.subscript, "a subscript cannot be random")
-    if (position - sequence.size).is_positive and not build.scope.loose:
+    beyond = position - sequence.size
+    if not build.scope.loose and (beyond.p > 0 if beyond.is_Rational else beyond.is_positive):
         raise mistake(name.node, f"there is no term {position}: the terms are numbered 1 to {sequence.size}")
     if build.scope.loose and name.subscript.is_name("i", "j") and name.subscript.text not in build.bound:
         build.warn("free-index", f"no sum binds the index {position}", name.node)
