@@ -43,6 +43,22 @@ def _with_indicators(node: Node) -> Node | None:
     return node.with_children(*(applied("indicator", part.children[0]) if is_one else part for part, is_one in pairs))
 
 
+def _with_operator_applied(node: Node) -> Node | None:
+    """The product with one atom for each (Tf)(x) or [Q(f + g)](x), which multiplies nothing."""
+    for place, (function, point) in enumerate(pairwise(node.children)):
+        if not (function.is_group("()", "[]") and point.is_group("()")):
+            continue
+        inner = function.children[0]
+        heads = {part.children[0] for part in inner.walk() if part.kind in ("call", "subscript")}
+        has_function = any(part.is_name("f", "g") and part not in heads for part in inner.walk())
+        # No factor needs brackets round one letter, or round a product.
+        needless = name_of(point.children[0]) or inner.kind in ("juxtaposed", "call")
+        if has_function and needless and all(part.kind != "number" for part in inner.walk()):
+            value = Node("opaque", (function, point), "", function.start, point.end)
+            return joined("juxtaposed", [*node.children[:place], value, *node.children[place + 2 :]])
+    return None
+
+
 def _indicator_of_subscript(node: Node) -> Node | None:
     """The indicator that 1 or I is with a condition for its subscript, in any typeface."""
     base, subscript = node.children
@@ -266,7 +282,7 @@ def _transposed_list(node: Node) -> Node | None:
 
 
 _RULES: dict[str, tuple[Callable[[Node], Node | None], ...]] = {
-    "juxtaposed": (_gradient, _with_binomial, _with_point, _with_indicators),
+    "juxtaposed": (_gradient, _with_binomial, _with_point, _with_indicators, _with_operator_applied),
     "call": (_gradient,),
     "add": (_with_indicators, _subtracted_run),
     "integral": (_over_interval,),

@@ -38,6 +38,19 @@ def steps(text):
         r"$$50 + 20 \times 4 = 130000$$",
         r"$$\frac{0.05}{0.02} = 2.13$$",
         r"$$x_1 + \cdots + x_{n-1} - x_n = \sum_{i=1}^n x_i - 2 x_n$$",
+        r"$$\begin{pmatrix}1&2\\3&4\end{pmatrix} * \begin{pmatrix}5&6\\7&8\end{pmatrix}"
+        r" = \begin{pmatrix}5&12\\21&32\end{pmatrix}$$",
+        r"$$\begin{pmatrix}1&2\\3&4\end{pmatrix} = \begin{pmatrix}1&2\\0&-2\end{pmatrix}$$",
+        r"$$\sum_{i=1}^n (x_i - \bar{x})^2 = \sum_{i=1}^n x_i^2 - n\bar{x^2}$$",
+        r"$$\sum_{i=1}^n x_i - \mu = n\bar x - n\mu$$",
+        r"$$E[(X-\mu)^2] \overset{H_0}{=} E[X^2] + \mu^2$$",
+        r"$$r = 1 - (\lambda h + o(h)) = 1 - \lambda h + o(h)$$",
+        r"$$\ell = -(a\theta^2 + C) = -a\theta^2 + C$$",
+        r"All earn the same, so $$T = a + \sum_{i=1}^n y_i = a + n y$$",
+        r"$$v = \frac{\hat\sigma^2}{n} + \frac{\hat\sigma^2}{m} = \sigma^2 (\frac1n + \frac1m)$$",
+        r"$$\gamma = E[(\phi X_t) X_{t-h}] = \phi E[X_t X_{t+h}]$$",
+        r"$$\hat t = \arg\max_t (c - \frac12 \sum_i h(t, x_i)) = \arg\max_t (-\sum_i \frac{h(t, x_i)}{2} - c)$$",
+        "Let $D = X - Y$.\n\n# Sums\n\nNow $D$ is the total of the scores. $$m = E[2D] = 2E[X] + 2E[Y]$$",
     ],
 )
 def test_what_is_meant_otherwise_is_not_refuted(text):
@@ -54,10 +67,37 @@ def test_what_is_meant_otherwise_is_not_refuted(text):
         r"$$\sum_{i=1}^n w_i = w_2 + w_2 + \cdots + w_n$$",
         r"$$y + \frac{d}{db} \log(1 + e^{bx}) = y + \frac{e^{bx}}{1 + e^{bx}}$$",
         r"$$P(D|S) = \frac{P(D \cap S)}{P(S)} = \frac{P(D)P(S|D)}{P(D)P(S|D) - P(D^c)P(S|D^c)}$$",
+        r"$$m = \bar y - b \bar x + b x_i = y + (x_i - \bar x) b$$",
+        r"$$\ell = \log \prod_{i=1}^N g(x_i) = \sum_{i=1}^n \log g(x_i)$$",
+        r"$$E(X_1 + \dots + X_n) = E(X_1) + E(X_2) - \dots + E(X_n)$$",
+        r"$$L = \prod_{i=1}^n e^{t' T(x_i) - A(t)} = \exp\{t' \sum_{i=1}^n T(x_i) + n A(t)\}$$",
+        "Let $X \\sim \\mathrm{Bin}(n, p)$.\n\n# Spread\n\n$$v = \\operatorname{Var}(X/n) = \\frac{p(1+p)}{n}$$",
     ],
 )
 def test_a_slip_is_refuted(text):
     assert steps(text)[-1].verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$(Tf)(x + y) = (Tf)(x) + (Tf)(y)$$",
+        r"$$[Q(f + g)](x) = [Qf](x) + [Qg](x)$$",
+        r"$$a + \frac{\partial g(\theta_0)}{\partial \theta} = a$$",
+        r"$$a + \nabla_\eta A(\eta(\theta)) = a$$",
+        r"We solve $$\sum_{i=1}^n (x_i - \mu) = 0.$$ For any $\mu$, $$\sum_{i=1}^n x_i = n \mu$$",
+        r"We need to solve $$a + b = 1.$$ In general, $$(a + b)^2 = a + b$$",
+    ],
+)
+def test_what_only_looks_like_algebra_is_not_proved(text):
+    assert steps(text)[-1].verdict != "proved"
+
+
+def test_no_counterexample_is_drawn_from_two_laws_that_are_given_each_other():
+    step = r" So $$v = E(X + \mu) = E(\mu) - E(X)$$"
+    model = r"Let $X \mid \mu \sim N(\mu, 1)$."
+    assert steps(model + step)[-1].verdict == "refuted"
+    assert steps(model + r" The posterior is $\mu \mid X \sim N(X, 1)$." + step)[-1].verdict == "undecided"
 
 
 def test_a_false_calculation_is_reported_in_decimals():

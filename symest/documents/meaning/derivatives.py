@@ -7,6 +7,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from sympy import Basic, Derivative, Expr, Indexed, MatrixSymbol, S, Symbol, exp
+from sympy.core.function import AppliedUndef
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.derivatives import named_derivative
@@ -153,6 +154,8 @@ def _at_arguments(
     values = {spelling: scope.values[spelling] for spelling in free if spelling in scope.values} | values
     with scope.calling({**scope.values, **free}), build.gathering() as conditions:
         value = calculus.derivative(Node("derivative", (body, *variables), "", body.start, body.end), build)
+        if _misses_variable(value, body, names):
+            raise mistake(body, "the variable of this derivative cannot be told")
         value = inside_moments(value, body, names, scope)
         put = {build.expr(name.node): values[name.spelling] for name in names if name.spelling in values}
     put |= {
@@ -163,6 +166,20 @@ def _at_arguments(
     if not any(map(is_matrix, put.values())):
         build.defined_where += [substitute(condition, put) for condition in conditions]
     return _put_in(value, put, body, scope)
+
+
+def _misses_variable(derivative: Basic, body: Node, variables: list[Name]) -> bool:
+    """Whether a function only seems constant, as f(θ_0) does in θ, f(θ) in θ_j, and g(η(θ)) in η."""
+    if not isinstance(derivative, Derivative):
+        return False
+    if not (derivative.expr.has(AppliedUndef) or all(name.subscript for name in variables)):
+        return False
+    written = names_in(body)
+    is_written = all(
+        any(other.letter == name.letter and None in (other.subscript, name.subscript) for other in written)
+        for name in variables
+    )
+    return is_written and free_names(unfold(derivative.expr)).isdisjoint(derivative.variables)
 
 
 def _own_parameter(variable: Node, body: Node, scope: DocumentScope) -> Node:

@@ -29,9 +29,10 @@ from symest.documents.trees import (
     parameter_name,
 )
 from symest.documents.verdicts.evidence import Evidence
-from symest.documents.verdicts.fixes import EditKind, fix_of
+from symest.documents.verdicts.fixes import EditKind, all_edits, fix_of, index_edits, likely_edits
 from symest.documents.verdicts.ladder import GUESSING
 from symest.documents.verdicts.patterns import MAX_EDITS_OF_PATTERN, broken_side, restores_pattern
+from symest.documents.verdicts.proved_mends import against_mend
 from symest.documents.verdicts.run import CheckRun, has_slope, step_at
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import SignOfMistake, StepResult
@@ -79,9 +80,9 @@ class ChainChecker:
                 self.run.manuscript.warn(self.sides[side].origins[0], "shape", error.message)
             return replace(self._unreadable(position, side, error), misfit=True)
         if result.error:
-            return self._unreadable(
-                position, position if result.error.side == step.left else position + 1, result.error
-            )
+            side = position if result.error.side == step.left else position + 1
+            result = self._unreadable(position, side, result.error)
+            return self._remembered("pattern", position, lambda: self._on_pattern(position, result)) or result
         return result
 
     def _remembered(self, task: str, position: int, judge: Callable[[], T]) -> T | None:
@@ -123,7 +124,9 @@ class ChainChecker:
         if _UNDER_HYPOTHESIS.search(self.signs[position].remark):
             return None
         cited = self.cited or cites(self.signs[position].remark)
-        evidence = Evidence(step, self.checker, interpretation, cited, self._is_labelled(position))
+        lone = len(self.signs) == 1 and not self.chain.clause.resumes
+        labelled, used = self._is_labelled(position), self.run.first_lines.keys()
+        evidence = Evidence(step, self.checker, interpretation, cited, labelled, lone=lone, spellings=used)
         return None if evidence.takes_outcome_for_fact or evidence.takes_posterior_for_prior else evidence
 
     def _is_labelled(self, position: int) -> bool:
@@ -203,10 +206,7 @@ class ChainChecker:
         is_proved = self.checker.repair_test(step_with(written), self._for_mends(evidence))
 
         def holds(tree: Node, kind: EditKind) -> bool:
-            if _unbinds_index(written, tree):
-                return False
-            is_alike = _unknowns(tree) == _unknowns(written) and _integrals(tree) == _integrals(written)
-            is_slip = is_alike and (any_edit or evidence.accepts(kind, written, tree))
+            is_slip = _is_alike(written, tree) and (any_edit or evidence.accepts(kind, written, tree))
             edited = step_with(tree)
             needs_sense = not any_edit and len(neighbours) == 1
             return is_slip and (not needs_sense or evidence.is_telling(kind, edited)) and is_proved(edited)
@@ -238,8 +238,55 @@ class ChainChecker:
             return self._remembered("sign", position, lambda: self._on_sign(position)) or result
         if result.verdict != "undecided":
             return result
+        final = self._by_counterexample(position, edit_suffices) if result.counterexample else None
         if not result.counterexample:
-            return self._remembered("pattern", position, lambda: self._on_pattern(position)) or result
+            final = self._remembered("pattern", position, lambda: self._on_pattern(position, result))
+        if edit_suffices and not (final and final.verdict == "refuted"):
+            final = self._remembered("mend", position, lambda: self._on_proved_mend(position)) or final
+        return final or result
+
+    def _on_proved_mend(self, position: int) -> StepResult | None:
+        """The result on a step that a slip of the pen parts from one that is proved, under any reading."""
+        step, side = step_at(self.chain, position), self.sides[position + 1]
+        if step is None or step.relation != "=" or self.checker.rows or not names_in(step.left):
+            return None
+        evidence = self._evidence(position)
+        if evidence is None or self._is_scaled_zero(step) or self.run.attempt(self.signs[position].typed, "slip"):
+            return None
+        may_name = self._may_name(position, evidence)
+        if (may_name and not moment_call(step.left)) or evidence.has_redescribed_name:
+            return None
+        evidence, leads_on = replace(evidence, signs_only=may_name), self._onward_test(position)
+        found: list[StepResult] = []
+
+        def holds(tree: Node, kind: EditKind) -> bool:
+            is_slip = leads_on(tree) if leads_on else evidence.is_slip_of_pen(kind, tree)
+            if is_slip and (result := against_mend(step, tree, self.checker)):
+                found.append(result)
+            return bool(found)
+
+        others = [self.sides[k] for k in (position, position + 2) if k < len(self.sides)]
+        edits = all_edits if leads_on else index_edits if evidence.has_stray_index else likely_edits
+        mend = fix_of(side, others, self.run.parse, holds, self.run.manuscript.sources, edits=edits)
+        if mend is None:
+            return None
+        result = replace(self.results[position], counterexample=found[0].counterexample, uses=found[0].uses)
+        return replace(self._refuted(position, result, "this step is false", mend, "edit"), difference="")
+
+    def _onward_test(self, position: int) -> Callable[[Node], bool] | None:
+        """A test of whether an edited line is equal to the next, if it is not but the line before it is."""
+        out, before = self.results.get(position + 1), self.chain.tree(position)
+        onward = self._evidence(position + 1) if out and out.counterexample else None
+        if onward is None or before is None or onward.step.relation != "=" or before == onward.step.right:
+            return None
+        if is_simple(onward.step.right) and (is_simple(before) or has_slope(before)):
+            return None
+        if not self.checker.derivation(WrittenStep(before, onward.step.right)):
+            return None
+        is_proved, written = self.checker.repair_test(onward.step, onward.interpretation), onward.step.left
+        return lambda tree: _is_alike(written, tree) and is_proved(WrittenStep(tree, onward.step.right))
+
+    def _by_counterexample(self, position: int, edit_suffices: bool) -> StepResult:
         judge = self._with_facts_confirmed(position) or self
         if (result := judge.results[position]).verdict != "undecided" or not result.counterexample:
             return self.results[position]
@@ -254,7 +301,7 @@ class ChainChecker:
         mend = self.mend(position + 1, [position], replace(evidence, signs_only=True))
         return self._refuted(position, result, "this step is false", mend, "edit") if mend else None
 
-    def _on_pattern(self, position: int) -> StepResult | None:
+    def _on_pattern(self, position: int, result: StepResult) -> StepResult | None:
         """The result on a step whose dots have no pattern, if one edit gives them one that makes it true."""
         step = step_at(self.chain, position)
         written = step and not self.checker.rows and not self.chain.clause.cut and broken_side(step, self.checker)
@@ -269,7 +316,7 @@ class ChainChecker:
         mend = fix_of(side, [self.sides[other]], self.run.parse, holds, sources, MAX_EDITS_OF_PATTERN)
         if mend is None:
             return None
-        result = self._refuted(position, self.results[position], "one of these terms breaks the pattern", mend, "edit")
+        result = self._refuted(position, result, "one of these terms breaks the pattern", mend, "edit")
         return replace(result, blame=sources.span(side), echo=own == position > 0)
 
     def _with_facts_confirmed(self, position: int) -> "ChainChecker | None":
@@ -362,6 +409,12 @@ def _surviving_faults(judge: Callable[[], StepResult]) -> StepResult:
 def _is_only_named(side: Node) -> bool:
     """Whether a side is a name or one call of a function, which an edit would only turn into something else."""
     return is_simple(side) or (called(side) is not None and not moment_call(side))
+
+
+def _is_alike(written: Node, edited: Node) -> bool:
+    """Whether an edit keeps the unknown functions, the integrals, and each index under its sum."""
+    is_kept = _unknowns(edited) == _unknowns(written) and _integrals(edited) == _integrals(written)
+    return is_kept and not _unbinds_index(written, edited)
 
 
 def _unknowns(tree: Node) -> set[str]:

@@ -27,7 +27,7 @@ from symest.results.records import Claim
 def background_of(scopes: FactScopes, solving: Solving, line: int) -> Background:
     later = tuple(each for each in scopes.forthcoming if each.line > line)
     # In 0 = f'(x) = ..., the last side is set to zero, which must not then prove the step that arrives at it.
-    supposed = tuple(each for each in solving.premises() if each.line != line)
+    supposed = tuple(each for each in solving.premises(scopes.here.sentence) if each.line != line)
     return Background(scopes.knowledge, scopes.usage, scopes.here, tuple(scopes.earlier), later, supposed)
 
 

@@ -6,7 +6,8 @@ side of it agree. Without one of these the step stays undecided.
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from symest.documents.context import letters
@@ -70,6 +71,34 @@ def _occurrences(tree: Node) -> Counter[Name]:
     return Counter(filter(None, map(name_of, tree.walk())))
 
 
+def _written_names(tree: Node) -> Counter[Name]:
+    """How often each whole name is written. The x under a bar is none."""
+    if name := name_of(tree):
+        return Counter([name])
+    return sum(map(_written_names, tree.children), Counter())
+
+
+def _is_misspelling(written: Name, meant: Name) -> bool:
+    """Whether one name is the other without its accent, or they are n and N."""
+    is_size = {written.spelling, meant.spelling} == {letters.SIZE, letters.SIZE.upper()}
+    lost, added = (Counter(one.accents) - Counter(other.accents) for one, other in ((meant, written), (written, meant)))
+    return is_size or (lost.total() == 1 and not added and replace(meant, accents=written.accents) == written)
+
+
+def _respelling(before: Node, after: Node) -> tuple[Name, Name] | None:
+    """The written name and the one that was meant, if an edit only mends one misspelling."""
+    old, new = map(_written_names, (before, after))
+    changed = [*(old - new).elements()], [*(new - old).elements()]
+    pair = (changed[0][0], changed[1][0]) if len(changed[0]) == len(changed[1]) == 1 else None
+    return pair if pair and _is_misspelling(*pair) else None
+
+
+def _edits_objective(before: Node, after: Node) -> bool:
+    """Whether an edit lies within an arg max, which many edits leave as it is."""
+    optima = [{node for node in tree.walk() if node.text in ("argmax", "argmin")} for tree in (before, after)]
+    return optima[0] != optima[1]
+
+
 def _inverts_transpose(before: Node, after: Node) -> bool:
     """Whether an edit puts an inverse for the transpose of a name, which is no slip if that matrix is orthogonal."""
     transposes = [
@@ -91,6 +120,7 @@ class Evidence:
     """What bears on one `step`, under the reading that it may be refuted by. A `cited` step leans on something else.
 
     In a `labelled` step a brace gives the value of a part of the left side. With `signs_only`, no other edit counts.
+    A `lone` step is the only one of its chain. `spellings` has each name that the document uses.
     """
 
     step: WrittenStep
@@ -99,6 +129,8 @@ class Evidence:
     cited: bool = False
     labelled: bool = False
     signs_only: bool = False
+    lone: bool = True
+    spellings: Collection[str] = ()
 
     @property
     def takes_outcome_for_fact(self) -> bool:
@@ -243,7 +275,14 @@ class Evidence:
         """Whether the text confines the names to special values, or asks less of the sides than equality."""
         if UNKNOWN_PARAMETERS in self.interpretation.trace(self.step).unknown.values():
             return True
-        return self.labelled or self._has_unread_cases() or any(each.ties for each in self.unread(self.names))
+        is_unread = self._has_unread_cases() or self._has_unused_premise()
+        return self.labelled or is_unread or any(each.ties for each in self.unread(self.names))
+
+    def _has_unused_premise(self) -> bool:
+        """Whether the paragraph supposes something of the step's names alone that no fact could be made of."""
+        stems = {name.stem for side in self.step.sides for name in names_in(side)}
+        near = (each for each in self.interpretation.unused if self._is_within(each, Distance.PARAGRAPH))
+        return any({name.stem for tree in each.trees for name in names_in(tree)} <= {*stems, "I"} for each in near)
 
     def _has_unread_cases(self) -> bool:
         """Whether it uses a function whose cases are not understood, and so may exclude each other."""
@@ -355,12 +394,17 @@ class Evidence:
         constant = [not names_in(side) for side in self.step.sides]
         if (any(constant) and not self.checker.rows) or self.step.relation not in ("=", "propto"):
             return False
-        if self._may_say_idempotent():
+        if self._may_say_idempotent() or self.has_redescribed_name:
             return False
         # A name that is added and taken away again needs no meaning.
         written = _occurrences(self.step.right)
-        cancel = all(written[name] > 1 for name in self.foreign)
+        cancel = all(written[name] > 1 or self._may_be_misspelt(name) for name in self.foreign)
         return self.is_read_alike and cancel and not numbers.is_shorthand(self.step, self.interpretation)
+
+    def _may_be_misspelt(self, name: Name) -> bool:
+        """Whether the step has the same letter with an accent, or the size of a sample in the other case."""
+        written = [other for side in self.step.sides for other in names_in(side)]
+        return any(_is_misspelling(name, other) for other in (*written, *self.names))
 
     def _may_say_idempotent(self) -> bool:
         """Whether it equates a name with a product of that name alone, as holds of a projection or an indicator."""
@@ -377,7 +421,7 @@ class Evidence:
         """
         if self.checker.rows:
             return True
-        if self._is_to_the_point(kind, edited) and not (len(self.checker.trees) == 2 and self._says_nothing(edited)):
+        if self._is_to_the_point(kind, edited) and not (self.lone and self._says_nothing(edited)):
             return True
         return self.interpretation.error_in(edited) is not None
 
@@ -403,12 +447,16 @@ class Evidence:
         No hypothesis turns a sign. Special values can explain a power or a number. To put in or take out a name is
         what any hypothesis does, so the name must be one whose meaning is known.
         """
-        if (self.signs_only and kind != "sign") or (self.foreign and _occurrences(before) != _occurrences(after)):
+        if self.signs_only and kind != "sign":
             return False
+        if self._respells(before, after):
+            return not self.is_tied
         if _moments_given_themselves(after) > _moments_given_themselves(before):
             return False
         if self._binds_index(before, after):
             return True
+        if self.foreign and _occurrences(before) != _occurrences(after):
+            return False
         if self._calls_of_unknowns(before) != self._calls_of_unknowns(after) or _inverts_transpose(before, after):
             return False
         old, new = ({key_of(name): name for name in names_in(tree)} for tree in (before, after))
@@ -421,11 +469,48 @@ class Evidence:
             return kind != "name" or not (self.cited or self._is_described(before, after))
         return self._may_change(changed)
 
+    @property
+    def has_stray_index(self) -> bool:
+        """Whether the right side has an index that no sum binds, and that the left does not have."""
+        left, right = (set(free_index_letters(side)) for side in self.step.sides)
+        return bool(right - left)
+
+    @property
+    def has_redescribed_name(self) -> bool:
+        """Whether the step puts in a far definition, which later words that were not read may have replaced."""
+        left, right = (set(names_in(side)) for side in self.step.sides)
+        meanings = filter(None, map(self.checker.background.knowledge.meaning, left ^ right))
+        far = [each for each in meanings if not self._is_within(each, Distance.PASSAGE)]
+        return any(said.subject != EVERYTHING for each in far for said in self.unread([each.name]))
+
+    def is_slip_of_pen(self, kind: EditKind, mended: Node) -> bool:
+        """Whether an edit of the right side shows a slip, and changes no name but one that was mistyped."""
+        written = self.step.right
+        is_kept = _written_names(written) == _written_names(mended)
+        if not (is_kept or _respelling(written, mended) or self._binds_index(written, mended)):
+            return False
+        is_telling = names_in(written) and self.is_telling(kind, WrittenStep(self.step.left, mended))
+        return bool(is_telling) and not _edits_objective(written, mended) and self.accepts(kind, written, mended)
+
+    def _respells(self, before: Node, after: Node) -> bool:
+        """Whether the edit mends the spelling of a name of the right side, to one that is in use.
+
+        To put a parameter for its estimate throughout may be meant as a limit, and is no slip.
+        """
+        pair = _respelling(before, after) if before == self.step.right else None
+        if pair is None or pair[1].spelling not in self.spellings:
+            return False
+        (written, meant), left = pair, _written_names(self.step.left)
+        if written in left:
+            return meant in left and is_estimate(meant)
+        others = [name for name in names_in(before) if is_estimate(name)]
+        return not is_estimate(meant) or meant in others or (bool(others) and meant not in left)
+
     def _binds_index(self, before: Node, after: Node) -> bool:
         """Whether the edit replaces an index that no sum binds, and that the other side does not have."""
         other = self.step.left if before == self.step.right else self.step.right
         stray = set(free_index_letters(before)) - set(free_index_letters(other))
-        old, new = ({name.stem for name in names_in(tree)} for tree in (before, after))
+        old, new = ({name.stem for name in names_in(tree)} - letters.INDICES for tree in (before, after))
         return bool(stray) and old == new and set(free_index_letters(after)) <= set(free_index_letters(other))
 
     def _may_change(self, changed: list[Name]) -> bool:
@@ -453,9 +538,9 @@ class Evidence:
 
     def may_define_left(self) -> bool:
         """Whether the step spells out a name such as s^2, whose divisor the checker knows only by custom."""
-        used = self.interpretation.side(self.step.left).trace.statements
+        left, right = (self.interpretation.side(side).trace.statements for side in self.step.sides)
         is_name = bool(parameter_name(self.step.left) or moment_call(self.step.left))
-        return is_name and any(isinstance(each, Meaning) and each.origin == "divisor" for each in used)
+        return is_name and any(isinstance(each, Meaning) and each.origin == "divisor" for each in {*left} - {*right})
 
     def rests_on_far_law(self) -> bool:
         """Whether the step uses a law, a function or a value that its paragraph does not give."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import chain, islice, pairwise, product
 from typing import Literal, NamedTuple
 
@@ -14,8 +15,11 @@ from symest.results.findings import Fix
 
 MAX_EDITS = 400
 MAX_CONTEXT = 14  # characters
+MIN_RUN = 2  # tokens on either side of an edit, which show that a part was being copied
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|\S")
+_LAYOUT = re.compile(r"[{}]|\\(?:left|right|[bB]igg?[lr]?|cdot|times|[,;! ])")
+_ACCENTS = {r"\hat": "hat", r"\widehat": "hat", r"\bar": "bar", r"\overline": "bar", r"\tilde": "tilde"}
 _LATIN = r"(?<![\\A-Za-z])[A-Za-z](?![A-Za-z]{2})|(?<=[^\\A-Za-z][A-Za-z])[A-Za-z](?![A-Za-z])"  # alone or in a pair
 _LETTER = rf"(?:\\(?:{GREEK})(?![A-Za-z])|{_LATIN})"
 _SCRIPT = r"(?:\{[^{}]*\}|\\[A-Za-z]+|\w)"
@@ -46,12 +50,13 @@ def fix_of(
     holds: Callable[[Node, EditKind], bool],
     sources: Sources,
     limit: int = MAX_EDITS,
+    edits: Callable[[str, list[str]], Iterator[tuple[Edit, EditKind]]] | None = None,
 ) -> Fix | None:
-    """The first edit of `side` whose tree `holds`. To copy one of the `others` is no mend."""
+    """The first of the `edits` of `side`, or of all, whose tree `holds`. To copy one of the `others` is no mend."""
     texts = [other.text for other in others]
     seen = {parse(text) for text in (side.text, *texts)}
     oddities = _oddities(tree) if isinstance(tree := parse(side.text), Node) else 0
-    for edit, kind in islice(_edits(side.text, texts), limit):
+    for edit, kind in islice((edits or all_edits)(side.text, texts), limit):
         tree = parse(side.text[: edit.start] + _glued(edit, side.text) + side.text[edit.end :])
         if isinstance(tree, Node) and tree not in seen and _oddities(tree) <= oddities:
             seen.add(tree)
@@ -77,16 +82,59 @@ def _glued(edit: Edit, text: str) -> str:
     return before + edit.new + after
 
 
-def _edits(text: str, others: list[str]) -> Iterator[tuple[Edit, EditKind]]:
-    """The commonest slips first."""
-    hidden = _WORDS.sub(lambda match: " " * len(match[0]), text)
+def likely_edits(text: str, others: list[str]) -> Iterator[tuple[Edit, EditKind]]:
+    """The few edits that are worth a proof each: accents, signs, and those that restore a neighbour's run."""
+    lines = [_spelt(other) for other in others]
+
+    def is_copied(start: int, end: int, middle: str) -> bool:
+        before, after = _spelt(text[:start]).split()[-MIN_RUN:], _spelt(text[end:]).split()[:MIN_RUN]
+        run = " ".join([*before, *_spelt(middle).split(), *after])
+        return len(run.split()) > MIN_RUN and any(f" {run} " in line for line in lines)
+
+    for edit, kind in all_edits(text, others, of_names=False):
+        if kind == "name" or (is_copied(*edit) and not is_copied(edit.start, edit.end, text[edit.start : edit.end])):
+            yield edit, kind
+    yield from ((edit, "sign") for edit in _turned_signs(text))
+    yield from ((edit, "number") for edit in _unmatched_squares(text, lines))
+
+
+def _unmatched_squares(text: str, lines: list[str]) -> Iterator[Edit]:
+    """A square for a name that the other `lines` always square, and none for one that they never do."""
+    for atom in _ATOM.finditer(_hidden(text)):
+        name, power = _spelt(atom[0]), _POWER.match(text, atom.end())
+        plain, squared = (sum(line.count(each) for line in lines) for each in (name, f"{name}^ 2 "))
+        if power and plain and not squared:
+            yield Edit(*power.span(), "")
+        elif not power and plain == squared and (squared or atom[0].startswith(r"\sigma")):
+            yield Edit(atom.end(), atom.end(), "^2")
+
+
+def index_edits(text: str, others: list[str]) -> Iterator[tuple[Edit, EditKind]]:
+    return ((edit, "number") for edit in _indices(_hidden(text), others))
+
+
+@lru_cache(maxsize=256)
+def _spelt(text: str) -> str:
+    """The tokens that matter, with a space on either side of each."""
+    return f" {' '.join(token for token in _TOKEN.findall(text) if not _LAYOUT.fullmatch(token))} "
+
+
+def _hidden(text: str) -> str:
+    """The text with blanks for its words, whose letters are no names."""
+    return _WORDS.sub(lambda match: " " * len(match[0]), text)
+
+
+def all_edits(text: str, others: list[str], of_names: bool = True) -> Iterator[tuple[Edit, EditKind]]:
+    """The commonest slips first. Only with `of_names` is a factor put in or taken out."""
+    hidden = _hidden(text)
     atoms = list(_ATOM.finditer(hidden))
     yield from ((edit, "sign") for edit in _signs(text))
     yield from ((edit, "number") for edit in chain(_squares(hidden), _numbers(text, hidden), _powers(text, atoms)))
-    yield from ((edit, "name") for other in others for edit in _borrowed(text, other))
+    yield from ((edit, "name") for edit in _accents(text, atoms, others))
+    yield from ((edit, "name") for other in others if of_names for edit in _borrowed(text, other))
     yield from ((edit, "number") for edit in chain(_indices(hidden, others), _sizes(text, hidden), _inverted(text)))
     yield from ((edit, "number") for edit in chain(_scales(text), _inverses(text, atoms, others)))
-    yield from ((edit, "name") for edit in chain(_accents(atoms, others), _factors(text, atoms, others)))
+    yield from ((edit, "name") for edit in (_factors(text, atoms, others) if of_names else ()))
     yield from ((edit, "number") for edit in _digits(hidden))
 
 
@@ -105,7 +153,8 @@ def _numbers(text: str, hidden: str) -> Iterator[Edit]:
     for match in re.finditer(r"(?<![_^]\{[a-z])=\s*([01])\s*(?=[)\]|,])", hidden):
         yield Edit(*match.span(1), str(1 - int(match[1])))  # the other outcome of a binary variable
     starts = [0, *(match.end() for match in re.finditer(r"[-+]\s*", text))]
-    yield from (Edit(start, start, "2" if not text[start : start + 1].isdigit() else r"2 \cdot ") for start in starts)
+    for start in (*starts, *(match.end() for match in re.finditer(r"[(\[]\s*", text))):
+        yield Edit(start, start, "2" if not text[start : start + 1].isdigit() else r"2 \cdot ")
     yield from (Edit(start, start, r"\frac{1}{2} ") for start in starts)
     yield from (Edit(match.end(), match.end(), "2") for match in re.finditer(r"\}\s*\{(?!\d)", text))
 
@@ -148,12 +197,19 @@ def _inverses(text: str, atoms: list[re.Match[str]], others: list[str]) -> Itera
             yield from (Edit(end, end, f"^{{{script}}}") for script in scripts)
 
 
-def _accents(atoms: list[re.Match[str]], others: list[str]) -> Iterator[Edit]:
-    """A hat or a bar that was left out, where a neighbouring line has one."""
-    accents = dict.fromkeys(re.findall(r"\\(?:hat|bar|widehat|overline|tilde)(?![a-z])", " ".join(others)))
+def _accents(text: str, atoms: list[re.Match[str]], others: list[str]) -> Iterator[Edit]:
+    """A hat or a bar that was left out, where the lines have one. A sum of the terms is as good as their bar."""
+    lines = " ".join([text, *others])
+    accents = {_ACCENTS[accent]: accent for accent in re.findall(r"\\[a-z]+", lines) if accent in _ACCENTS}
+    if r"\sum" in lines:
+        accents.setdefault("bar", r"\bar")
     for atom in atoms:
-        if not re.match(r"\\(hat|bar|wide|overline|tilde)", atom[0]):
-            yield from (Edit(atom.start(), atom.start(), f"{accent} ") for accent in accents)
+        # The accent takes in the font of its letter, and braces that hold only the letter.
+        wrapped = re.search(r"(?:\\(?:mathbf|boldsymbol|bm)\s*|(?<![\w^}]))\{\s*$", text[: atom.start()])
+        start = wrapped.start() if wrapped and re.match(r"\s*\}", text[atom.end() :]) else atom.start()
+        is_script = re.search(r"_\s*(?:\{[^{}]*)?$", text[:start])
+        if not is_script and not atom[0].startswith(tuple(_ACCENTS)):
+            yield from (Edit(start, start, f"{accent} ") for accent in accents.values())
 
 
 def _digits(hidden: str) -> Iterator[Edit]:
@@ -166,17 +222,29 @@ def _sizes(text: str, hidden: str) -> Iterator[Edit]:
     """n for n - 1, or the like."""
     yield from (Edit(*match.span(), "") for match in re.finditer(r"[-+]\s*1(?![\d.])", hidden))
     for match in re.finditer(
-        r"\(\s*n\s*[-+]\s*1\s*\)|(?<=\{)n\s*[-+]\s*1(?=\})|(?<![\\A-Za-z^_])n(?![A-Za-z])", hidden
+        r"\(\s*[nN]\s*[-+]\s*1\s*\)|(?<=\{)[nN]\s*[-+]\s*1(?=\})|(?<![\\A-Za-z^_])[nN](?![A-Za-z(])", hidden
     ):
         lone = text[match.start() - 1 : match.start()] == "{" and text[match.end() : match.end() + 1] == "}"
-        yield Edit(*match.span(), "n" if len(match[0]) > 1 else "n-1" if lone else "(n-1)")
-        yield Edit(*match.span(), "n+1" if lone else "(n+1)")
+        size = "n" if "n" in match[0] else "N"
+        yield Edit(*match.span(), size if len(match[0]) > 1 else f"{size}-1" if lone else f"({size}-1)")
+        yield Edit(*match.span(), f"{size}+1" if lone else f"({size}+1)")
+        yield Edit(*match.span(), size.swapcase())
+    yield from (Edit(*match.span(), match[0].swapcase()) for match in re.finditer(r"(?<=\^)[nN]", hidden))
     for match in re.finditer(r"\^\{[^{}]*[-+][^{}]*\}", hidden):
         yield from (Edit(match.end() - 1, match.end() - 1, shift) for shift in ("+1", "-1"))
     yield from (Edit(0, 0, factor) for factor in ("n ", r"\frac{1}{n} "))
 
 
 def _signs(text: str) -> Iterator[Edit]:
+    yield from _turned_signs(text)
+    if not text.startswith("-"):
+        yield Edit(0, 0, "-")
+    yield from (
+        Edit(match.end(), match.end(), "-") for match in re.finditer(r"e\^\{(?!-)|\\exp\s*(?:\\left)?\((?!-)", text)
+    )
+
+
+def _turned_signs(text: str) -> Iterator[Edit]:
     for match in re.finditer(r"[-+]", text):
         opens = not text[: match.start()].rstrip() or text[: match.start()].rstrip()[-1] in "([{"
         if not opens:
@@ -186,11 +254,6 @@ def _signs(text: str) -> Iterator[Edit]:
             yield Edit(*match.span(), "")
     orders = [match for match in _TOKEN.finditer(text) if match[0] in _OPPOSITES]
     yield from (Edit(*match.span(), _OPPOSITES[match[0]]) for match in orders if len(orders) == 1)
-    if not text.startswith("-"):
-        yield Edit(0, 0, "-")
-    yield from (
-        Edit(match.end(), match.end(), "-") for match in re.finditer(r"e\^\{(?!-)|\\exp\s*(?:\\left)?\((?!-)", text)
-    )
 
 
 def _powers(text: str, atoms: list[re.Match[str]]) -> Iterator[Edit]:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from itertools import product
 
 from sympy import Rational, S
 
@@ -11,13 +10,14 @@ from symest.documents.context.sentence_role import calls_wrong
 from symest.documents.context.vocabulary import unread_words
 from symest.documents.meaning.interpretation import WrittenStep
 from symest.documents.meaning.symbol_table import law_of
-from symest.documents.trees import called, free_index_letters, is_zero, moment_call, names_in, rewritten
+from symest.documents.trees import called, is_zero, moment_call, names_in
 from symest.documents.verdicts.chain_context import ChainContext
+from symest.documents.verdicts.loose_notation import loose_readings
 from symest.documents.verdicts.run import step_at
 from symest.documents.verdicts.step_result import StepResult
 from symest.notation import Node, name_of
 from symest.notation.formulas.laws import FAMILY_NAMES
-from symest.notation.syntax.tree import bare, items_of, joined
+from symest.notation.syntax.tree import bare
 
 # A question about the truth of the formulas that follow, and how many sentences it reaches.
 _QUIZ = re.compile(
@@ -110,6 +110,8 @@ def _doubt_of_notation(at: ChainContext, position: int) -> str:
         return ""
     if all(side.is_group("set") and side.children[0].kind == "list" for side in step.sides):
         return "these may be sets, whose members have no order"
+    if _is_row_operation(step):
+        return "one matrix may be meant to be reduced to the other"
     recurring = set(at.chain.trees[:position]) & set(at.chain.trees[position + 2 :])
     if step.relation == "=" and any(map(name_of, recurring)) and "<" in "".join(at.chain.relations):
         return "this sign may join two whole inequalities"
@@ -118,32 +120,16 @@ def _doubt_of_notation(at: ChainContext, position: int) -> str:
     for side in step.sides:
         if not any(node.text == "lim" for node in side.walk()) and moving & {name.node for name in names_in(side)}:
             return "it is false as written, but the limit may be meant to go on"
-    readings = [WrittenStep(left, right, step.relation) for left, right in product(*map(_reaches_of_sum, step.sides))]
-    is_habit = any(_runs_on(tree) for chain in at.fellows for tree in chain.trees)
-    if is_habit and any(map(at.checker().is_proved, readings[1:])):
-        return "it holds only if a sum that has no brackets runs on to the end of its side"
-    return ""
+    readings = loose_readings(step, (tree for chain in at.fellows for tree in chain.trees))
+    holding = (words for reading, words in readings if at.checker().is_proved(reading))
+    return next((f"it holds only if {words}" for words in holding), "")
 
 
-def _runs_on(side: Node) -> bool:
-    """Whether a sum shows that its author leaves brackets out: it opens with a minus, or a later term has its index."""
-    sums = [node for node in side.walk() if (node.kind, node.text) == ("operator", "sum")]
-    bound = {name.spelling for total in sums for name in names_in(total.children[0])}
-    return any(total.children[2].kind == "negative" for total in sums) or not bound.isdisjoint(free_index_letters(side))
-
-
-def _reaches_of_sum(side: Node) -> list[Node]:
-    """The side as it stands, and with its last sum over all the terms after it, if that sum has no brackets."""
-    terms = items_of(side, "add")
-    for place in reversed(range(len(terms) - 1)):
-        total = terms[place]
-        while total.kind in ("negative", "juxtaposed", "product"):
-            total = total.children[-1]
-        if (total.kind, total.text) == ("operator", "sum") and not total.children[2].is_group("()", "[]", "set"):
-            body = joined("add", [total.children[2], *terms[place + 1 :]])
-            longer = rewritten(terms[place], {total: total.with_children(*total.children[:2], body)}.get)
-            return [side, joined("add", [*terms[:place], longer])]
-    return [side]
+def _is_row_operation(step: WrittenStep) -> bool:
+    """Whether the sides are two tables of plain numbers. Those hold no calculation that could have gone wrong."""
+    tables = [side for side in map(bare, step.sides) if side.kind == "matrix" and not names_in(side)]
+    cells = (cell for table in tables for row in table.children for cell in row.children)
+    return len(tables) == 2 and all(map(is_simple, cells))
 
 
 def _has_bracketed_condition(at: ChainContext) -> bool:

@@ -1,5 +1,6 @@
 """Equations that are set up and then solved, row by row."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -14,6 +15,7 @@ from symest.documents.meaning.resolution import Background
 from symest.documents.trees import (
     is_estimate,
     is_mean,
+    is_term,
     is_zero,
     names_in,
     parameter_name,
@@ -29,6 +31,10 @@ from symest.frozen import frozen
 from symest.notation import Name, Node
 
 MAX_ROWS = 6
+MAX_SENTENCES_SUPPOSED = 6
+
+_FOR_ALL = re.compile(r"\bfor (?:any|all|every|arbitrary) (?:\w+ ){0,2}§(\d+)")
+_IN_GENERAL = re.compile(r"\b(?:in general|always|identically|the identity(?! matrix))\b")
 
 Origin = Literal["slope", "set up", "stated", "derived", "faulty"]
 
@@ -71,11 +77,19 @@ class Solving:
         replaced = last and row.origin == "derived" and not last.opens and not _solved(last.equation)
         self.rows = [*self.rows[: -1 if replaced else None], row][-MAX_ROWS:]
 
-    def premises(self) -> tuple[Premise, ...]:
-        """What has been supposed, for a later chain that leans on it."""
+    def end_if_general(self, text: str, chains: Sequence[Chain]) -> None:
+        """Drop the rows if a sentence speaks of all values, and so not of their solution."""
+        letters = _letters(*(row.equation for row in self.rows))
+        quantified = (chains[int(number)].trees[:1] for number in _FOR_ALL.findall(text) if int(number) < len(chains))
+        if _IN_GENERAL.search(text) or any(n.letter in letters for ts in quantified for t in ts for n in names_in(t)):
+            self.rows = []
+
+    def premises(self, sentence: int) -> tuple[Premise, ...]:
+        """What has lately been supposed, for a chain in this `sentence` that leans on it."""
         optimising = any(row.origin == "slope" or sets_to_zero(row.equation) for row in self.rows)
         origins = ("set up",) if optimising else ("set up", "derived")
         rows = [row for row in self.rows if row.origin in origins and not sets_to_zero(row.equation)]
+        rows = [row for row in rows if sentence - row.sentence <= MAX_SENTENCES_SUPPOSED]
         return tuple(Premise(relation(r.equation.left, "=", r.equation.right), source=Source(r.line)) for r in rows)
 
     def letters(self, knowledge: Knowledge) -> set[str]:
@@ -199,7 +213,7 @@ def _estimated(estimate: Name, parameters: set[str]) -> Node | None:
     base = without_accent(estimate)
     if base.spelling in parameters:
         return base.node
-    labelled = base.subscript is not None and base.subscript.kind != "number"
+    labelled = base.subscript is not None and base.subscript.kind != "number" and not is_term(base)
     return unsubscripted(base) if labelled and base.stem in parameters else None
 
 

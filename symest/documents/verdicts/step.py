@@ -133,6 +133,11 @@ class StepChecker(StepProver):
         result = self.proof(step)
         return result is not None and result.verdict == "proved"
 
+    def derivation(self, step: WrittenStep) -> StepResult | None:
+        """The result on a step that is proved with no hypothesis, from the facts or from earlier equations."""
+        result = self._proof(step) or self._by_earlier_equations(step)
+        return result if result and result.verdict == "proved" else None
+
     def is_fixed(self, step: WrittenStep) -> bool:
         """Whether the facts of the passage already give the value of the moment on the left."""
         return has_moment(step.left) and self.remembered(("fixed", step), lambda: self._is_fixed(step), bool)

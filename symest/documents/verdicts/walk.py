@@ -218,6 +218,7 @@ class Walk:
         with self._guarded(sentence):
             Gathering(scopes, text, chains, lines, self.part == "theorem").enter(sentence.cited)
         scopes.cite(sentence.grounds)
+        self.solving.end_if_general(text, chains)
         contexts = []
         for position, (chain, line) in enumerate(zip(chains, lines, strict=True)):
             role = role_of_sentence(text, position, self.last_words)
