@@ -121,7 +121,7 @@ class Substitution:
         found = list(_statistics(self._expr))
         if isinstance(self._expr, Sum) and found[1:]:
             sums = {self._expr}  # it is all that is asked, so its terms are shown with the means in them as numbers
-        elif len(found) != 1 or not (sums := found[0].atoms(Sum)):
+        elif len(found) != 1 or len(sums := found[0].atoms(Sum)) != 1:
             return False
         terms = _few_terms(sums.pop(), self._put)
         return bool(terms) and not any(self._put(term).has(Indexed) for term in terms)

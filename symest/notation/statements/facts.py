@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from sympy import And, Basic, Eq, Indexed, Ne, S, Symbol, Tuple, default_sort_key
+from sympy import And, Basic, Eq, Indexed, Ne, S, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.expr.binders import free_names
-from symest.algebra.expr.conditions import Whole
+from symest.algebra.expr.conditions import Whole, clauses_of
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices import nodes
 from symest.model.context import Fact, Identical, Independent
@@ -87,7 +87,7 @@ def _stated(node: Node, statement: Assume, scope: ProblemScope) -> Iterator[Fact
         where = _where(over, build) if over else S.true
     if over and not free:
         raise mistake(over, "the statement has no index for this to range over")
-    for part in And.make_args(condition):
+    for part in clauses_of(condition):
         in_terms = {index for term in part.atoms(Indexed) for index in term.indices if index.is_Symbol}
         general = {*map(Symbol, free), *spread, *(in_terms & {Symbol("i"), POSITION})}
         indices = general & free_names(Tuple(part, where))
@@ -115,8 +115,7 @@ def _for_each_number(node: Node, free: list[str], statement: Assume, scope: Prob
         with build.binding({free[0]: S(number)}):
             where = _where(statement.over, build) if statement.over else S.true
             if where is not S.false:
-                parts = sorted(And.make_args(build.event(node)), key=default_sort_key)
-                yield from (Fact(part, (), where) for part in parts)
+                yield from (Fact(part, (), where) for part in clauses_of(build.event(node)))
 
 
 def _where(over: Node, build: Builder) -> Boolean:
