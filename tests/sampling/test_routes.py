@@ -165,6 +165,7 @@ CASES = [
     ("X ~ Geometric(1/2); Y ~ Geometric(1/3); find E(max(X, Y))", ["Geometric(2/3)", "2 + 3 − 3/2"], ["tower"]),
     ("X ~ Gamma(3, rate = 2); Y ~ Gamma(5, rate = 2); find E(X/(X + Y))", ["3/(3 + 5)"], ["by parts"]),
     ("N ~ Poisson(a); X | N ~ Binomial(N, p); find Cov(X, N)", ["the mean of Binomial(N, p)"], []),
+    (SAMPLE + "Binomial(2, p); find P(max(X) <= 1)", ["= (1 − p²)ⁿ"], ["Σ"]),
 ]
 
 

@@ -50,6 +50,8 @@ def opened(ring: "Ring", binder: Expr, *beside: Expr) -> tuple[Form, Index]:
 def sum_form(ring: "Ring", expr: Expr) -> Form:
     if not ring.splits_powers and _has_a_power_to_keep(ring, expr):
         term, (written, *ends) = outermost(expr)
+        if all(end.is_Integer for end in ends) and 0 <= ends[1] - ends[0] < MAX_PEELED:
+            return ring.total(ring.form(substitute(term, {written: S(k)})) for k in range(ends[0], ends[1] + 1))
         (name,) = canonical_indices(term)
         return ring.atom(bind(Sum, substitute(term, {written: name}), (name, *ends)))
     body, index = opened(ring, expr)
