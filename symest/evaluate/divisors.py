@@ -3,9 +3,27 @@
 from collections.abc import Iterator
 from itertools import islice, product
 
-from sympy import Basic, Expr, Indexed, Integral, Mul, Ne, Not, Or, Piecewise, Pow, Product, S, Sum, Symbol, Tuple
+from sympy import (
+    Basic,
+    Expr,
+    Indexed,
+    Integral,
+    Mul,
+    Ne,
+    Not,
+    Or,
+    Piecewise,
+    Pow,
+    Product,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    gamma,
+)
 from sympy.logic.boolalg import Boolean
 
+from symest.algebra.calculus.branching import inequality
 from symest.algebra.expr.binders import free_names, nodes_of, outermost, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.matrices.nodes import has_matrices
@@ -20,13 +38,18 @@ def without_zero_divisors(value: Basic, domain: Domain, bound: frozenset[Symbol]
     """A condition for each divisor, also within a sum or an integral, that is 0 at an edge of the domain.
 
     The edges of a name are the ends of its range that belong to it, and 0. A case, or an indicator factor, that rules
-    the edge out is enough. The names in `bound` are those of the sums and integrals round `value`.
+    the edge out is enough. A pole of a gamma function counts too. The names in `bound` are those of
+    the sums and integrals round `value`.
 
     >>> list(without_zero_divisors(p * Sum(p**-mu, (mu, 1, n)), Domain([p >= 0, p <= 1])))
     [Ne(p, 0)]
     """
-    if isinstance(value, Indexed) or not any(map(_may_divide, nodes_of(value, Pow))):
+    if isinstance(value, Indexed) or not (nodes_of(value, gamma) or any(map(_may_divide, nodes_of(value, Pow)))):
         return
+    if isinstance(value, gamma) and _may_be_at_a_pole(value.args[0], domain, bound):
+        yield inequality(value.args[0], domain)
+    if isinstance(value, Pow) and isinstance(value.base, gamma) and value.exp.is_negative:
+        return  # 1/Γ is 0 at a pole
     if isinstance(value, Pow) and _may_divide(value):
         yield from _of_a_power(value, domain, bound)
     if isinstance(value, Sum | Product | Integral):
@@ -37,6 +60,12 @@ def without_zero_divisors(value: Basic, domain: Domain, bound: frozenset[Symbol]
 
 def _may_divide(power: Pow) -> bool:
     return not power.base.is_number and not (power.exp.is_Rational and power.exp > 0)
+
+
+def _may_be_at_a_pole(argument: Expr, domain: Domain, bound: frozenset[Symbol]) -> bool:
+    """Whether the argument of a gamma function is a whole constant that is not shown to be positive."""
+    is_constant = not (bound & free_names(argument) or argument.has(Indexed) or is_random(argument))
+    return is_constant and domain.is_integer(argument) and not domain.is_positive(argument)
 
 
 def _parts(value: Basic) -> Iterator[tuple[Basic, list[Boolean]]]:

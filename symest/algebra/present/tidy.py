@@ -19,6 +19,7 @@ from sympy import (
     Tuple,
     exp,
     factor_terms,
+    gamma,
     gcd_list,
     log,
     together,
@@ -99,12 +100,23 @@ def textbook(ring: Ring, form: Form) -> Expr:
         if len(form.top) > MAX_SPLIT_TERMS:
             return expanded
         return min(expanded, factor_terms(together(expanded)), _one_logarithm(expanded), key=length)
+    if len(terms := _apart_at_poles(ring, form)) > 1:
+        return Add(*(textbook(ring, term) for term in terms))
     form = with_best_shifts(ring, _centred(ring, form))
     shortest = min((_factored(ring, form, _shortest), *_term_by_term(ring, form)), key=length)
     powers = (power for atom in form.atoms() if isinstance(atom, Sum) for power in atom.atoms(Pow))
     if any(not power.exp.is_number for power in powers):
         shortest = rewrite(shortest, _power_into_sum)
     return readable_indices(shortest)
+
+
+def _apart_at_poles(ring: Ring, form: Form) -> list[Form]:
+    """The terms for each power of a gamma function that may be at a pole: 1 + 1/Γ is 1 there, and (Γ + 1)/Γ is not."""
+    shared = [k for k in form.denominator.positions() if isinstance(ring.atoms[k], gamma) and form.numerator.degree(k)]
+    arguments = ((k, ring.atoms[k].args[0]) for k in shared)
+    poles = [k for k, whole in arguments if ring.domain.is_integer(whole) and not ring.domain.is_positive(whole)]
+    groups = form.numerator.collect(poles).items() if poles else ()
+    return [c * ring.monomial(zip(poles, powers, strict=True)) / form.denominator for powers, c in groups]
 
 
 def _power_into_sum(node: Basic) -> Basic:
