@@ -1,10 +1,11 @@
 """One side of a claim, with its quantities, derivatives and integrals worked out as far as they go."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from sympy import Add, Basic, Derivative, Determinant, Expr, Indexed, Integral, Product, S, Subs, Sum, Tuple
+from sympy import Add, Basic, Derivative, Determinant, Expr, Indexed, Integral, Ne, Product, S, Subs, Sum, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symest.algebra.calculus import Total, add_up, differentiate, integrate
@@ -14,12 +15,20 @@ from symest.algebra.matrices.diagonals import with_diagonals_merged
 from symest.algebra.matrices.nodes import Diagonal, has_matrices, is_matrix
 from symest.algebra.matrices.normal import matrix_normalise
 from symest.algebra.signs.domain import Domain
-from symest.errors import DoesNotExist, Undecided
+from symest.errors import DoesNotExist, SymestError, Undecided
 from symest.evaluate import evaluate
 from symest.frozen import frozen
 from symest.model.context import Context, Fact
 from symest.model.law import Law
-from symest.model.quantities import Distribution, Estimation, Quantity, SamplingQuantity
+from symest.model.quantities import (
+    Conditionable,
+    Distribution,
+    Estimation,
+    Probability,
+    Quantity,
+    SamplingQuantity,
+    is_event,
+)
 from symest.model.variables import unfold
 from symest.proof import densities
 from symest.proof.arrays import CellMoments
@@ -125,6 +134,8 @@ class Worker:
             raise Undecided("a distribution is not a number")
         estimators = [evaluate(part, self.context) for part in nodes_of(unfold(expr), Estimation)]
         presupposed = [*result.generic, *(c for found in estimators for c in (*found.conditions, *found.generic))]
+        if result.conditions:
+            presupposed += [c for c in self._that_the_given_can_happen(unfold(expr)) if c in result.conditions]
         self.found = replace(
             self.found,
             conditions=_joined(self.found.conditions, (c for c in result.conditions if c not in presupposed)),
@@ -133,6 +144,14 @@ class Worker:
             results=(*self.found.results, result),
         )
         return unfold(result.value)
+
+    def _that_the_given_can_happen(self, expr: Basic) -> Iterator[Boolean]:
+        """That the chance of each event after a bar is not 0, without which the side has no meaning."""
+        for quantity in nodes_of(expr, Conditionable):
+            if is_event(quantity.given):
+                with suppress(SymestError):
+                    chance = evaluate(Probability(quantity.given), self.context)
+                    yield from () if chance.conditions else (Ne(chance.value, 0),)
 
     def _calculus(self, expr: Basic) -> Basic:
         """Innermost first."""

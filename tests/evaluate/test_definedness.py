@@ -1,7 +1,7 @@
 """What is undefined as it is written stays undefined, whatever algebra could cancel."""
 
 import pytest
-from sympy import Integral, Ne, Piecewise, Rational, S, Sum, exp, oo, symbols
+from sympy import Integral, Ne, Piecewise, Rational, S, Sum, exp, gamma, oo, symbols
 
 import symest as se
 from symest.algebra.expr.binders import substitute
@@ -133,9 +133,21 @@ def test_an_indicator_of_one_value_is_seen_inside_an_event():
         ((1 - p) ** n * Sum((1 - p) ** -k, (k, 1, n)), [Ne(1 - p, 0)]),
         (Integral(a / p, (a, 0, 1)), [Ne(p, 0)]),
         ((n - 1) * p ** (n - 2), [Ne(p, 0) | (n - 2 >= 0)]),
+        (gamma(3 - n) / gamma(2 - n), [n < 3]),
         (Sum((1 - p) ** (n - k), (k, 0, n)), []),
         (Piecewise((1, n <= 1), (1 / (n - 1), True)), []),
     ],
 )
 def test_a_divisor_that_is_0_at_an_edge_becomes_a_condition(formula, conditions):
     assert list(without_zero_divisors(formula, Domain([p >= 0, p <= 1, Whole(n), n >= 1]))) == conditions
+
+
+def test_reciprocals_of_gamma_functions_at_poles_are_not_put_over_one_denominator():
+    found = answer("X_1, ..., X_n ~ Population(1, ..., m) without replacement; find E(range(X) I(max(X) <= 2))")
+    assert (found.conditions, write_out(substitute(found.final, {m: S(4), n: S(2)}), 9)) == ((), Rational(1, 6))
+
+
+def test_a_claim_presupposes_that_its_given_event_can_happen():
+    found = answer("X ~ Geometric(p); prove P(X > 5 | X > 2) = P(X > 3)")
+    assert (found.status, found.conditions) == ("proved", (p < 1,))
+    assert answer("X ~ Geometric(p); prove P(X > 5 | X > 2) = P(X > 2)").status == "refuted"
