@@ -110,3 +110,9 @@ def test_the_picture_shades_the_interval_under_the_posterior():
 def test_absolute_loss_under_a_posterior_with_no_mean():
     found = answer("X ~ Cauchy(t, 1); prior t ~ Flat; observe X = 1; find Bayes(t, loss=abs(d - t))")
     assert found.status == "undecided" and "mean loss" in str(found.message)
+
+
+@pytest.mark.parametrize("moment, expected", [("E", 11 / 5), ("Var", 11 / 25), ("SD", 11**0.5 / 5)])
+def test_a_moment_of_a_posterior(moment, expected):
+    model = "X_1, ..., X_n ~ Poisson(m); prior m ~ Gamma(2, rate=1); observe X = (3, 0, 2, 4)"
+    assert floats(answer(f"{model}; find {moment}(Posterior(m))")) == pytest.approx(expected)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sympy import And, Basic, Eq, Expr, Indexed, MatrixSymbol, Mul, Ne, Pow, S, Symbol, Tuple, log
+from sympy import And, Basic, Eq, Expr, Indexed, MatrixSymbol, Mul, Ne, Pow, S, Symbol, Tuple, log, sqrt
 from sympy.core.relational import Relational
 
 from symest.algebra.expr.binders import free_names
@@ -56,7 +56,19 @@ def quantity(call: Call, build: Builder) -> Basic | None:
     if not isinstance(value, model.Estimation):
         kept = [c for c in conditions if not is_random(c) or _is_cancelled(c, value)]
         build.defined_where += [c for c in kept if not unknowns & free_names(c)]
-    return shaped(value)
+    return _moment_of_a_posterior(value) or shaped(value)
+
+
+def _moment_of_a_posterior(value: model.Quantity) -> Expr | None:
+    """The mean, variance or standard deviation of a posterior law, through posterior means. None for anything else."""
+    if len(value.args) != 1 or not isinstance(posterior := value.args[0], model.Posterior):
+        return None
+    samples, target, *rest = posterior.args
+    if not isinstance(target, Expr):
+        return None
+    mean, square = (model.Bayes(samples, power, *rest) for power in (target, target**2))
+    moments = {model.Expectation: mean, model.Variance: square - mean**2, model.SD: sqrt(square - mean**2)}
+    return moments.get(type(value))
 
 
 def _is_cancelled(condition: Basic, value: Basic) -> bool:
