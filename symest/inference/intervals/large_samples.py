@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
-from sympy import Add, Basic, Dummy, Expr, Function, Le, Matrix, Mul, S, Symbol, Tuple, sqrt
+from sympy import Add, Basic, Dummy, Expr, Function, Le, Matrix, Max, Min, Mul, Ne, S, Symbol, Tuple, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
@@ -13,6 +13,7 @@ from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.numeric.distributions import NormalQuantile
 from symest.algebra.numeric.searches import SolutionEnd, Sought, ValueAt
 from symest.algebra.polynomials.coefficients import coefficients
+from symest.algebra.present.requirements import strongest
 from symest.algebra.present.tidy import length, tidy
 from symest.algebra.signs.domain import Domain
 from symest.errors import DoesNotExist, NotUnique, Undecided
@@ -206,7 +207,8 @@ class TestInversion:
         z, parts, sought = _critical(tails), [self._statistic], Sought(self.estimand.name)
         formula, ends = substitute(self._statistic.value, {self.estimand: sought}), None
         if self.method == "score":
-            ends = self._by_the_quadratic_formula(z)
+            roots = self._by_the_quadratic_formula(z)
+            ends, parts = (roots.value, [*parts, roots]) if roots else (None, parts)
         else:
             parts.append(self.model.estimates())
             formula = 2 * (ValueAt(formula, sought, parts[1].value[self.estimand], self.reach[1]) - formula)
@@ -217,7 +219,7 @@ class TestInversion:
                 for tail, side, edge, end in wanted
             )
         )
-        shown = [(hat(self.estimand), part.value[self.estimand]) for part in parts[1:]]
+        shown = [(hat(self.estimand), part.value[self.estimand]) for part in parts[1:] if self.method != "score"]
         working = partial(self._quadratic_in_numbers, z) if ends else partial(self._equation_in_numbers, z)
         return replace(Result.resting_on(parts, value, tuple), ingredients=(*shown, (z, z)), arithmetic=(working,))
 
@@ -249,25 +251,36 @@ class TestInversion:
             told = "For the data, each end solves {} = {} ≈ {}, and is found numerically."
             yield Remark(say(told, formula, bound, figure(numbers.value(bound))))
 
-    def _by_the_quadratic_formula(self, z: Expr) -> tuple[Expr, Expr] | None:
-        """Where the statistic is at most z^2, if that is a quadratic inequality whose roots are in the range."""
+    def _by_the_quadratic_formula(self, z: Expr) -> Result | None:
+        """Where in the range the statistic is at most z^2, if that is a quadratic inequality."""
         name, square = self.estimand, Dummy("c")
         case = Case(self.model.record.domain.given(square > 0)).within(name, *self.reach)
         gap = case.ring.form(self._statistic.value - square)
         side = case.domain.sign(case.ring.expr(gap.denominator))
         polynomial = coefficients(case.ring.expr(gap.numerator) * side, name) if side else None
-        if polynomial is None or len(polynomial) != 3 or not case.domain.is_positive(polynomial[2]):
+        if polynomial is None or len(polynomial) != 3:
             return None
-        c, b, a = polynomial
-        for edge, outward in zip(self.reach, (-1, 1), strict=True):
-            beyond = (a * edge**2 + b * edge + c, outward * (2 * a * edge + b)) if edge.is_finite else ()
-            if not all(map(case.domain.is_nonnegative, beyond)):
-                return None
+        (c, b, a), domain = polynomial, case.domain
+        if not domain.is_positive(a) and (
+            self.model.question.context.data or a.has(square) or not domain.is_nonnegative(a)
+        ):
+            return None
         # The score is 0 at one value, where the quadratic is negative, so its roots are real.
-        centre = substitute(tidy(-b / (2 * a), case.domain), {square: z**2})
-        width = z * sqrt(tidy((b**2 - 4 * a * c) / (4 * square), case.domain)) / tidy(a, case.domain)
-        width = substitute(width, {square: z**2})
-        return centre - width, centre + width
+        needed = strongest([Ne(a, 0)], domain)
+        domain = domain.given(*needed)
+        centre = substitute(tidy(-b / (2 * a), domain), {square: z**2})
+        width = sqrt(tidy((b**2 - 4 * a * c) / (4 * square), domain)) / tidy(a, domain)
+        width, ends = z * substitute(domain.refine(width) if needed else width, {square: z**2}), []
+        for edge, outward, nearer in zip(self.reach, (-1, 1), (Max, Min), strict=True):
+            height, slope = (a * edge**2 + b * edge + c, outward * (2 * a * edge + b)) if edge.is_finite else (1, 1)
+            if domain.is_nonnegative(height) and domain.is_nonnegative(slope):
+                ends.append(centre + outward * width)
+            elif domain.is_nonnegative(substitute(slope, {square: S.Zero})):
+                # The root may be beyond the edge, but the value at which the score is 0 is not.
+                ends.append(nearer(edge, centre + outward * width, evaluate=False))
+            else:
+                return None
+        return Result(tuple(ends), needed)
 
     def steps(self, tails: Tails, subject: Expr, ends: Tuple, domain: Domain) -> Iterator[Step]:
         name, z = self.estimand, _critical(tails)

@@ -172,3 +172,14 @@ def test_the_check_stops_an_interval_with_the_wrong_level(monkeypatch):
     found = answer("R_1, ..., R_n ~ N(c, w); find CI(c, 0.9)")
     assert found.status == "undecided"
     assert "check failed" in str(found.message)
+
+
+@pytest.mark.parametrize("data", [(1, 2), (1, 2, 3, 4, 5)])
+def test_a_score_interval_has_a_formula_that_stops_at_the_edge_of_the_range(data):
+    (found,) = symest.solve(
+        f"X_1, ..., X_n ~ Exponential(rate=r); find CI(r, 0.95, method=score) at X = {data}"
+    ).answers
+    margin = stats.norm.ppf(0.975) * len(data) ** 0.5
+    expected = [max(0, len(data) - margin) / sum(data), (len(data) + margin) / sum(data)]
+    assert found.value.has(sympy.Max)
+    assert [float(end) for end in found.final] == pytest.approx(expected)
