@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 
-from sympy import Add, Basic, Expr, Function, Matrix, Symbol, Tuple, sign, sqrt
+from sympy import Add, Basic, Dummy, Expr, Function, Matrix, S, Symbol, Tuple, log, sign, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.normal_form.normal import is_zero
 from symest.algebra.present.tidy import length, tidy
+from symest.algebra.signs.domain import Domain
 from symest.errors import InvalidQuestion, SymestError, Undecided
 from symest.inference.intervals.methods import Model
 from symest.inference.intervals.normal_model import STANDARD_NORMAL
@@ -185,9 +186,36 @@ def _likelihood_ratio(fits: Fits, name: Symbol, signed: bool) -> Result:
             )
         else:
             yield shown_line(name, shown, meaning)
+            if is_simplified and length(statistic) <= MAX_SHOWN:
+                yield shown_line(None, statistic, "putting in the estimates, and collecting terms")
 
     statistic = 2 * (high - low)
+    if is_simplified := not fits.model.question.context.data and length(statistic) <= MAX_TIDIED:
+        statistic = _with_logs_of_ratios(
+            statistic, fits.domain.given(*(c for fit in both for c in (*fit.conditions, *fit.generic)))
+        )
     return Result.resting_on(both, _rooted(fits, statistic) if signed else statistic, explain)
+
+
+def _with_logs_of_ratios(statistic: Expr, domain: Domain) -> Expr:
+    """The statistic tidied, with c log(a) - c log(b) as c log(a/b). The normal form would split each logarithm."""
+    blanks = {
+        node: Dummy() for node in sorted(statistic.atoms(log), key=str) if free_names(node) <= free_names(statistic)
+    }
+    masked, arguments = statistic.xreplace(blanks), dict[Expr, Expr]()
+    for node, blank in blanks.items():
+        base, power = node.args[0].as_base_exp() if node.args[0].is_Pow else (node.args[0], S.One)
+        weight = tidy(differentiate(masked, blank) * power, domain)
+        if weight.has(*blanks.values()) or not (power == 1 or domain.is_nonnegative(base)):
+            return statistic
+        if (opposite := next((each for each in arguments if is_zero(each + weight, domain)), None)) is None:
+            arguments[weight] = arguments.get(weight, S.One) * base
+        else:
+            arguments[opposite] /= base
+    # A logarithm that is subtracted reads better inverted, if that brings its statistic up from the denominator.
+    inverted = {w for w, a in arguments.items() if w.could_extract_minus_sign() and is_random(a.as_numer_denom()[1])}
+    terms = (-w * log(1 / a) if w in inverted else w * log(a) for w, a in arguments.items())
+    return Add(*terms, tidy(masked.xreplace(dict.fromkeys(blanks.values(), S.Zero)), domain))
 
 
 def _pearson(fits: Fits, name: Symbol, signed: bool) -> Result:

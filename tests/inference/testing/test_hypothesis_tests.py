@@ -191,3 +191,8 @@ def test_the_pictures_show_the_region_and_the_power():
 def test_unusual_models_pass_their_check(problem, expected):
     answer = only(problem, check=True)
     assert near(answer.decimal, expected) and answer.check != "none"
+
+
+def test_a_likelihood_ratio_statistic_in_symbols_is_one_logarithm():
+    solution = se.solve("X_1, ..., X_n ~ N(mu, sigma^2); find Test(mu = 0, mu != 0, method=LR)")
+    assert "G = n ln(ΣXᵢ² / Σ(Xᵢ − X̄)²)" in solution.render("text")
