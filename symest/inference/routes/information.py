@@ -29,7 +29,7 @@ from symest.algebra.present.tidy import length
 from symest.inference.likelihood.model.likelihood import LikelihoodRecord
 from symest.inference.likelihood.model.terms import joined
 from symest.model.context import Context
-from symest.model.families import Density, Mass
+from symest.model.families import Density, Mass, Truncated
 from symest.model.quantities import Expectation, Fisher, Probability, components, is_random
 from symest.model.variables import unfold, variables_in
 from symest.results.steps import Equation, Remark, Text, equations, listing, say
@@ -62,7 +62,7 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
         return None
     ell = record.function()
     # The mean of a total or of a sum of squares from a named family is quoted. Any other is worked out.
-    is_named = not any(isinstance(share.law, Density | Mass) for share in record.contributions)
+    is_named = not any(isinstance(share.law, Density | Mass | Truncated) for share in record.contributions)
     quoted = [each for each in statistics if is_named and _is_a_moment(each)]
     worked = [step for each in statistics if each not in quoted for step in _mean_of(each, goal)]
     known = listing((say("{} = {}", Expectation(statistic), mean) for statistic, mean in means.items()), " and ")

@@ -90,7 +90,12 @@ def of_one_draw(goal: Goal) -> Working | None:
         return None
     # The tables of families have means and variances, and the higher moments of a few laws.
     is_tabled = function == x or law.discrete or isinstance(law, f.Normal | f.GammaKind | f.Uniform | f.Beta)
-    if not goal.is_asked and is_tabled and not isinstance(law, LawByFormula) and not value.has(*INFINITIES):
+    if (
+        not goal.is_asked
+        and is_tabled
+        and not isinstance(law, LawByFormula | f.Truncated)
+        and not value.has(*INFINITIES)
+    ):
         name = "mean" if isinstance(quantity, Expectation) else "variance"
         is_square = function == x**2 and isinstance(quantity, Expectation)
         of_square = (

@@ -55,6 +55,7 @@ from symest.inference.likelihood.maximise.region import Lattice, Range, numeric_
 from symest.inference.likelihood.maximise.unimodal import neighbour_ratio, where_greatest
 from symest.inference.likelihood.model.terms import expand_logs, gathered, shifted_gammas, spread
 from symest.results.steps import Equation, Remark, Step, Tabulation, Words, say
+from symest.results.unevaluated import Raised
 
 MAX_PIECES = 300
 # Past this many different values, a rational score is not brought over one denominator.
@@ -342,8 +343,9 @@ def _why_one_sign(ell: Expr, name: Symbol, piece: SmoothPiece) -> Words | None:
     score = write_out(score)
     if is_rational_in(score, name) or not (bend := differentiate(score, name)).is_rational_function(name):
         return None
-    top, bottom = (Poly(substitute(part, {name: name + low}), name).coeffs() for part in fraction(cancel(bend)))
-    if {sign(c) for c in bottom} != {1} or {sign(c) for c in top} != {-piece.signs[0]}:
+    parts = fraction(cancel(bend))
+    top, bottom = (Poly(substitute(part, {name: name + low}), name) for part in parts)
+    if {sign(c) for c in bottom.coeffs()} != {1} or {sign(c) for c in top.coeffs()} != {-piece.signs[0]}:
         return None
     try:
         if value_at(score, name, high, -1) != 0:
@@ -351,10 +353,11 @@ def _why_one_sign(ell: Expr, name: Symbol, piece: SmoothPiece) -> Words | None:
     except Undecided:
         return None
     return say(
-        "Differentiating again gives a ratio of polynomials. In powers of {}, every coefficient of the numerator is {} "
-        "and every one of the denominator is positive. So {} {}, and it tends to 0 as {} grows.",
-        *(name - low, "negative" if piece.signs == [1] else "positive", Derivative(ell, name)),
-        *("decreases" if piece.signs == [1] else "increases", name),
+        "Differentiating again, {} = {}. The common denominator {} is positive here. In powers of {}, the numerator "
+        "runs from {} to {}, and every coefficient is {}. So {} {}, and it tends to 0 as {} grows.",
+        *(Derivative(ell, (name, 2)), bend.apart(name), parts[1].factor(), name - low),
+        *(top.LC() * Raised(name - low, top.degree()), top.TC(), "negative" if piece.signs == [1] else "positive"),
+        *(Derivative(ell, name), "decreases" if piece.signs == [1] else "increases", name),
     )
 
 
