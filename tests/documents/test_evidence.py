@@ -45,6 +45,8 @@ def steps(text):
         r"$$\sum_{i=1}^n x_i - \mu = n\bar x - n\mu$$",
         r"$$E[(X-\mu)^2] \overset{H_0}{=} E[X^2] + \mu^2$$",
         r"$$r = 1 - (\lambda h + o(h)) = 1 - \lambda h + o(h)$$",
+        r"$$p = P(a + b x + \epsilon > 0) = P(\epsilon < a + b x)$$",
+        r"The grand mean is $\bar\mu$. When the means agree, $$m = \frac1k \sum_{i=1}^k \mu_i = \mu$$",
         r"$$\ell = -(a\theta^2 + C) = -a\theta^2 + C$$",
         r"All earn the same, so $$T = a + \sum_{i=1}^n y_i = a + n y$$",
         r"$$v = \frac{\hat\sigma^2}{n} + \frac{\hat\sigma^2}{m} = \sigma^2 (\frac1n + \frac1m)$$",

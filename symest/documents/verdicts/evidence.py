@@ -477,10 +477,13 @@ class Evidence:
 
     @property
     def has_redescribed_name(self) -> bool:
-        """Whether the step puts in a far definition, which later words that were not read may have replaced."""
+        """Whether the step puts in a far definition or law, which later words that were not read may have replaced."""
         left, right = (set(names_in(side)) for side in self.step.sides)
-        meanings = filter(None, map(self.checker.background.knowledge.meaning, left ^ right))
-        far = [each for each in meanings if not self._is_within(each, Distance.PASSAGE)]
+        known = self.checker.background.knowledge
+        given = (
+            each for n in left ^ right for each in (known.meaning(n), known.about(StatedLaw, n), *known.functions(n))
+        )
+        far = [each for each in given if each and not self._is_within(each, Distance.PASSAGE)]
         return any(said.subject != EVERYTHING for each in far for said in self.unread([each.name]))
 
     def is_slip_of_pen(self, kind: EditKind, mended: Node) -> bool:
@@ -503,8 +506,14 @@ class Evidence:
         (written, meant), left = pair, _written_names(self.step.left)
         if written in left:
             return meant in left and is_estimate(meant)
+        if is_mean(meant) and (written.letter not in letters.DATA or self._is_spoken_of(written)):
+            return False  # it may be the value that all the terms have
         others = [name for name in names_in(before) if is_estimate(name)]
         return not is_estimate(meant) or meant in others or (bool(others) and meant not in left)
+
+    def _is_spoken_of(self, name: Name) -> bool:
+        said = (each for each in self.unread([name]) if each.subject == name.spelling)
+        return any(self._is_within(each, Distance.PARAGRAPH) for each in said)
 
     def _binds_index(self, before: Node, after: Node) -> bool:
         """Whether the edit replaces an index that no sum binds, and that the other side does not have."""

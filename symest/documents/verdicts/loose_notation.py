@@ -25,6 +25,8 @@ def loose_readings(step: WrittenStep, formulas: Iterable[Node]) -> Iterator[tupl
     }
     if all(any(map(_is_indefinite, side.walk())) for side in step.sides):
         rules[_without_indefinite] = "a constant, or a term of lower order, may change from side to side"
+    if (reflected := rewritten(step.right, _reflected)) != step.right:
+        yield WrittenStep(step.left, reflected, step.relation), "the law of the variable in its event is symmetric"
     for rule, words in rules.items():
         left, right = (rewritten(side, rule) for side in step.sides)
         if (left, right) != step.sides:
@@ -50,6 +52,17 @@ def _reaches_of_sum(side: Node) -> list[Node]:
             longer = rewritten(terms[place], {total: total.with_children(*total.children[:2], body)}.get)
             return [side, joined("add", [*terms[:place], longer])]
     return [side]
+
+
+def _reflected(node: Node) -> Node | None:
+    """The inequality with a minus before the side that has only variables, as ε < a has."""
+    if node.kind != "relation" or len(node.children) != 2 or node.text == "=":
+        return None
+    for place, side in enumerate(node.children):
+        if names_in(side) and all(name.letter.isupper() or name.letter in letters.ERRORS for name in names_in(side)):
+            negated = Node("negative", (Node("group", (side,), "()"),))
+            return node.with_children(*node.children[:place], negated, *node.children[place + 1 :])
+    return None
 
 
 def _with_square_of_mean(node: Node) -> Node | None:
