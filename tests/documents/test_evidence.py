@@ -102,6 +102,11 @@ def test_no_counterexample_is_drawn_from_two_laws_that_are_given_each_other():
     assert steps(model + r" The posterior is $\mu \mid X \sim N(X, 1)$." + step)[-1].verdict == "undecided"
 
 
+def test_a_value_in_the_prose_reaches_the_law_of_an_annotation():
+    text = "<!-- symest: X ~ Poisson(k) -->\n\nTake $k = 3$.\n\n$$E(X^2) = 9 + 3$$"
+    assert steps(text)[-1].verdict == "proved"
+
+
 def test_a_false_calculation_is_reported_in_decimals():
     (step,) = steps(r"$$\int_0^1 e^{x} dx = 2.718$$")
     assert "the left side is about 1.71828 and the right side is 2.718" in str(step)

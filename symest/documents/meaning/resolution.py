@@ -347,7 +347,7 @@ class _Resolution:
             return True
         if isinstance(premise, Premise) and premise.is_law:
             return names[0].stem.lower() in {name.stem.lower() for name in self.names.values()}
-        return (premise.source.pinned and self._are_of_model(names)) or self._are_met(names, trees)
+        return self._are_of_model(names) or self._are_met(names, trees)
 
     def _are_of_model(self, names: list[Name]) -> bool:
         """Whether these are parameters and sizes of an annotation that the formulas use."""

@@ -241,7 +241,10 @@ def _accept(at: ChainContext, step: WrittenStep, formula: Formula) -> StepResult
     """Learn a definition. A value for a mean, or a name for a moment of each term, is a fact rather than a meaning."""
     name, others = formula.name, names_in(step.right)
     averaged = is_mean(name) and not is_term(name) and name.letter in at.scopes.usage.indexed
-    if averaged and not at.concludes and all(other.letter.lower() != name.letter.lower() for other in others):
+    averaged = averaged and all(other.letter.lower() != name.letter.lower() for other in others)
+    # The law that an annotation gives keeps its own parameter, which only a fact can reach.
+    is_declared = isinstance(formula, Meaning) and not others and name.spelling in at.knowledge.declared_parameters
+    if (averaged or is_declared) and not at.concludes:
         at.learn(Premise(relation(step.left, "=", step.right)))
         return StepResult("assumed", "it states a hypothesis")
     of_each = [each for each in (name, *others) if is_term(each) or at.scopes.quantified & {*subscript_letters(each)}]
