@@ -37,9 +37,9 @@ MAX_POINTS = 16
 def without_zero_divisors(value: Basic, domain: Domain, bound: frozenset[Symbol] = frozenset()) -> Iterator[Boolean]:
     """A condition for each divisor, also within a sum or an integral, that is 0 at an edge of the domain.
 
-    The edges of a name are the ends of its range that belong to it, and 0. A case, or an indicator factor, that rules
-    the edge out is enough. A pole of a gamma function counts too. The names in `bound` are those of
-    the sums and integrals round `value`.
+    The edges of a name are the ends of its range that belong to it, and 0. A pole of a gamma function counts too. A
+    case that rules the edge out is enough, but an indicator factor is not, since 0/0 has no value. The names in `bound`
+    are those of the sums and integrals round `value`.
 
     >>> list(without_zero_divisors(p * Sum(p**-mu, (mu, 1, n)), Domain([p >= 0, p <= 1])))
     [Ne(p, 0)]
@@ -78,9 +78,7 @@ def _parts(value: Basic) -> Iterator[tuple[Basic, list[Boolean]]]:
         within = [gap >= 0 for gap in (index - ends[0], ends[1] - index) if not gap.is_infinite] if ends[1:] else []
         yield body, within if isinstance(value, Integral) else [Whole(index), *within]
     elif isinstance(value, Expr | Tuple) and not isinstance(value, Indicator):
-        factors = value.args if isinstance(value, Mul) else ()
-        events = [factor.condition for factor in factors if isinstance(factor, Indicator)]
-        yield from ((part, events) for part in value.args)
+        yield from ((part, []) for part in value.args)
 
 
 def _of_a_power(power: Pow, domain: Domain, bound: frozenset[Symbol]) -> Iterator[Boolean]:

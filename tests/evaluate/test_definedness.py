@@ -114,6 +114,7 @@ def test_a_series_with_no_closed_form_is_not_called_undefined():
         ("X ~ Binomial(n, p); Y ~ Binomial(n, 1/2); find P(X = Y)", Rational(1, 8), Rational(1, 8)),
         ("X_1, ..., X_m ~ Binomial(n, p); find P(max(X) <= k)", 1, 0),
         ("X ~ Geometric(p); find E(I(X <= k)/X)", 0, 1),
+        ("X ~ Binomial(n - 2, p); find Var(I(X <= 2))", 0, 0),
     ],
 )
 def test_a_formula_with_an_open_sum_holds_at_both_ends_of_a_probability(problem, at_0, at_1):

@@ -112,9 +112,14 @@ class MomentRing(Ring):
             raise InfiniteMoment("it needs an expectation that may be infinite")
         self.asked.append(result)
         self.asked_for.append(quantity)
-        # Multiplied out, the cases would let a sum run beyond the range in which its terms are defined.
-        has_sums_in_cases = isinstance(result.value, Piecewise) and result.value.has(Sum)
-        return self.atom(result.value) if has_sums_in_cases else self.form(result.value)
+        return self.atom(result.value) if self._needs_its_cases(result.value) else self.form(result.value)
+
+    def _needs_its_cases(self, value: Expr) -> bool:
+        """Whether a case has a sum, or a power of what may be 0, which can be undefined outside that case."""
+        if not isinstance(value, Piecewise):
+            return False
+        bases = (power.base for power in value.atoms(Pow) if power.exp.is_Add)
+        return value.has(Sum) or not all(map(self.domain.is_nonzero, bases))
 
     def require(self, conditions: Iterable[Boolean]) -> None:
         self.conditions.update(dict.fromkeys(conditions))
