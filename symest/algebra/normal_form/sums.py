@@ -52,7 +52,8 @@ def sum_form(ring: "Ring", expr: Expr) -> Form:
         term, (written, *ends) = outermost(expr)
         if all(end.is_Integer for end in ends) and 0 <= ends[1] - ends[0] < MAX_PEELED:
             return ring.total(ring.form(substitute(term, {written: S(k)})) for k in range(ends[0], ends[1] + 1))
-        (name,) = canonical_indices(term)
+        # The written index may be a canonical one, which must not count as taken.
+        (name,) = canonical_indices(substitute(term, {written: Index.over(*ends, term)}))
         return ring.atom(bind(Sum, substitute(term, {written: name}), (name, *ends)))
     body, index = opened(ring, expr)
     if index.low.is_infinite or index.high.is_infinite:
