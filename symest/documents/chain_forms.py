@@ -1,12 +1,14 @@
 """The usual trees for notation whose meaning shows only in the other sides of its chain."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 
 from symest.documents.trees import (
     applied,
     called,
     is_index,
+    is_transpose,
     letter,
     names_in,
     rewritten,
@@ -16,9 +18,12 @@ from symest.documents.trees import (
 )
 from symest.documents.usual_forms import binomial_of_column, condition_in
 from symest.errors import InputError
-from symest.notation.syntax.tree import Node, bare, joined, name_of, spanning
+from symest.notation.syntax.tree import Node, bare, core_of, items_of, joined, name_of, spanning, with_core
 
 Sides = tuple[Node | InputError, ...]
+_BRACKETS = ("()", "[]", "set")
+_NO_FUNCTIONS = ("e", "d", "partial", "nabla", "oo")
+_AVERAGES = ("med", "median", "mode", "ave", "avg", "Ave", "Avg", "Med", "Median", "Mode")
 _HYPERBOLIC = {
     "sinh": r"\frac{\exp(x) - \exp(-x)}{2}",
     "cosh": r"\frac{\exp(x) + \exp(-x)}{2}",
@@ -28,7 +33,8 @@ _HYPERBOLIC = {
 
 def usual_sides(sides: Sides, is_equation: bool) -> Sides:
     """The sides of a chain as they are more usually written."""
-    for rule in (_with_binomials, _with_exponentials, _with_raised_functions, _with_two_indices, _with_terms_indexed):
+    of_functions = _with_exponentials, _with_raised_functions, _with_operands
+    for rule in (_with_binomials, *of_functions, _with_two_indices, _with_terms_indexed):
         sides = rule(sides)
     return _with_events_indicated(sides) if is_equation else sides
 
@@ -92,23 +98,78 @@ def _hyperbolic(node: Node) -> Node | None:
 
 
 def _with_raised_functions(sides: Sides) -> Sides:
-    """The sides of a chain with f^2(x) as the square of f(x), if the chain also has f(x)."""
+    """The sides of a chain with f^*(x), f^2(x), g^{-1}(y) and g{x} as calls, which the grammar takes for products.
+
+    The symbol table may still find that such a name is a factor.
+    """
     nodes = _nodes(sides)
-    calls = {node.children for node in nodes if node.kind == "call" and name_of(bare(node.children[1]))}
+    pairs = [pair for node in nodes if node.kind in ("juxtaposed", "call") for pair in pairwise(node.children)]
+    functions = {_last_factor(a) for a, b in pairs if b.is_group(*_BRACKETS) and name_of(b.children[0])}
 
     def rule(node: Node) -> Node | None:
         factors = list(node.children) if node.kind == "juxtaposed" else []
         for k, (head, bracket) in enumerate(pairwise(factors)):
-            if (
-                head.kind == "power"
-                and head.children[1].text in ("2", "3", "4")
-                and (head.children[0], bracket) in calls
-            ):
-                factors[k : k + 2] = [spanning("power", spanning("call", head.children[0], bracket), head.children[1])]
+            if core_of(bracket).is_group(*_BRACKETS) and _takes_arguments(_last_factor(head), functions):
+                factors[k : k + 2] = [_with_arguments(head, bracket)]
                 return rewritten(joined("juxtaposed", factors), rule)
         return None
 
-    return _rewritten(sides, rule) if calls else sides
+    return _rewritten(sides, rule)
+
+
+def _with_operands(sides: Sides) -> Sides:
+    """The sides of a chain with the factors after an operator as its argument, as in med x_i or in d(xy) = x dy."""
+    nodes = _nodes(sides)
+    runs = [node.children for node in nodes if node.kind == "juxtaposed"]
+    prefixed = sum(a.is_name("d") and not called(b) for run in runs for a, b in pairwise(run))
+    are_differentials = 1 < prefixed == sum(node.is_name("d") for node in nodes)
+
+    def rule(node: Node) -> Node | None:
+        factors = node.children if node.kind == "juxtaposed" else ()
+        for k, head in enumerate(factors[:-1]):
+            if (is_differential := are_differentials and head.is_name("d")) or _is_operator(head):
+                stop = k + 2 if is_differential else len(factors)
+                operand = spanning("group", bare(joined("juxtaposed", factors[k + 1 : stop])), text="()")
+                found = [*factors[:k], spanning("call", head, operand), *factors[stop:]]
+                return rewritten(joined("juxtaposed", found), rule)
+        return None
+
+    return _rewritten(sides, rule)
+
+
+def _is_operator(node: Node) -> bool:
+    name = name_of(node)
+    return name is not None and (name.letter in _AVERAGES or (name.letter in "PV" and name.font == "blackboard"))
+
+
+def _is_unbracketed_call(node: Node) -> bool:
+    return node.kind == "call" and node.children[1].kind != "group"
+
+
+def _last_factor(node: Node) -> Node:
+    """The f^2 of log a f^2, and any other node itself."""
+    return items_of(node.children[1], "juxtaposed")[-1] if _is_unbracketed_call(node) else node
+
+
+def _with_arguments(head: Node, bracket: Node) -> Node:
+    """The call of the last factor of `head`, with any scripts of the bracket."""
+    if not _is_unbracketed_call(head):
+        return with_core(bracket, spanning("call", head, replace(core_of(bracket), text="()")))
+    *others, last = items_of(head.children[1], "juxtaposed")
+    return spanning("call", head.children[0], joined("juxtaposed", [*others, _with_arguments(last, bracket)]))
+
+
+def _takes_arguments(head: Node, functions: set[Node]) -> bool:
+    """Whether a letter, which may have a label or a power above it, may be a function of a bracket after it.
+
+    The `functions` are written with a lone name in their bracket somewhere.
+    """
+    if name := name_of(head):
+        return name.letter not in _NO_FUNCTIONS
+    name = name_of(head.children[0]) if head.kind == "power" and not is_transpose(head) else None
+    if name is None or name.letter in _NO_FUNCTIONS:
+        return False
+    return name.letter in ("f", "g", "F") or not functions.isdisjoint((head, name.node))
 
 
 def _with_events_indicated(sides: Sides) -> Sides:

@@ -22,6 +22,8 @@ from symest.documents.trees import (
 )
 from symest.notation.syntax.tree import Node, bare, core_of, items_of, joined, name_of, spanning, with_core
 
+_MEASURES = ("mu", "nu", "P", "Q", "F", "G")
+
 
 def usual_form(node: Node) -> Node | None:
     """The node as it is more usually written. None if there is no other way."""
@@ -212,6 +214,25 @@ def _over_interval(node: Node) -> Node | None:
     return node.with_children(*ends, body, variable)
 
 
+def _with_point_of_measure(node: Node) -> Node | None:
+    """The integral of f(ω) against dμ(ω), for that of f against dμ. Any letter but a, b or c may be a function."""
+    region, upper, body, differential = node.children
+    measure, names = name_of(differential), names_in(body)
+    if measure is None or measure.letter not in _MEASURES or upper.kind != "empty" or measure in names:
+        return None
+    if not names or not _is_explicit(body) or any(name.letter == "omega" for name in names):
+        return None
+    point = Node("group", (letter("omega"),), "()")
+
+    def at_point(part: Node) -> Node | None:
+        name = name_of(part)
+        if name is None:
+            return None
+        return part if name.letter in (*"abce", *BUILT_IN) else Node("call", (part, point), "", part.start, part.end)
+
+    return node.with_children(region, upper, rewritten(body, at_point), at_point(differential) or differential)
+
+
 def _gradient(node: Node) -> Node | None:
     """The derivative that a nabla spells. With no subscript, it is by the arguments of the function after it."""
     place = next((k for k, item in enumerate(node.children[:-1]) if core_of(item).is_name("nabla")), None)
@@ -285,7 +306,7 @@ _RULES: dict[str, tuple[Callable[[Node], Node | None], ...]] = {
     "juxtaposed": (_gradient, _with_binomial, _with_point, _with_indicators, _with_operator_applied),
     "call": (_gradient,),
     "add": (_with_indicators, _subtracted_run),
-    "integral": (_over_interval,),
+    "integral": (_over_interval, _with_point_of_measure),
     "power": (_transposed_list,),
     "prime": (_transposed_list,),
     "subscript": (_positive_part, _indicator_of_subscript),

@@ -56,6 +56,8 @@ SCALES = frozenset(["theta", "mu", "beta", "sigma"])
 
 # Before a bracket, these are functions unless the text calculates with them.
 FUNCTIONS = frozenset(["f", "g", "h", "F", "G", "ell", "L", "phi", "psi", "Phi", "pi", "V", "D", "Sigma"])
+# Kernels, links, losses, autocovariances and processes in time: functions, unless the passage calculates with them.
+OFTEN_FUNCTIONS = frozenset(["K", "Lambda", "sigma", "rho", "gamma", "S", "N", "R", "H", "m", "s"])
 # A difference operator, which is never a factor; and orders of size, each of which is a quantity of its own.
 DIFFERENCE, ORDERS = "Delta", frozenset("Oo")
 LAGS = frozenset("LB")

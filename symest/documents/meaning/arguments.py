@@ -18,7 +18,7 @@ from symest.documents.trees import (
     squared_name,
     subscript_letters,
 )
-from symest.notation import Builder, Call, Node, name_of
+from symest.notation import Builder, Call, Name, Node, name_of
 from symest.notation.syntax.tree import bare, joined, mistake
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ def bindings(pairs: Sequence[tuple[Node, Node]], scope: DocumentScope, build: Bu
         name = parameter_name(parameter)
         if name is None:
             yield from _other_length(parameter, argument, build)
-        elif argument.kind == "list" or (parameter == argument and name.spelling not in build.bound):
+        elif argument.kind == "list" or (parameter == argument and not _is_bound(name, build)):
             continue
         elif is_term(name):
             other = name_of(argument)
@@ -133,6 +133,10 @@ def bindings(pairs: Sequence[tuple[Node, Node]], scope: DocumentScope, build: Bu
             yield name.spelling, build.scalar(root.node) if root else sqrt(build.scalar(argument))
         else:
             yield name.spelling, build.expr(argument)
+
+
+def _is_bound(name: Name, build: Builder) -> bool:
+    return not build.bound.keys().isdisjoint((name.spelling, *subscript_letters(name)))
 
 
 def _other_length(parameter: Node, argument: Node, build: Builder) -> Iterator[tuple[str, Basic]]:

@@ -317,7 +317,7 @@ class Arrays:
                 or name.spelling in self._keys
                 or self.is_vector_term(name)
             )
-        if (is_transpose(node) and not called(core_of(node))) or node.kind == "matrix":
+        if (is_transpose(node) and not called(core_of(node))) or node.kind == "matrix" or self._is_exponential(node):
             return True
         factors = factors_of(node, self.symbols.functions)
         if len(factors) > 1:
@@ -333,6 +333,15 @@ class Arrays:
             return self.may_be_matrix(node.children[2])
         parts = node.children[:1] if node.kind in ("power", "fraction", "evaluated") else node.children
         return is_transpose(node) or any(map(self.may_be_matrix, parts))
+
+    def _is_exponential(self, node: Node) -> bool:
+        """Whether it is like the e^{Qt} of a matrix Q. With a vector in it, the exponent may be a scalar."""
+        if node.kind not in ("power", "call") or not node.children[0].is_name("e", "exp"):
+            return False
+        exponent = node.children[1]
+        matrices = [name for name in names_in(exponent) if self.may_be_matrix(name.node)]
+        is_plain = not any(map(is_transpose, exponent.walk())) and all(map(_is_capital, matrices))
+        return is_plain and self.may_be_matrix(bare(exponent))
 
     def with_inner_products(self, factors: list[Node]) -> list[Node]:
         """The factors with each run such as x^T A y, which is a scalar, as one opaque factor."""

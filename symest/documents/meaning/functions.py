@@ -14,6 +14,7 @@ from symest.documents.trees import (
     is_term,
     is_transpose,
     moment_call,
+    names_in,
     parameter_name,
     rewritten,
 )
@@ -89,7 +90,8 @@ class FunctionNames:
             name.letter.isupper() and call.arguments[0].kind == "number" and name.spelling not in letters.SCALARS
         )
         word = word or of_number or name.letter in (letters.DIFFERENCE, *letters.ORDERS)
-        fixed = name.letter in BUILT_IN or call.given or len(call.arguments) > 1
+        is_gradient = name.letter == "nabla" and not any(map(is_term, names_in(call.node)))
+        fixed = is_gradient or name.letter in BUILT_IN or call.given or len(call.arguments) > 1
         return not (word or fixed or bare(call.arguments[0]).kind in ("relation", "and", "or"))
 
     def _is_one_of_values(self, name: Name) -> bool:
@@ -120,4 +122,5 @@ class FunctionNames:
         is_coefficient = name.letter in ("beta", "b") and name.subscript is not None and name.subscript.text.isdigit()
         if is_coefficient and argument.kind == "number":
             return False  # a regressor's value has been put in
-        return argument.kind != "add" and name.spelling not in self.elsewhere
+        may_be_function = argument.kind != "add" or name.letter in letters.OFTEN_FUNCTIONS
+        return may_be_function and name.spelling not in self.elsewhere

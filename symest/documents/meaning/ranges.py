@@ -19,6 +19,7 @@ from symest.documents.trees import (
     letter,
     name_in,
     names_in,
+    nodes_in,
     number,
     rewritten,
     subscript_letters,
@@ -53,7 +54,7 @@ def over_unknown_range(node: Node, scope: DocumentScope, build: Builder) -> Basi
     if node.kind == "integral" and is_whole_line(node) and (name := name_of(bare(node.children[3]))):
         has_density = _has_density(node.children[2], name.spelling)
         return joint_densities.marginal(node, name.spelling, scope, build) if has_density else None
-    found = _variable_and_set(node, scope, build) if node.kind == "integral" or node.text in ("sum", "prod") else None
+    found = _variable_and_set(node) if node.kind == "integral" or node.text in ("sum", "prod") else None
     return None if found is None else _over_set(node, *found, scope, build)
 
 
@@ -123,7 +124,7 @@ def _over_set(node: Node, variable: str, collection: Node | None, scope: Documen
     return _weighted(node, variable, collection, scope, build)
 
 
-def _variable_and_set(node: Node, scope: DocumentScope, build: Builder) -> tuple[str, Node | None] | None:
+def _variable_and_set(node: Node) -> tuple[str, Node | None] | None:
     """The variable and, unless it takes all its values, the set. None where the limits are ordinary ones."""
     lower, upper, body = node.children[:3]
     if node.kind == "integral":
@@ -200,7 +201,14 @@ def is_support(collection: Node, node: Node, scope: DocumentScope) -> bool:
         return False
     elsewhere = (tree for tree in scope.symbols.trees for tree in _outside_ranges(tree))
     moving = {other.spelling for other in names_in(collection)} & {*scope.bound_names}
-    return not moving and collection not in elsewhere
+    return not moving and collection not in elsewhere and not _has_other_set(node, collection, scope)
+
+
+def _has_other_set(node: Node, collection: Node, scope: DocumentScope) -> bool:
+    """Whether the same variable also runs over another named set, as it does over A and then over B."""
+    totals = [each for each in nodes_in(scope.symbols.trees) if each.kind == "integral" or each.text == "sum"]
+    ranges = [found for each in (node, *totals) if each.children[2:] and (found := _variable_and_set(each))]
+    return any(over == ranges[0][0] and other not in (None, collection) and names_in(other) for over, other in ranges)
 
 
 def _outside_ranges(tree: Node) -> list[Node]:

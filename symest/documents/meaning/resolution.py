@@ -588,4 +588,6 @@ def _differentiated(derivative: Node, knowledge: Knowledge) -> list[Name]:
     names = [call.name for part in body.walk() if (call := called(part)) and call.name in inside]
     if not names and len(inside) == 1 and inside[0].spelling != letters.SIZE:
         names = [*inside]
+    elif not names and not any(meaning_of(name, knowledge) for name in inside):
+        names = [name for name in inside if is_term(name) and (name.accents or name.letter not in letters.DATA)]
     return [name for name in names if not (meaning_of(name, knowledge) or knowledge.functions(name))]

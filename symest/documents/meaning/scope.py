@@ -315,7 +315,8 @@ class DocumentScope(Scope):
     def _as_function(self, name: Name, build: Builder) -> Basic | None:
         if (value := calls.without_arguments(name, self, build)) is not None:
             return value
-        if variables := self.symbols.dependents.get(key_of(name)):
+        variables = self.symbols.dependents.get(key_of(name))
+        if variables and name not in map(name_in, variables):
             self.suspect(name, "is differentiated, but is not defined by a formula")
             indices = build.indices(name.subscript) if is_term(name) and name.subscript else ()
             return self.unknown_function(key_of(name), [*indices, *(build.scalar(name_in(v).node) for v in variables)])

@@ -112,7 +112,7 @@ def _words_in(formulas: Sequence[str]) -> set[str]:
     known = f"{_ACRONYMS} {_MORE_ACRONYMS} {_SHORT_WORDS}".split()
     if any(map(_CHOLESKY.search, formulas)):
         known.remove("LL")
-    counts = _COUNTS if len(runs & _COUNTS) > 2 else ()
+    counts = _COUNTS if len(runs & _COUNTS) > 1 else ()
     return {*known, *counts, *alone, *always_called, *filter(_is_english, runs), *_short_words(formulas)}
 
 

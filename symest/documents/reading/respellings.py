@@ -35,9 +35,13 @@ _STACKED_LIMITS = re.compile(
     r"\\(over|under)set\s*\{((?:[^{}]|\{[^{}]*\})*)\}\s*\{\s*(\\(?:sum|prod|int)(?![A-Za-z])(?:[_^]\{(?:[^{}]|\{[^{}]*\})*\})?)\s*\}"
     r"|\\stackrel\[([^\[\]]*)\]\{((?:[^{}]|\{[^{}]*\})*)\}\{\s*(\\(?:sum|prod|int))\s*\}"
 )
+_SET_APART = r"\\(?:mathsf\s*\{t\}|(?:textbf|mathbf)\s*\{T\}|(?:boldsymbol|bm)\s*(?:\\top\b|\{\\top\}))"
+_OTHER_TRANSPOSE = re.compile(rf"\^\s*(?:{_SET_APART}|\{{\s*(?:{_SET_APART}|\^T|\\operatorname\{{tr\}})\s*\}})")
 _RESPELLED: list[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"]] = [
     # A macro for the transpose may or may not hold its own caret.
     (re.compile(r"\^\s*(?=\^\{\\top\})|(?<=\^\{)\s*\^(?=\{\\top\}\s*\})"), ""),
+    (_OTHER_TRANSPOSE, r"^{\top} "),
+    (re.compile(r"\^\s*\{\s*(?:'|\\text\{'\})\s*\}"), "'"),
     (re.compile(r"\\(left|[bB]igg?l?)\s*<"), lambda bracket: rf"\{bracket[1]}\langle "),
     (re.compile(r"\\(right|[bB]igg?r?)\s*>"), lambda bracket: rf"\{bracket[1]}\rangle "),
     (

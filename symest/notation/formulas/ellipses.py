@@ -19,7 +19,17 @@ from symest.errors import InputError, SymestError
 from symest.frozen import frozen
 from symest.model.sequences import Sequence
 from symest.notation.formulas import events, operators
-from symest.notation.syntax.tree import Kind, Node, core_of, items_of, joined, literal, mistake, spanning, with_core
+from symest.notation.syntax.tree import (
+    Kind,
+    Node,
+    core_of,
+    items_of,
+    joined,
+    literal,
+    mistake,
+    spanning,
+    with_core,
+)
 
 if TYPE_CHECKING:
     from symest.notation.formulas.builder import Builder
@@ -117,9 +127,27 @@ def series(node: Node, terms: Items[Node], build: Builder) -> list[Expr]:
     """The terms of a sum that has dots among them."""
     if all(term.kind != "dots" for term in terms):
         return [build.expr(term) for term in terms]
+    if (found := _round_one_term(node, terms, build)) is not None:
+        return found
     pattern = _best(node, terms, build, terms[-1].kind == "dots") or _in_blocks(node, terms, "add", build)
     before = [build.expr(term) for term in terms[: pattern.start]]
     return [*before, _total(Sum, pattern, build), *series(node, terms[pattern.stop :], build)]
+
+
+def _round_one_term(node: Node, terms: Items[Node], build: Builder) -> list[Expr] | None:
+    """The terms of a_1 + ... + b_j + ... + a_k, in which b_j takes the place of a_j. None for any other sum."""
+    dots = next(k for k, term in enumerate(terms) if term.kind == "dots")
+    if len(terms) < dots + 4 or terms[dots + 2].kind != "dots":
+        return None
+    middle, others = terms[dots + 1], [*terms[: dots + 1], *terms[dots + 3 :]]
+    places = {part.children[1] for part in middle.walk() if part.kind == "subscript"}
+    pattern = _best(node, others, build, endless=False)
+    if pattern is None or len(places) != 1 or (place := places.pop()).kind != "name":
+        return None
+    subscripts = {part.children[1] for part in pattern.template.walk() if part.kind == "subscript"}
+    if subscripts != {Node("name", (), pattern.index)}:
+        return None
+    return [*series(node, others, build), build.expr(middle), -pattern.at(build.position(place), build)]
 
 
 def product(node: Node, runs: Items[Node], build: Builder) -> list[Expr]:
@@ -236,7 +264,7 @@ class _TermSearch:
             yield from self._by_progressions(before, k)
             return
         after = self.items[self.dots + 1]
-        yield from self._by_differences(before, after, k)
+        yield from self._by_differences(_with_first_powers(before, after), _with_first_powers(after, before), k)
         for letter in sorted({part.text for part in after.walk() if part.kind == "name"}):
             if len(letter) == 1 and isinstance(size := self._value(Node("name", (), letter), self.build), Symbol):
                 for start in range(min(self.dots, _MAX_SHOWN) + 2):
