@@ -22,6 +22,30 @@ import pytest
         r" of $\hat f$. Then \begin{align*} E[(Y-\hat f(x_0))^2] &= E[(Y-f(x_0))^2]+E[(f(x_0)-\hat f(x_0))^2]+2E["
         r"(Y-f(x_0))(f(x_0)-\hat f(x_0))] \\ &= \sigma^2+(E\hat f(x_0)-f(x_0))^2+E[\hat f(x_0)-E\hat f(x_0)]^2 "
         r"\\ &= \sigma^2+\text{Bias}^2(\hat f(x_0))+\text{Var}(\hat f(x_0))\end{align*}",
+        r"$$\pi^*(1-\pi^*) = \pi^*-\pi^{*2}$$",
+        r"$$f^2(1-f) = f^2-f^3$$",
+        r"$$x^{(i)}(y^{(i)}-a) = x^{(i)}y^{(i)}-ax^{(i)}$$",
+        r"$$f^2(x)-f(x) = f(x)(f(x)-1)$$",
+        r"$$\sigma^2(x)/\sigma(x) = \sigma(x)$$",
+        r"$$\frac1B\sum_{b=1}^B 2\hat f^{*b}(x) = \frac2B\sum_{b=1}^B \hat f^{*b}(x)$$",
+        r"$$\int f^2(x)dx = \int (f(x))^2dx$$",
+        r"$$\int (af+g)\,d\mu = a\int f\,d\mu+\int g\,d\mu$$",
+        r"$$\int_A f(x)dx+\int_A g(x)dx = \int_A (f(x)+g(x))dx$$",
+        r"$$f(y_1)f(y_2)\cdots f(y_n) = \theta^{-n} e^{-\sum y_i/\theta}$$ where $f(y_i) = \frac1\theta e^"
+        r"{-y_i/\theta}$.",
+        r"$$f(y_1\mid\theta)f(y_2\mid\theta)\cdots f(y_n\mid\theta) = \theta^{-n} e^{-\sum y_i/\theta}$$ where $f"
+        r"(y\mid\theta) = \frac1\theta e^{-y/\theta}$.",
+        r"$$(y-Xb)^{'}(y-Xb) = y^{'} y-2b^{'} X^{'} y+b^{'} X^{'} Xb$$",
+        r"$$(y-Xb)^{^T}(y-Xb) = y^{^T} y-2b^{^T} X^{^T} y+b^{^T} X^{^T} Xb$$",
+        r"$$(y-Xb)^\mathsf{t}(y-Xb) = y^\mathsf{t} y-2b^\mathsf{t} X^\mathsf{t} y+b^\mathsf{t} X^\mathsf{t} Xb$$",
+        r"$$(y-Xb)^{\text{'}}(y-Xb) = y^{\text{'}} y-2b^{\text{'}} X^{\text{'}} y+b^{\text{'}} X^{\text{'}} Xb$$",
+        r"$$(y-Xb)^\textbf{T}(y-Xb) = y^\textbf{T} y-2b^\textbf{T} X^\textbf{T} y+b^\textbf{T} X^\textbf{T} Xb$$",
+        r"$$(y-Xb)^{\boldsymbol\top}(y-Xb) = y^{\boldsymbol\top} y-2b^{\boldsymbol\top} X^{\boldsymbol\top} y+b^"
+        r"{\boldsymbol\top} X^{\boldsymbol\top} Xb$$",
+        r"$$\phi^ky_{t-k}+\phi^{k-1}\varepsilon_{t-k+1}+\ldots+\phi\varepsilon_{t-1}+\varepsilon_t = \phi^ky_{t-k}"
+        r"+\sum_{j=0}^{k-1}\phi^j\varepsilon_{t-j}$$",
+        r"$$\beta_0+\beta_1X_1+\ldots+\beta_j(X_j+1)+\ldots+\beta_kX_k-(\beta_0+\beta_1X_1+\ldots+\beta_jX_j"
+        r"+\ldots+\beta_kX_k) = \beta_j$$",
     ],
 )
 def test_a_true_step_is_proved(text, verdicts):
@@ -47,7 +71,50 @@ def test_a_true_step_is_proved(text, verdicts):
         r"$$|e^{itx}| = e^{itx}$$",
         r"$$|1+\theta e^{i\omega}|^2 = (1+\theta e^{i\omega})^2$$",
         r"$$|E[e^{itX}]|^2 = (E[e^{itX}])^2$$",
+        r"$$p_\theta^{*}(x+y) = p_\theta^{*}(x)+p_\theta^{*}(y)$$",
+        r"$$f^*(x+y) = f^*(x)+f^*(y)$$",
+        r"$$\log p^{(1)}(x+y) = \log p^{(1)}(x)+\log p^{(1)}(y)$$",
+        r"$$\log f^{(t)}(x+y) = \log f^{(t)}(x)+\log f^{(t)}(y)$$",
+        r"$$f^{\text{new}}(x+y) = f^{\text{new}}(x)+f^{\text{new}}(y)$$",
+        r"$$f^{-1}(x+y) = f^{-1}(x)+f^{-1}(y)$$",
+        r"$$f^{2}(x+y) = f^{2}(x)+f^{2}(y)$$",
+        r"$$\hat f^{*b}(x+y) = \hat f^{*b}(x)+\hat f^{*b}(y)$$",
+        r"$$\delta^{\pi}(2x) = 2\delta^{\pi}(x)$$",
+        r"$$\log f_X^{2}(2x) = 2\log f_X^2(x)$$",
+        r"$$\frac1B\sum_{b=1}^B \hat f^{*b}(x) = \hat f^{*b}(x)$$",
+        r"$$\rho\left\{x+y\right\} = \rho\left\{x\right\}+\rho\left\{y\right\}$$",
+        r"$$g\{x+y\} = g\{x\}+g\{y\}$$",
+        r"$$f^{-1}[x+y] = f^{-1}[x]+f^{-1}[y]$$",
+        r"$$F^{-1}\{u+v\} = F^{-1}\{u\}+F^{-1}\{v\}$$",
+        r"$$F^{-1}(1-\alpha/2) = 2F^{-1}(1/2-\alpha/4)$$",
+        r"$$(f\circ g)(x+y) = (f\circ g)(x)+(f\circ g)(y)$$",
+        r"$$(f+g)(2x) = 2(f+g)(x)$$",
+        r"$$(Tf)(x+y) = (Tf)(x)+(Tf)(y)$$",
+        r"$$\text{med}\,(x_i+y_i) = \text{med}\,x_i+\text{med}\,y_i$$",
+        r"$$s^2\{b_0+b_1\} = s^2\{b_0\}+s^2\{b_1\}$$",
+        r"$$\mathbb{V}2X = 2\mathbb{V}X$$",
+        r"$$\rho(k-1)+\rho(1-k) = 0$$",
+        r"$$K_h(x-x_i) = -K_h(x_i-x)$$",
+        r"$$\Lambda(a+bx) = -\Lambda(-a-bx)$$",
+        r"$$\sigma(a+bx) = -\sigma(-a-bx)$$",
+        r"$$\rho(x-\theta) = -\rho(\theta-x)$$",
+        r"$$e^{A+B} = e^Ae^B$$ where $A$ and $B$ are matrices.",
+        r"$$\mathbb{P}_n fg = f\mathbb{P}_ng$$",
+        r"$$dx^2 = x\,dx$$",
+        r"$$d(xy) = x\,dy$$",
+        r"$$\frac{TP}{TP+FP} = \frac T{T+F}$$",
+        r"$$\nabla(fg) = f\nabla g$$",
+        r"$$\int_A f(x)dx = \int_B f(x)dx$$",
+        r"$$\int_A f\,d\mu = \int_A f\,d\nu$$",
+        r"$$\int f\,dP = f\int dP$$",
+        r"$$\int fg\,d\mu = f\int g\,d\mu$$",
+        r"$$\frac{\partial}{\partial\beta}\sum_i(y_i-\mu_i)^2 = 0$$",
+        r"$$E[\epsilon_1+\epsilon_2] = \epsilon_1+\epsilon_2$$",
     ],
 )
 def test_a_false_step_is_not_proved(text, verdicts):
     assert verdicts(text)[-1] != "proved"
+
+
+def test_a_derivative_by_another_term_of_its_sequence_is_no_internal_error(verdicts):
+    assert verdicts(r"$$1 + \frac{\partial}{\partial\beta_j}\beta_k = 2$$") == ["undecided"]

@@ -62,6 +62,25 @@ import pytest
         r"$$vec(U)'(I_T\otimes\Sigma^{-1})vec(U) = tr(U'\Sigma^{-1}U)$$",
         r"$$(I_{K^2}-A\otimes A)vec(\Gamma) = vec(\Gamma-A\Gamma A')$$",
         r"Let $P$ and $A$ be matrices. Then $$x^T P(A+B)^{-1}(A+B) = x^T P$$",
+        r"$$E\begin{bmatrix}\epsilon_1^2&\epsilon_1"
+        r"\epsilon_2&\cdots&\epsilon_1\epsilon_n"
+        r"\\\epsilon_2\epsilon_1&\epsilon_2^2&\cdot"
+        r"s&\epsilon_2\epsilon_n\\\vdots&\vdots&\dd"
+        r"ots&\vdots\\\epsilon_n\epsilon_1&\epsilon_n\epsilon_2&\cdots&\epsilon_n^2\end{bmatrix} = \begin{bmatrix"
+        r"}E[\epsilon_1^2]&E[\epsilon_1\epsilon_2]&"
+        r"\cdots&E[\epsilon_1\epsilon_n]\\E[\epsilo"
+        r"n_2\epsilon_1]&E[\epsilon_2^2]&\cdots&E["
+        r"\epsilon_2\epsilon_n]\\\vdots&\vdots&\ddo"
+        r"ts&\vdots\\E[\epsilon_n\epsilon_1]&E[\epsilon_n\epsilon_2]&\cdots&E[\epsilon_n^2]\end{bmatrix}$$",
+        r"$$\begin{bmatrix}\sigma^2&\rho\sigma^2&\c"
+        r"dots&\rho\sigma^2\\\rho\sigma^2&\sigma^2&"
+        r"\cdots&\rho\sigma^2\\\vdots&\vdots&\ddots&\vdots\\\rho\sigma^2&\rho\sigma^2&\cdots&\sigma^2\end{bmatrix}"
+        r" = \sigma^2\begin{bmatrix}1&\rho&\cdots&"
+        r"\rho\\\rho&1&\cdots&\rho\\\vdots&\vdots&\ddots&\vdots\\\rho&\rho&\cdots&1\end{bmatrix}$$",
+        r"$$\begin{bmatrix}\sigma^2/w_1&0&\cdots&0"
+        r"\\0&\sigma^2/w_2&\cdots&0\\\vdots&\vdots&\ddots&\vdots\\0&0&\cdots&\sigma^2/w_n\end{bmatrix} ="
+        r" \sigma^2\begin{bmatrix}1/w_1&0&\cdots&0"
+        r"\\0&1/w_2&\cdots&0\\\vdots&\vdots&\ddots&\vdots\\0&0&\cdots&1/w_n\end{bmatrix}$$",
     ],
 )
 def test_a_true_step_is_proved(text, verdicts):
@@ -98,6 +117,32 @@ def test_a_true_step_is_proved(text, verdicts):
         r"$$C(A\otimes B) = CA\otimes B$$",
         r"$$vec(AB) = vec(BA)$$",
         r"$$C(A\otimes B) = (A\otimes B)C$$",
+        r"Let $\epsilon_1,\ldots,\epsilon_n$ be iid $N(1,\sigma^2)$. Then $$\begin{bmatrix"
+        r"}E[\epsilon_1^2]&E[\epsilon_1\epsilon_2]&"
+        r"\cdots&E[\epsilon_1\epsilon_n]\\E[\epsilo"
+        r"n_2\epsilon_1]&E[\epsilon_2^2]&\cdots&E["
+        r"\epsilon_2\epsilon_n]\\\vdots&\vdots&\ddo"
+        r"ts&\vdots\\E[\epsilon_n\epsilon_1]&E[\epsilon_n\epsilon_2]&\cdots&E[\epsilon_n^2]\end{bmatrix} = \begin"
+        r"{bmatrix}\sigma^2&0&\cdots&0\\0&\sigma^2&\cdots&0\\\vdots&\vdots&\ddots&\vdots\\0&0&\cdots&\sigma^2\end"
+        r"{bmatrix}$$",
+        r"$$\begin{bmatrix}w_1&0&\cdots&0\\0&w_2&\cdots&0\\\vdots&\vdots&\ddots&\vdots\\0&0&\cdots&w_n\end{bmatrix"
+        r"}\begin{bmatrix}y_1\\y_2\\\vdots\\y_n\end{bmatrix} = \begin{bmatrix}0\\0\\\vdots\\0\end{bmatrix}$$",
+        r"$$\begin{bmatrix}w_1&1&\cdots&1\\1&w_2&\cdots&1\\\vdots&\vdots&\ddots&\vdots\\1&1&\cdots&w_n\end{bmatrix"
+        r"}\begin{bmatrix}y_1\\y_2\\\vdots\\y_n\end{bmatrix} = \begin{bmatrix}w_1y_1\\w_2y_2\\\vdots\\w_ny_n\end"
+        r"{bmatrix}$$",
+        r"$$\begin{bmatrix}\sigma^2&\rho&\cdots&\rh"
+        r"o\\\rho&\sigma^2&\cdots&\rho\\\vdots&\vdots&\ddots&\vdots\\\rho&\rho&\cdots&\sigma^2\end{bmatrix} ="
+        r" \sigma^2\begin{bmatrix}1&\rho&\cdots&\rh"
+        r"o\\\rho&1&\cdots&\rho\\\vdots&\vdots&\ddots&\vdots\\\rho&\rho&\cdots&1\end{bmatrix}$$",
+        r"$$\begin{bmatrix}\sigma^2&1&\cdots&1\\1&"
+        r"\sigma^2&\cdots&1\\\vdots&\vdots&\ddots&\vdots\\1&1&\cdots&\sigma^2\end{bmatrix} = \sigma^2 I$$",
+        r"$$\begin{bmatrix}w_1&0&\cdots&0\\0&w_2&\cdots&0\\\vdots&\vdots&\ddots&\vdots\\0&0&\cdots&w_n\end{bmatrix"
+        r"} = w_1 I$$",
+        r"$$\begin{bmatrix}2&0&\cdots&0\\0&1&\cdots&0\\\vdots&\vdots&\ddots&\vdots\\0&0&\cdots&1\end{bmatrix} = I$$",
+        r"$$E\begin{bmatrix}Y_1^2\\Y_2^2\\\vdots\\Y_n^2\end{bmatrix} = \begin{bmatrix}E[Y_1]^2"
+        r"\\(E[Y_2])^2\\\vdots\\(E[Y_n])^2\end{bmatrix}$$",
+        r"$$E\begin{bmatrix}Y_1\\Y_2\\\vdots\\Y_n\end{bmatrix} = \begin{bmatrix}Y_1\\Y_2\\\vdots\\Y_n\end{bmatrix"
+        r"}$$",
     ],
 )
 def test_a_false_step_is_not_proved(text, verdicts):

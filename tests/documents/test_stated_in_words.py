@@ -107,3 +107,28 @@ def test_a_near_wording_proves_nothing(words, step):
 @pytest.mark.parametrize(("words", "step"), NOT_FALSE)
 def test_words_that_are_not_read_refute_nothing(words, step):
     assert "refuted" not in verdicts(words, step)
+
+
+def test_a_law_of_a_formula_is_not_given_to_the_name_last_spoken_of(verdicts):
+    text = (
+        r"Let $X_1, \ldots, X_m$ be iid $N(0, 1)$, and let $V = X_1 + X_2$. "
+        r"Now $\sum_{i=1}^m (X_i - \bar{X})^2$ has the law $\chi^2(m - 1)$. Then $$\operatorname{Var}(V) = 2$$"
+    )
+    assert verdicts(text) == ["proved"]
+
+
+def test_the_coefficients_of_a_stated_conditional_mean_are_constants(verdicts):
+    text = (
+        "% symest: random X, Y\n% symest: assume E(Y | X) = a + b X\n" r"$$\operatorname{Var}(b X + a) = b^2 Var(X)$$"
+    )
+    assert verdicts(text) == ["proved"]
+
+
+def test_words_that_repeat_an_annotated_size_do_not_let_it_lapse(verdicts):
+    text = (
+        "% symest: Y_1, ..., Y_n ~ Population(mean=mu, variance=sigma^2)\n% symest: A = (sum_{i=1}^m Y_i) / m\n"
+        "% symest: assume m in integers\n% symest: assume 1 <= m < n\n"
+        r"$Y_1, \ldots, Y_n$ are drawn from a population. \section{Means} "
+        r"$$\operatorname{Cov}(A, \bar{Y}) = \frac{\sigma^2}{n}$$"
+    )
+    assert verdicts(text) == ["proved"]

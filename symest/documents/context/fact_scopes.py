@@ -25,7 +25,7 @@ from symest.documents.context.statements import (
 )
 from symest.documents.context.usage import Usage
 from symest.documents.trees import has_moment, is_term, names_in, rewritten, subscript_parts
-from symest.notation import Name
+from symest.notation import Name, Node
 
 MAX_EARLIER = 120
 _EQUATIONS = (EarlierEquation, Premise, Formula)
@@ -50,6 +50,10 @@ class Part:
     def holds(self, depth: int) -> bool:
         """Whether a part that starts at this depth lies within this one."""
         return self.kind == "slide" or (self.depth < depth and not self.ended)
+
+
+def _content(statement: Statement) -> tuple[Node, ...]:
+    return (statement.length,) if isinstance(statement, Size) else statement.trees
 
 
 def _restates(new: Meaning, old: Meaning) -> bool:
@@ -111,8 +115,8 @@ class FactScopes:
         if old and old.source.pinned and isinstance(statement, Meaning) and _restates(statement, old):
             return
         # Words that repeat an annotation must not take its place, or it would lapse with them.
-        same = self.knowledge.get(Premise, statement.key) if isinstance(statement, Premise) else None
-        if same and same.source.pinned and same.trees == statement.trees:
+        same = self.knowledge.get(type(statement), statement.key) if isinstance(statement, Premise | Size) else None
+        if same and same.source.pinned and _content(same) == _content(statement):
             return
         statement = statement.at(replace(self.here, line=line))
         if for_sentence:

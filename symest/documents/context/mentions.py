@@ -108,6 +108,8 @@ def groups_in(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> list
     several = re.search(r"\b(both|each|all)\b", text)
     spoken_of.members = [Mention(name, spoken_of) for name in (topic if several else topic[:1])]
     for value in values:
+        if _is_said_of_formula(value, groups, text):
+            continue
         owner = _owner(groups, value, text)
         is_of_things = text[: value.start].endswith(" a ") and not re.search("population|distribut", text)
         is_of_things = is_of_things or _speaks_of_parts(text[: value.start])
@@ -116,6 +118,12 @@ def groups_in(text: str, chains: Sequence[Chain], topic: Sequence[Name]) -> list
         ):
             (owner or spoken_of).give(value.word, value.trees)
     return [*groups, spoken_of] if any(member.values for member in spoken_of.members) else groups
+
+
+def _is_said_of_formula(value: _Value, groups: Sequence[Group], text: str) -> bool:
+    """Whether the subject of "§0 has the law §1, whose variance is §2" is a formula, and no name."""
+    subjects = [*re.finditer(r"§\d+(?= (?:has|have|follows?)\b)", text[: value.start])]
+    return bool(subjects) and not any(subjects[-1].start() < group.end <= value.start for group in groups)
 
 
 def _speaks_of_parts(before: str) -> bool:

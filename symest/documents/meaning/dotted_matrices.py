@@ -10,16 +10,32 @@ from functools import cached_property, partial, reduce
 from itertools import product
 from typing import TYPE_CHECKING
 
-from sympy import Add, Basic, Dummy, Expr, ImmutableMatrix, Indexed, IndexedBase, Integer, S, Sum, Symbol, Tuple
+from sympy import (
+    Add,
+    Basic,
+    Dummy,
+    Expr,
+    ImmutableMatrix,
+    Indexed,
+    IndexedBase,
+    Integer,
+    KroneckerDelta,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+)
 
 from symest.algebra.expr.binders import bind, free_names, substitute
 from symest.algebra.matrices import build as matrices
 from symest.algebra.matrices.nodes import is_matrix
+from symest.documents.context import letters
 from symest.documents.context.statements import Shape
 from symest.documents.meaning.arrays import factors_of
 from symest.documents.meaning.opaque import Misfit
-from symest.documents.trees import has_dots, is_transpose, names_in
+from symest.documents.trees import has_dots, is_transpose, moment_call, names_in
 from symest.frozen import frozen
+from symest.model.quantities import Expectation
 from symest.notation import Builder, Name, Node, name_of
 from symest.notation.syntax.tree import items_of
 
@@ -29,6 +45,7 @@ if TYPE_CHECKING:
 # How many places of an axis may come before the run that its dots stand for.
 MAX_LEADING = 2
 _GENERAL = Symbol("row"), Symbol("column")
+_PLACE, _GAP = (Symbol(name, positive=True, integer=True) for name in ("place", "gap"))
 
 
 @frozen
@@ -49,11 +66,11 @@ class DottedAxis:
             raise Misfit("the sizes of these matrices differ", 1, 1)
         return DottedAxis(max(self.leading, other.leading), lengths.pop() if lengths else None)
 
-    def places(self, general: Symbol) -> list[Expr]:
-        """The places at which two matrices are compared."""
+    def places(self) -> list[Expr]:
+        """The places at which two matrices are compared. Two general ones give the entries on and off the diagonal."""
         if self.is_written_out:
             return [Integer(k + 1) for k in range(self.leading)]
-        return [*(Integer(k + 1) for k in range(MAX_LEADING)), general + MAX_LEADING]
+        return [*(Integer(k + 1) for k in range(MAX_LEADING)), MAX_LEADING + _PLACE, MAX_LEADING + _PLACE + _GAP]
 
 
 @frozen
@@ -91,15 +108,16 @@ class DottedMatrix:
 
         return DottedMatrix(self.rows, other.columns, cell)
 
-    def value(self) -> Basic:
-        """The matrix, if no dots are left in it. Otherwise a list of its sizes and of its general entries."""
-        rows, columns = self.rows.places(_GENERAL[0]), self.columns.places(_GENERAL[1])
-        cells = [[self.cell(row, column) for column in columns] for row in rows]
+    def value(self, size: Expr) -> Basic:
+        """The matrix, if no dots are left in it. Otherwise a list of its sizes and of its general entries.
+
+        `size` is the length of an axis that does not show its own.
+        """
+        cells = [[self.cell(row, column) for column in self.columns.places()] for row in self.rows.places()]
         if self.rows.is_written_out and self.columns.is_written_out:
             return matrices.written_out(cells)
-        if self.rows.length is None or self.columns.length is None:
-            raise Misfit("the length of these dots cannot be told", 1, 1)
-        return Tuple(self.rows.length, self.columns.length, *(cell for row in cells for cell in row))
+        sizes = [size if axis.length is None else axis.length for axis in (self.rows, self.columns)]
+        return Tuple(*sizes, *(cell for row in cells for cell in row))
 
 
 def is_dotted(node: Node) -> bool:
@@ -156,13 +174,17 @@ class DottedMatrices:
         is_unwritten = name is not None and name not in self._in_cells and not self.symbols.meaning(name)
         if found is None and is_unwritten and self.scope.arrays.may_be_matrix(node):
             raise Misfit("the entries of this matrix are not written out", 1, node.start + 1)
-        return found and found.value()
+        return found and found.value(Symbol(letters.SIZE))
 
     def _matrix(self, node: Node, build: Builder) -> DottedMatrix | None:
         if name := name_of(node):
             return self._named(name, build)
         if table := as_table(node):
-            return _from_cells(_shown(table, build))
+            cells = _shown(table, build)
+            return _square(cells) or _from_cells(cells)
+        if (call := moment_call(node)) and call.name.letter == "E" and not call.given and not call.name.subscript:
+            inner = self._matrix(call.arguments[0], build)
+            return inner and DottedMatrix(inner.rows, inner.columns, lambda *place: Expectation(inner.cell(*place)))
         if node.is_group("()", "[]", "{}") or is_transpose(node) or node.kind in ("negative", "fraction"):
             inner = None if factors_of(node, self.symbols.functions)[1:] else self._matrix(node.children[0], build)
             if inner is not None:
@@ -184,6 +206,8 @@ class DottedMatrices:
                 return None
             self.scope.use(meaning)
             return found.transposed() if meaning.body.kind == "group" else found
+        if name.spelling == "I" and name not in self._in_cells and self._tables:
+            return DottedMatrix(DottedAxis(0, None), DottedAxis(0, None), _is_on_diagonal)
         if name.subscript is None and name not in self._in_cells and self.scope.arrays.may_be_matrix(name.node):
             for node, table in self._tables.items():
                 cells = [cell for row in table for cell in row if cell.kind != "dots"]
@@ -252,6 +276,44 @@ def _shown(table: Sequence[Sequence[Node]], build: Builder) -> Cells:
             raise Misfit("the rows of this matrix differ in length", 1, row[0].start + 1)
         cells.append([None] * width if is_dots else [None if c.kind == "dots" else build.scalar(c) for c in row])
     return cells
+
+
+def _is_on_diagonal(row: Expr, column: Expr) -> Expr:
+    """1 on the diagonal and 0 off it. Only the index of a sum may be at a place that is written out."""
+    if row == column or ((row.is_Integer or column.is_Integer) and not (row - column).atoms(Dummy)):
+        return Integer(row == column)
+    return KroneckerDelta(row, column)
+
+
+def _square(cells: Cells) -> DottedMatrix | None:
+    """The square matrix with one formula on its diagonal and one off it, if they give every cell that is shown."""
+    size = len(cells)
+    shown = [*range(size - 2), size - 1]
+    if size < 3 or len(cells[0]) != size or any(cell is not None for cell in (*cells[-2], *(row[-2] for row in cells))):
+        return None
+    first, corner, last = cells[0][0], cells[0][-1], cells[-1][-1]
+    if first is None or corner is None or last is None:
+        return None
+    ends = {k for term in last.atoms(Indexed) for k in term.indices if k.is_Symbol}
+    end = next(iter(ends), Symbol("end"))
+    row, column = _GENERAL
+    diagonal, other = _at_places(last, {end: row}), _at_places(corner, {S.One: row, end: column})
+
+    def cell(r: Expr, c: Expr) -> Expr:
+        on, off = substitute(diagonal, {row: r}), substitute(other, {row: r, column: c})
+        return off if substitute(other, {column: row}) == diagonal else off + _is_on_diagonal(r, c) * (on - off)
+
+    places = dict(zip(shown, [*map(Integer, range(1, size - 1)), end], strict=True))
+    if len(ends) > 1 or any(cell(places[r], places[c]) != cells[r][c] for r, c in product(shown, shown)):
+        return None
+    axis = DottedAxis(0, end if ends else None)
+    return DottedMatrix(axis, axis, cell)
+
+
+def _at_places(cell: Expr, places: dict[Expr, Expr]) -> Expr:
+    """The cell with other subscripts on its terms."""
+    terms = cell.atoms(Indexed)
+    return cell.xreplace({term: term.base[tuple(places.get(k, k) for k in term.indices)] for term in terms})
 
 
 def _from_cells(cells: Cells) -> DottedMatrix:

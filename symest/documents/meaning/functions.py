@@ -122,5 +122,4 @@ class FunctionNames:
         is_coefficient = name.letter in ("beta", "b") and name.subscript is not None and name.subscript.text.isdigit()
         if is_coefficient and argument.kind == "number":
             return False  # a regressor's value has been put in
-        may_be_function = argument.kind != "add" or name.letter in letters.OFTEN_FUNCTIONS
-        return may_be_function and name.spelling not in self.elsewhere
+        return argument.kind != "add" and name.spelling not in self.elsewhere

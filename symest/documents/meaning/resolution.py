@@ -485,8 +485,11 @@ class _Resolution:
             for name in self.names.values()
             if any(known.about(kind, name) for kind in (Shape, Meaning, StatedLaw, Declared, Nature))
         }
-        calls = filter(None, (called(node) for tree in self.formulas for node in tree.walk()))
-        applied = {call.name.spelling for call in calls if parameter_name(call.arguments[0]) and not call.primes}
+        calls = [call for node in nodes_in(self.formulas) if (call := called(node)) and not call.primes]
+        applied = {call.name.spelling for call in calls if parameter_name(call.arguments[0])}
+        if not any(map(shows_matrices, self.formulas)):
+            usual = {call.name.spelling for call in calls if call.name.letter in letters.OFTEN_FUNCTIONS}
+            applied |= usual - self.usage.valued - self.local.valued - described
         values = frozenset(self.local.valued | described)
         return FunctionNames(knowledge, values, frozenset(self.usage.valued), frozenset(applied), self.reading.products)
 

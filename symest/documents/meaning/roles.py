@@ -139,9 +139,12 @@ class Roles:
         return is_beside and name.letter in letters.REGRESSORS - given and not name.accents
 
     def _looks_random(self, name: Name) -> bool:
-        """Whether it is an estimate, or a capital among scalars. To stand outside E may then be the very slip."""
+        """Whether it is an estimate, an error, a response or a capital among scalars.
+
+        To stand outside E may then be the very slip.
+        """
         capital = len(name.letter) == 1 and name.letter.isupper() and name.spelling not in letters.SCALARS
-        return "hat" in name.accents or (capital and not self._has_matrices)
+        return "hat" in name.accents or name.letter in ("epsilon", "Y") or (capital and not self._has_matrices)
 
     @cached_property
     def _has_matrices(self) -> bool:
@@ -168,6 +171,8 @@ class Roles:
             call = moment_call(premise.relation.children[0]) if premise.is_equation else None
             if call and not call.given:
                 trees.append(premise.relation.children[1])
+            elif call:
+                trees += _coefficients(premise.relation.children[1], call.given)
             elif premise.is_law:
                 trees += [name.node for name in conditional_laws.constants_of(premise)]
         return {key_of(name) for tree in trees for name in _outside_moments(tree)}
@@ -234,6 +239,16 @@ def _keys(name: Name) -> set[str]:
 def _averages(node: Node) -> bool:
     call = called(node)
     return call is not None and (moment_call(node) is not None or call.name.spelling in letters.MOMENT_NAMES)
+
+
+def _coefficients(value: Node, given: Sequence[Node]) -> list[Node]:
+    """The a and the b of E(Y | X) = a + bX, whose value is written out in all that is given."""
+    letters_given = {name.letter.lower() for part in given for name in names_in(part)}
+    names = [*_outside_moments(value)]
+    if not letters_given <= {name.letter.lower() for name in names} or any(map(called, value.walk())):
+        return []
+    plain = (name for name in names if name.letter.islower() and not (name.accents or is_term(name)))
+    return [name.node for name in plain if name.letter not in letters_given | letters.ERRORS]
 
 
 def _outside_moments(tree: Node) -> Iterator[Name]:

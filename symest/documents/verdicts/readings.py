@@ -6,12 +6,13 @@ from symest.documents.context import letters
 from symest.documents.context.statements import Shape
 from symest.documents.meaning.interpretation import Interpretation, WrittenStep
 from symest.documents.trees import is_mean, is_term, key_of, names_in
+from symest.errors import InputError
+from symest.model.variables import unfold
 from symest.notation import Name
-from symest.notation.syntax.tree import spell
 from symest.results.findings import NameReading
-from symest.results.steps import say
+from symest.results.steps import Words, say
 
-MAX_QUOTED = 40
+MAX_QUOTED, MAX_SHOWN = 40, 80
 
 
 def name_readings(step: WrittenStep, interpretation: Interpretation) -> tuple[NameReading, ...]:
@@ -28,15 +29,24 @@ def _readings(name: Name, interpretation: Interpretation) -> Iterator[NameReadin
         yield NameReading(spelling, reading, *_evidence(stated.line if stated else None))
     if meaning := symbols.meaning(name):
         evidence = ("convention", None) if meaning.is_customary else ("stated", meaning.line)
-        yield NameReading(spelling, f"defined as {spell(meaning.body)[: 2 * MAX_QUOTED]}", *evidence)
+        yield NameReading(spelling, _definition(name, interpretation), *evidence)
     elif functions := symbols.knowledge.functions(name):
         yield NameReading(spelling, "a function with a formula", "stated", functions[0].line)
     elif declared := symbols.declared(name):
         yield NameReading(spelling, "as the annotation declares it", "stated", declared.line)
     elif law := symbols.law(name):
-        yield NameReading(spelling, f"drawn from {spell(law.law)[:MAX_QUOTED]}", "stated", law.line)
+        yield NameReading(spelling, "random, with a stated law", "stated", law.line)
     elif not shape or symbols.chance:
         yield _plain_reading(name, interpretation)
+
+
+def _definition(name: Name, interpretation: Interpretation) -> Words:
+    """The formula that a name stands for, if it is short."""
+    try:
+        value = unfold(interpretation.side(name.node).value)
+    except InputError:
+        return say("defined by a formula")
+    return say("defined as {}", value) if len(str(value)) <= MAX_SHOWN else say("defined by a formula")
 
 
 def _plain_reading(name: Name, interpretation: Interpretation) -> NameReading:
