@@ -87,6 +87,9 @@ class DottedMatrix:
     def scaled(self, factor: Expr) -> DottedMatrix:
         return DottedMatrix(self.rows, self.columns, lambda row, column: factor * self.cell(row, column))
 
+    def mean(self) -> DottedMatrix:
+        return DottedMatrix(self.rows, self.columns, lambda row, column: Expectation(self.cell(row, column)))
+
     def plus(self, other: DottedMatrix) -> DottedMatrix:
         axes = self.rows.beside(other.rows), self.columns.beside(other.columns)
         return DottedMatrix(*axes, lambda row, column: self.cell(row, column) + other.cell(row, column))
@@ -183,8 +186,8 @@ class DottedMatrices:
             cells = _shown(table, build)
             return _square(cells) or _from_cells(cells)
         if (call := moment_call(node)) and call.name.letter == "E" and not call.given and not call.name.subscript:
-            inner = self._matrix(call.arguments[0], build)
-            return inner and DottedMatrix(inner.rows, inner.columns, lambda *place: Expectation(inner.cell(*place)))
+            random = self._matrix(call.arguments[0], build)
+            return random and random.mean()
         if node.is_group("()", "[]", "{}") or is_transpose(node) or node.kind in ("negative", "fraction"):
             inner = None if factors_of(node, self.symbols.functions)[1:] else self._matrix(node.children[0], build)
             if inner is not None:

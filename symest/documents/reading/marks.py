@@ -9,7 +9,7 @@ from symest.documents.reading.opaque import opaque_node
 from symest.documents.trees import DOT_PRODUCT
 from symest.notation.syntax.spelling import LETTER_NAMES
 from symest.notation.syntax.terms import is_bare_derivative
-from symest.notation.syntax.tree import FONTS, Node, bare, core_of, joined, name_of, spanning
+from symest.notation.syntax.tree import FONTS, Node, bare, core_of, name_of
 
 # For each typeface but bold: the font that the rest of the reader knows it by, and its mark in a name.
 _TYPEFACES = {
@@ -69,13 +69,6 @@ class Marks:
         if not _is_dot_product(*node.children):
             return replace(node, value=DOT_PRODUCT) if all(map(_may_be_vector, node.children)) else node
         return Node("group", (Node("list", tuple(map(_as_column, node.children))),), "angle", node.start, node.end)
-
-    def _juxtaposed(self, node: Node) -> Node:
-        factors = list(node.children)
-        for k in reversed(range(len(factors) - 1)):
-            if _is_made_of_functions(factors[k]) and _holds_arguments(core_of(factors[k + 1])):
-                factors[k : k + 2] = [opaque_node(spanning("juxtaposed", *factors[k : k + 2]), self.text)]
-        return joined("juxtaposed", factors) if len(factors) < len(node.children) else node
 
     def _prime(self, node: Node) -> Node:
         is_index = node.children[0].is_name(*self.primed_indices)
@@ -144,18 +137,6 @@ class Marks:
         if script.text not in MARKS and not is_word:
             return node
         return replace(marked(base, script.text), end=node.end) if name_of(base) else opaque_node(node, self.text)
-
-
-def _is_made_of_functions(node: Node) -> bool:
-    """Whether it is like the (f + g) or the (Tf) that is applied to (x)."""
-    parts = list(core_of(node).walk()) if core_of(node).is_group("()") else []
-    names = [part.text for part in parts if part.kind == "name"]
-    is_plain = not any(part.kind in ("number", "call") for part in parts)
-    return is_plain and not {"f", "g"}.isdisjoint(names) and all(name in "fgh" or name.isupper() for name in names)
-
-
-def _holds_arguments(node: Node) -> bool:
-    return node.is_group("()") and not any(part.is_name("f", "g") for part in node.walk())
 
 
 def _layout(node: Node) -> tuple[int, int] | None:
