@@ -55,7 +55,9 @@ def _with_operator_applied(node: Node) -> Node | None:
         has_function = any(part.is_name("f", "g") and part not in heads for part in inner.walk())
         # No factor needs brackets round one letter, or round a product.
         needless = name_of(point.children[0]) or inner.kind in ("juxtaposed", "call")
-        if has_function and needless and all(part.kind != "number" for part in inner.walk()):
+        of_functions = all(name.letter in "fgh" for name in names_in(inner))
+        is_applied = needless or (of_functions and not any(part.is_name("f", "g") for part in point.walk()))
+        if has_function and is_applied and all(part.kind != "number" for part in inner.walk()):
             value = Node("opaque", (function, point), "", function.start, point.end)
             return joined("juxtaposed", [*node.children[:place], value, *node.children[place + 2 :]])
     return None
