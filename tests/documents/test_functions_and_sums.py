@@ -46,6 +46,12 @@ import pytest
         r"+\sum_{j=0}^{k-1}\phi^j\varepsilon_{t-j}$$",
         r"$$\beta_0+\beta_1X_1+\ldots+\beta_j(X_j+1)+\ldots+\beta_kX_k-(\beta_0+\beta_1X_1+\ldots+\beta_jX_j"
         r"+\ldots+\beta_kX_k) = \beta_j$$",
+        r"Define $H(p,q) = -\sum_k p_k\log q_k$. Then $$H(a,b) = -\sum_k a_k\log b_k$$",
+        r"Define $L(\beta) = \sum_i(y_i-\beta_0-\beta_1x_i)^2$. Then $$L(\hat\beta) = \sum_i"
+        r"(y_i-\hat\beta_0-\hat\beta_1x_i)^2$$",
+        r"Define $v(p) = p(1-p)$. Then $$v(a) = a(1-a)$$",
+        r"Define $T(x) = \sum_i x_i^2$. Then $$T(X) = \sum_iX_i^2$$",
+        r"Define $T(x) = \sum_i x_i^2$. Then $$T(y) = \sum_iy_i^2$$",
     ],
 )
 def test_a_true_step_is_proved(text, verdicts):
@@ -110,6 +116,18 @@ def test_a_true_step_is_proved(text, verdicts):
         r"$$\int fg\,d\mu = f\int g\,d\mu$$",
         r"$$\frac{\partial}{\partial\beta}\sum_i(y_i-\mu_i)^2 = 0$$",
         r"$$E[\epsilon_1+\epsilon_2] = \epsilon_1+\epsilon_2$$",
+        r"Define $H(p,q) = -\sum_k p_k\log q_k$. Then $$H(X|Y) = H(X,Y)$$",
+        r"Define $H(p,q) = -\sum_k p_k\log q_k$. Then $$H(a,b) = H(b,a)$$",
+        r"Define $H(p,q) = -\sum_k p_k\log q_k$. Then $$H(q,p) = H(p,q)$$",
+        r"Define $H(p,q) = -\sum_x p(x)\log q(x)$. Then $$H(q,p) = H(p,q)$$",
+        r"Define $H(p,q) = -\sum_x p(x)\log q(x)$. Then $$H(X|Y) = H(Y|X)$$",
+        r"Define $T(x) = \sum_i x_i^2$. Then $$T(y) = T(x)$$",
+        r"Define $T(x) = \bar x$. Then $$T(y) = T(x)$$",
+        r"Define $J(\theta) = \theta_0+\theta_1^2$. Then $$J(\theta') = J(\theta)$$",
+        r"Define $I(f) = \int f(x)^2dx$. Then $$I(g) = I(f)$$",
+        r"Define $L(\beta) = \sum_i(y_i-\beta_0-\beta_1x_i)^2$. Then $$L(\hat\beta) = L(\beta)$$",
+        r"Define $L(\theta) = \lambda^ne^{-\lambda s}$. Then $$L(\hat\theta) = L(\theta)$$",
+        r"Define $T(x_1,\ldots,x_n) = \sum_i x_i^2$. Then $$T(y_1,\ldots,y_n) = T(x_1,\ldots,x_n)$$",
     ],
 )
 def test_a_false_step_is_not_proved(text, verdicts):

@@ -126,7 +126,7 @@ def test_the_coefficients_of_a_stated_conditional_mean_are_constants(verdicts):
 
 def test_words_that_repeat_an_annotated_size_do_not_let_it_lapse(verdicts):
     text = (
-        "% symest: Y_1, ..., Y_n ~ Population(mean=mu, variance=sigma^2)\n% symest: A = (sum_{i=1}^m Y_i) / m\n"
+        "% symest: Y_1, ..., Y_n ~ Normal(mu, sigma^2)\n% symest: A = (sum_{i=1}^m Y_i) / m\n"
         "% symest: assume m in integers\n% symest: assume 1 <= m < n\n"
         r"$Y_1, \ldots, Y_n$ are drawn from a population. \section{Means} "
         r"$$\operatorname{Cov}(A, \bar{Y}) = \frac{\sigma^2}{n}$$"

@@ -11,12 +11,15 @@ from symest.documents.context import letters
 from symest.documents.context.statements import FunctionMeaning
 from symest.documents.trees import (
     called,
+    is_estimate,
+    is_mean,
     is_term,
     listed_terms,
     names_in,
     parameter_name,
     squared_name,
     subscript_letters,
+    unsubscripted,
 )
 from symest.notation import Builder, Call, Name, Node, name_of
 from symest.notation.syntax.tree import bare, joined, mistake
@@ -63,7 +66,7 @@ def _pairs(function: FunctionMeaning, call: Call) -> list[tuple[Node, Node]] | N
         parameters = [parameter for parameter in parameters if not is_data(parameter, body)]
         arguments = [argument for argument in arguments if not is_data(argument)]
     pairs = list(zip(parameters, arguments, strict=False))
-    fits = all(_fits(parameter, argument, body) for parameter, argument in pairs)
+    fits = all(_fits(*pair, body) and not _misses_parts(*pair, body) for pair in pairs)
     return pairs if fits and len(parameters) == len(arguments) else None
 
 
@@ -92,13 +95,47 @@ def _fits(parameter: Node, argument: Node, body: Node) -> bool:
     return whole if is_data(parameter, body) else argument.kind != "list"
 
 
+def _misses_parts(parameter: Node, argument: Node, body: Node) -> bool:
+    """Whether the formula has the parameter in a form that no value replaces: in its terms, its mean, or as a function.
+
+    A sample is the same in small letters and in capitals. A θ that is not written may stand for other letters.
+    """
+    own, other = (_whole_name(part) for part in (parameter, argument))
+    if own is None or (other is not None and other.stem.lower() == own.stem.lower() and not other.subscript):
+        return False
+    written = [name for name in names_in(body) if name.letter == own.letter]
+    heads = {call.name for node in body.walk() if (call := called(node))}
+    if own.letter == "theta" and not written:
+        return other is not None and is_estimate(other) and any(letters.is_greek(n.letter) for n in names_in(body))
+    if own in written:
+        return own in heads and own.letter in "fgpq" and not _is_factor(own, body)
+    return not own.subscript and any(is_mean(name) or (name.stem == own.stem) for name in written)
+
+
+def _is_factor(name: Name, body: Node) -> bool:
+    """Whether it also stands with no bracket after it, as the p of p(1 - p) does."""
+    nodes = list(body.walk())
+    return nodes.count(name.node) > sum(node.kind == "call" and node.children[0] == name.node for node in nodes)
+
+
+def _whole_name(part: Node) -> Name | None:
+    """The name that a parameter or an argument is, or that of the sample which it lists."""
+    listed = listed_terms(part)
+    return name_of(unsubscripted(listed[0])) if listed else name_of(part)
+
+
+def has_bar(call: Call) -> bool:
+    """Whether a bar, and no semicolon, parts its arguments."""
+    return bool(call.given) and "|" in call.node.children[1].children[0].text
+
+
 def _is_of_another(function: FunctionMeaning, call: Call) -> bool:
     """A formula for p(a) says nothing of p(y | a)."""
     head = called(function.head)
     if head is None or call.name.letter not in letters.GENERIC_DENSITIES:
         return False
     own = {name.letter for name in names_in(head.arguments[0])}
-    if call.given and not head.given and "|" in call.node.children[1].children[0].text:
+    if has_bar(call) and not head.given:
         return True
     return any(name.letter in own for part in call.given for name in names_in(part))
 

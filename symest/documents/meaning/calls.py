@@ -21,7 +21,7 @@ from symest.documents.meaning import (
     regular_model,
     samples,
 )
-from symest.documents.meaning.arguments import bindings, defined_function, parts_of
+from symest.documents.meaning.arguments import bindings, defined_function, has_bar, parts_of
 from symest.documents.meaning.opaque import DocumentBuilder, atom
 from symest.documents.meaning.subscripts_of_moments import is_averaged_over
 from symest.documents.trees import (
@@ -239,6 +239,8 @@ def _unknown(call: Call, scope: DocumentScope, build: Builder) -> Expr:
         marks += [
             "".join(n.letter for part in group for n in names_in(part)[:1]) for group in (call.arguments, call.given)
         ]
+    elif has_bar(call) and all(other.letter.isupper() for other in names_in(call.node.children[1])):
+        marks.append(f"given{len(call.arguments)}")  # H(X | Y) is not H(X, Y)
     values = [_argument(part, scope, build) for part in parts_of(call)]
     values += [build.scalar(names_in(by)[0].node) for by in symbols.dependents.get(key_of(name), ())]
     if name.letter in letters.ORDERS and isinstance(build, DocumentBuilder):
