@@ -94,7 +94,8 @@ def is_highest(
 def _with_its_edge(condition: Basic) -> Basic:
     """The condition, widened to its closure: an optimum that is only approached lies on the edge."""
     if isinstance(condition, And | Or):
-        return condition.func(*map(_with_its_edge, condition.args))
+        parts = tuple(map(_with_its_edge, condition.args))
+        return condition if parts == condition.args else condition.func(*parts)
     if isinstance(condition, Ne | Not):
         return S.true
     return condition.weak if isinstance(condition, Gt | Lt) else condition

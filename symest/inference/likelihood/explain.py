@@ -69,9 +69,10 @@ class MaximumExplanation:
             yield from [Remark(words)] if limits else []
 
     def stages(self, stages: Iterable[Stage]) -> Iterator[Step]:
-        for stage in stages:
-            if id(stage) not in self._told:
-                self._told.add(id(stage))
+        for given in stages:
+            if id(given) not in self._told:
+                self._told.add(id(given))
+                stage = given.written_out()
                 if self._is_by_ratios:
                     self._names[stage.objective] = self.record.function("L")
                 yield from self._introduce(stage)

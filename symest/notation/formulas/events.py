@@ -98,8 +98,7 @@ def related(left: Expr, sign: str, right: Expr) -> Boolean:
         return condition.func(*condition.args)
     below = (right is S.Infinity or left is S.NegativeInfinity) and "<" in sign
     above = (left is S.Infinity or right is S.NegativeInfinity) and ">" in sign
-    bounded = left if right.is_infinite else right
-    return S.true if (below or above) and bounded.is_Symbol else condition
+    return S.true if (below or above) and (left if right.is_infinite else right).is_Symbol else condition
 
 
 def member(value: Expr, collection: Node, build: Builder) -> Boolean:
@@ -122,7 +121,7 @@ def member(value: Expr, collection: Node, build: Builder) -> Boolean:
 
 
 def _on_run(value: Expr, first: Expr, step: Expr, last: Expr) -> Boolean:
-    if step.is_negative:
+    if step.p < 0 if step.is_Rational else step.is_negative:
         first, step, last = last, -step, first
     if all(part.is_Rational for part in (first, step, last)) and not (step == 1 and first.is_Integer):
         return OnGrid(value, first, step, last)

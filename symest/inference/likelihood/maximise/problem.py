@@ -40,6 +40,10 @@ class Stage(NamedTuple):
     tell: Callable[[Expr], Iterable[Step]]
     objective: Expr | None = None
     unknowns: tuple[Symbol, ...] = ()
+    deferred: Callable[[], Expr] | None = None  # gives the objective, where only the steps need it
+
+    def written_out(self) -> "Stage":
+        return self._replace(objective=self.deferred(), deferred=None) if self.deferred else self
 
 
 @frozen_by_identity

@@ -68,7 +68,8 @@ class Cells:
         """A stage of the argument, which with observed counts first shows their log-likelihood."""
         if not all(count.is_Integer for count in self.counts):
             return Stage(tell)
-        return Stage(tell, self.height(self.probabilities), tuple(p for p in self.probabilities if p.is_Symbol))
+        unknowns = tuple(p for p in self.probabilities if p.is_Symbol)
+        return Stage(tell, None, unknowns, lambda: self.height(self.probabilities))
 
     def height(self, chances: Iterable[Expr]) -> Expr:
         """The log-likelihood at these probabilities, unevaluated: SymPy is slow to find that a logarithm stays."""
