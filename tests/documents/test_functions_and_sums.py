@@ -52,6 +52,7 @@ import pytest
         r"Define $v(p) = p(1-p)$. Then $$v(a) = a(1-a)$$",
         r"Define $T(x) = \sum_i x_i^2$. Then $$T(X) = \sum_iX_i^2$$",
         r"Define $T(x) = \sum_i x_i^2$. Then $$T(y) = \sum_iy_i^2$$",
+        r"Let $\gamma(h) = Cov(X_t,X_{t+h})$. Then $$2\gamma(k) = 2Cov(X_t,X_{t+k})$$",
     ],
 )
 def test_a_true_step_is_proved(text, verdicts):
@@ -128,6 +129,24 @@ def test_a_true_step_is_proved(text, verdicts):
         r"Define $L(\beta) = \sum_i(y_i-\beta_0-\beta_1x_i)^2$. Then $$L(\hat\beta) = L(\beta)$$",
         r"Define $L(\theta) = \lambda^ne^{-\lambda s}$. Then $$L(\hat\theta) = L(\theta)$$",
         r"Define $T(x_1,\ldots,x_n) = \sum_i x_i^2$. Then $$T(y_1,\ldots,y_n) = T(x_1,\ldots,x_n)$$",
+        r"Let $g(x) = \int_0^1 xy\,dy$. Then $$g(y)+1 = 1+\int_0^1 y\cdot y\,dy$$",
+        r"Let $g(x) = \sum_{i=1}^n xi$. Then $$g(i)+1 = 1+\sum_{i=1}^n i\cdot i$$",
+        r"Let $X\sim\text{Exp}(\theta)$. Then $$2f(x;\theta_1) = 2f(x;\theta_0)$$",
+        r"Let $X_1,\ldots,X_n\sim N(\mu,1)$ be iid. Then $$2L(\theta_1) = 2L(\theta_0)$$",
+        r"Let $X_1,\ldots,X_n\sim N(\mu,1)$ be iid. Then $$2L(\hat\theta) = 2L(\theta)$$",
+        r"Let $X_1,\ldots,X_n\sim N(\theta,1)$ be iid. Then $$2\ell(\theta;y) = 2\ell(\theta;x)$$",
+        r"Let $\beta(\theta) = P(T>c)$. Then $$2\beta(\theta_1) = 2\beta(\theta_0)$$",
+        r"Let $R(\theta,\delta) = E[(\delta(X)-\theta)^2]$. Then $$2R(\theta,\delta_1) = 2R(\theta,\delta_2)$$",
+        r"Let $e_i = y_i-bx_i$ and $Q(b) = \sum e_i^2$. Then $$2Q(b) = 2Q(c)$$",
+        r"Let $Q(\theta,\theta') = E_{\theta'}[\log p(X,Z|\theta)]$. Then $$2Q(\theta,\theta') = 2Q"
+        r"(\theta,\theta)$$",
+        r"Let $\mathcal L(q) = E_q[\log p(x,z)]-E_q[\log q(z)]$. Then $$2\mathcal L(q) = 2\mathcal L(r)$$",
+        r"Let $H(X) = -\sum_xp(x)\log p(x)$. Then $$2H(Y) = 2H(X)$$",
+        r"Let $\gamma(h) = Cov(X_t,X_{t+h})$. Then $$2\gamma(h) = 2\gamma(k)$$",
+        r"Let $h(x,n) = \bar x$. Then $$2h(x,n) = 2h(x,m)$$",
+        r"Let $m(X) = E[Y|X]$. Then $$2m(1) = 2E[Y]$$",
+        r"Let $\hat\theta = \bar x$. Then $$2\hat\theta(y) = 2\hat\theta(x)$$",
+        r"Let $\hat\beta = s/(1+\lambda)$. Then $$2\hat\beta(\lambda) = 2\hat\beta(\kappa)$$",
     ],
 )
 def test_a_false_step_is_not_proved(text, verdicts):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from sympy import Basic, sqrt
+from sympy import Basic, MatrixSymbol, Symbol, Tuple, sqrt
+from sympy.core.function import AppliedUndef
 
 from symest.documents.context import letters
 from symest.documents.context.statements import FunctionMeaning
@@ -15,12 +16,14 @@ from symest.documents.trees import (
     is_mean,
     is_term,
     listed_terms,
+    moment_call,
     names_in,
     parameter_name,
     squared_name,
     subscript_letters,
     unsubscripted,
 )
+from symest.model.variables import unfold
 from symest.notation import Builder, Call, Name, Node, name_of
 from symest.notation.syntax.tree import bare, joined, mistake
 
@@ -66,7 +69,7 @@ def _pairs(function: FunctionMeaning, call: Call) -> list[tuple[Node, Node]] | N
         parameters = [parameter for parameter in parameters if not is_data(parameter, body)]
         arguments = [argument for argument in arguments if not is_data(argument)]
     pairs = list(zip(parameters, arguments, strict=False))
-    fits = all(_fits(*pair, body) and not _misses_parts(*pair, body) for pair in pairs)
+    fits = all(_fits(*pair, body) and not (_misses_parts(*pair, body) or _is_misplaced(*pair, body)) for pair in pairs)
     return pairs if fits and len(parameters) == len(arguments) else None
 
 
@@ -116,6 +119,43 @@ def _is_factor(name: Name, body: Node) -> bool:
     """Whether it also stands with no bracket after it, as the p of p(1 - p) does."""
     nodes = list(body.walk())
     return nodes.count(name.node) > sum(node.kind == "call" and node.children[0] == name.node for node in nodes)
+
+
+def _is_misplaced(parameter: Node, argument: Node, body: Node) -> bool:
+    """Whether a sum or an integral would bind the argument, or a moment would not take it as given or as its law."""
+    if parameter == argument:
+        return False
+    for node in body.walk():
+        if node.kind in ("operator", "integral") and parameter in node.children[2].walk():
+            bound = names_in(node.children[3 if node.kind == "integral" else 0])
+            if bound and bound[0] in names_in(argument):
+                return True
+        if (call := moment_call(node)) and parameter in call.given and not name_of(argument):
+            return True
+        if call and call.name.subscript == parameter and parameter.text != "theta":
+            return True  # a law under a moment is not put in
+    return False
+
+
+def is_argument_lost(value: Basic, arguments: Iterable[Node], build: Builder) -> bool:
+    """Whether a call's value lacks a name that it is taken at, so that it would be the same at any other.
+
+    A plain θ may stand for the parameters of a law. A sample is the same in small letters and in capitals.
+    """
+    reached = _symbols_in(value)
+    for name in filter(None, map(name_of, arguments)):
+        if name.spelling == "theta" or (name.letter in letters.DATA and name.letter.lower() in reached):
+            continue
+        with build.gathering():
+            own = _symbols_in(build.expr(name.node))
+        if own and own.isdisjoint(reached):
+            return True
+    return False
+
+
+def _symbols_in(value: Basic) -> set[str]:
+    named = Tuple(value, unfold(value)).atoms(Symbol, MatrixSymbol, AppliedUndef)
+    return {str(each.name).lower() for each in named}
 
 
 def _whole_name(part: Node) -> Name | None:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, Gt, Symbol
+from sympy import Basic, Expr, Gt, Indexed, Symbol
+from sympy.core.function import AppliedUndef
 
 from symest.algebra.expr.binders import substitute
 from symest.documents.context import letters
@@ -21,7 +22,7 @@ from symest.documents.meaning import (
     regular_model,
     samples,
 )
-from symest.documents.meaning.arguments import bindings, defined_function, has_bar, parts_of
+from symest.documents.meaning.arguments import bindings, defined_function, has_bar, is_argument_lost, parts_of
 from symest.documents.meaning.opaque import DocumentBuilder, atom
 from symest.documents.meaning.subscripts_of_moments import is_averaged_over
 from symest.documents.trees import (
@@ -33,6 +34,7 @@ from symest.documents.trees import (
     letter,
     moment_call,
     names_in,
+    nodes_in,
     parameter_name,
     subscript_letters,
     subscript_parts,
@@ -40,6 +42,7 @@ from symest.documents.trees import (
     template,
     unsubscripted,
 )
+from symest.model.quantities import Quantity
 from symest.model.variables import Variable, unfold
 from symest.notation import Builder, Call, Name, Node, name_of
 from symest.notation.syntax.tree import bare, items_of, joined, mistake
@@ -58,7 +61,7 @@ def _applied(
     terms = [name for part in parts_of(head) if (name := name_of(part)) and is_term(name)]
     indices = {index: Symbol(index) for name in terms for index in subscript_letters(name)}
     moved = {indices[index]: values.pop(index) for index in indices if index in values}
-    written = {name.spelling for name in names_in(function.body)}
+    written = {name.spelling for node in function.body.walk() if (name := name_of(node))}
     written = written.union(*(each.mentions for each in scope.knowledge.every(Meaning) if each.subject in written))
     for parameter, argument in pairs:
         name = parameter_name(parameter)
@@ -159,11 +162,15 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     if call.primes:
         return derivatives.primed(call, scope, build)
     if found := defined_function(call, scope):
-        return _applied(*found, call.node, scope, build)
+        value = _applied(*found, call.node, scope, build)
+        changed = [argument for parameter, argument in found[1] if parameter != argument]
+        is_lost = value.has(Quantity, AppliedUndef, Indexed) and is_argument_lost(value, changed, build)
+        return _unknown(call, scope, build) if is_lost else value
     if _is_at_another_term(call):
         return _unknown(call, scope, build)
-    if (value := densities.implied(call, scope, build)) is not None:
-        return value
+    if (implied := densities.implied(call, scope, build)) is not None:
+        is_lost = bool(implied.free_symbols) and is_argument_lost(implied, parts_of(call), build)
+        return _unknown(call, scope, build) if is_lost else implied
     if (product := samples.by_independence(call, scope)) is not None:
         return build(product)
     if joint_densities.is_generic(call, scope):
@@ -178,6 +185,7 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
         scope.symbols.meaning(call.name)
         and all(map(parameter_name, parts_of(call)))
         and not _has_estimate(call.node.children[1])
+        and not _has_other_arguments(call, scope.symbols)
     ):
         return build(call.name.node)
     if (tree := _customary(call, scope)) is not None:
@@ -185,6 +193,12 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     if call.name.spelling in ("B", "beta") and len(call.arguments) == 2 and not call.given:
         return None
     return _unknown(call, scope, build)
+
+
+def _has_other_arguments(call: Call, symbols: SymbolTable) -> bool:
+    """Whether the formulas also call that name at other letters, as they do T(x) and T(y)."""
+    calls = (other for node in nodes_in(symbols.trees) if (other := called(node)) and other.name == call.name)
+    return len({tuple(name.spelling.lower() for name in names_in(other.node)) for other in calls}) > 1
 
 
 def _is_at_another_term(call: Call) -> bool:
