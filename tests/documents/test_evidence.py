@@ -128,3 +128,14 @@ def test_an_internal_error_is_noted_in_the_report(monkeypatch):
     (caution,) = check_file("notes.md", text="$$(a + b)^2 = (b + a)^2$$").warnings
     assert (caution.level, caution.code) == ("note", "internal-error")
     assert "ZeroDivisionError" in caution.message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$E[D_i Y_i(1) D_i] = E[D_i Y_i(1)]$$",
+        r"Let $f(x) = e^{-x}$. \section{Growth} For exponential growth, $$\log f(x) + c = x + c$$",
+    ],
+)
+def test_a_step_that_may_rest_on_what_is_not_said_is_not_refuted(text):
+    assert "refuted" not in [step.verdict for step in steps(text)]

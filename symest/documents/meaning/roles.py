@@ -34,6 +34,7 @@ from symest.documents.trees import (
     key_of,
     moment_call,
     names_in,
+    nodes_in,
 )
 from symest.model.quantities import is_random
 from symest.notation import Name, Node, name_of
@@ -167,6 +168,8 @@ class Roles:
         near = self.knowledge.without(lambda each: each.source.distance(self.here) is Distance.DOCUMENT)
         trees = [law.law.children[-1] for law in near.every(StatedLaw) if law.law.children]
         trees += [target.parameter for target in near.every(Target)] + [size.length for size in near.every(Size)]
+        annotated = nodes_in(meaning.body for meaning in near.every(Meaning) if meaning.source.pinned)
+        trees += [limit for node in annotated if node.kind == "operator" for limit in node.children[:2]]
         for premise in near.every(Premise):
             call = moment_call(premise.relation.children[0]) if premise.is_equation else None
             if call and not call.given:

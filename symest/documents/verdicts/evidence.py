@@ -45,6 +45,7 @@ from symest.documents.trees import (
 from symest.documents.verdicts import numbers
 from symest.documents.verdicts.fixes import EditKind
 from symest.documents.verdicts.parts import differing_parts
+from symest.documents.verdicts.potential_outcomes import is_potential_outcome
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import SignOfMistake
 from symest.errors import InputError
@@ -407,7 +408,13 @@ class Evidence:
         return any(_is_misspelling(name, other) for other in (*written, *self.names))
 
     def _may_say_idempotent(self) -> bool:
-        """Whether it equates a name with a product of that name alone, as holds of a projection or an indicator."""
+        """Whether it equates a name with a product of that name alone, as holds of a projection or an indicator.
+
+        Beside potential outcomes, any name that is repeated more often on one side may be the treatment.
+        """
+        left, right = map(_written_names, self.step.sides)
+        if left != right and left.keys() == right.keys() and any(map(is_potential_outcome, left)):
+            return True
         names = [names_in(side) for side in self.step.sides]
         is_product = [{node.kind for node in side.walk()} <= _OF_A_PRODUCT for side in self.step.sides]
         return names[0] == names[1] and len(names[0]) == 1 and all(is_product) and any(map(name_of, self.step.sides))
@@ -477,13 +484,15 @@ class Evidence:
 
     @property
     def has_redescribed_name(self) -> bool:
-        """Whether the step puts in a far definition or law, which later words that were not read may have replaced."""
+        """Whether the step puts in a far definition or law, which a heading or unread words may have replaced."""
         left, right = (set(names_in(side)) for side in self.step.sides)
         known = self.checker.background.knowledge
         given = (
             each for n in left ^ right for each in (known.meaning(n), known.about(StatedLaw, n), *known.functions(n))
         )
         far = [each for each in given if each and not self._is_within(each, Distance.PASSAGE)]
+        if any(each.source.part != self.checker.background.here.part for each in far):
+            return True
         return any(said.subject != EVERYTHING for each in far for said in self.unread([each.name]))
 
     def is_slip_of_pen(self, kind: EditKind, mended: Node) -> bool:

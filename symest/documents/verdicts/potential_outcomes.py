@@ -31,6 +31,11 @@ def with_outcomes_by_arm(step: WrittenStep, knowledge: Knowledge) -> WrittenStep
     return WrittenStep(sides[0], sides[1], step.relation) if sides != [*step.sides] else None
 
 
+def is_potential_outcome(name: Name) -> bool:
+    """Whether it is written as Y_i(1) or Y^0 is."""
+    return re.match(r"Y(?:\([01,]+\)|[⁰¹])", name.stem) is not None
+
+
 def _is_potential(name: Name, observed: Name, arm: str) -> bool:
     """Whether the name is the observed one but for the mark of this arm, as Y_1, Y_{1i}, Y^1 and Y_i(1) are."""
     own, plain = (re.sub(r"[\W_]", "", normalize("NFKC", each.spelling)) for each in (name, observed))
