@@ -23,8 +23,8 @@ PROBLEMS = {
     "by_differences": "(X_i, Y_i) ~ Normal((a, b), ((4, 1), (1, 9))) for i = 1, ..., 5; find CI(a - b)",
     "hypothesis_test": "X_1, ..., X_4 ~ Normal(mu, sigma^2); find Power(mu <= 0) at mu = 1, sigma = 2",
     "least_squares_fit": "Y_{ij} ~ N(a + b i, s^2) for i = 1, 2, j = 1, 2; observe Y = ((1, 2), (4, 7)); find MLE(b)",
-    "of_independent_maps": "X in R^{n x p}; u in R^n ~ Normal(0, sigma^2 I); H = X (X'X)^-1 X'; "
-    "find E((u'H u) / (u'(I - H) u))",
+    "of_independent_maps": "X in R^{n x p}; u in R^n ~ Normal(0, sigma^2 I); V = X (X'X)^-1 X'u; R = u - V; "
+    "assume n > p + 2; find E((V'V) / (R'R))",
     "of_quadratic_forms": "Y_{ij} ~ N(0, 4) for i = 1, 2, j = 1, 2; find P(sum_{i=1}^2 Ybar_{i.}^2 > 3)",
     "argmin": "X_1, ..., X_n ~ Uniform(0, b); find Argmin(MSE(c max(X), b), c)",
     "bayes": "X_1, ..., X_n ~ Poisson(a); prior a ~ Gamma(2, rate=1); find Bayes(a)",
