@@ -352,7 +352,7 @@ class StochasticExpansion(Expansion):
             self.growth.tell(Remark(say("Write {} = {}. Then {}.", part.statistic, formula, known)))
             return
         opening = Remark("Write each sample statistic as its limit plus a scaled deviation:")
-        self.growth.tell(opening, Equation(part.statistic, formula, known, role="supposition"))
+        self.growth.tell(opening, Equation(part.statistic, formula, say("where {}", known), role="supposition"))
 
     def _of_an_extreme(self, part: Extreme, name: Symbol) -> Iterator[Step]:
         """Why the scaled tail probability at an extreme has its limit law, and the extreme in terms of it."""
