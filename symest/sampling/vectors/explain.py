@@ -17,6 +17,7 @@ from symest.model.vectors import MatrixValued, VectorNormal, shaped
 from symest.results.records import Question
 from symest.results.steps import Step, Text, equations, listing, say
 from symest.sampling.vectors.forms import Forms, total, vanishes
+from symest.sampling.vectors.projections import projections_in
 from symest.sampling.worked_traces import through_the_cycle
 
 MAX_LENGTH = 45
@@ -25,7 +26,9 @@ Line = tuple[Expr, Text]
 
 def steps(question: Question, value: Expr) -> Iterator[Step]:
     try:
-        lines = VectorWorking(question).lines()
+        working = VectorWorking(question)
+        lines = working.lines()
+        yield from working.projections()
     except Undecided:
         lines = []
     last = (
@@ -82,6 +85,18 @@ class VectorWorking:
             return [*lines, (put_in, stated), *cycled, (value, "")]
         how = "the trace is linear and cyclic" if put_in.has(Trace) else "multiplying out"
         return [*lines, (put_in, stated), (value, say("{}{}", how, self._assumed()))]
+
+    def projections(self) -> Iterator[Step]:
+        """Why a vector of the question is a projection, and what that makes of its sum of squares."""
+        z = self.vector
+        for vector, matrix, shown in {found[0]: found for found in projections_in(self.question)}.values():
+            yield from shown
+            if self.question.written.has(squares := product_of(transpose(vector), vector)):
+                yield from equations(
+                    squares,
+                    (Scalar(MatMul(transpose(z), Transpose(matrix), matrix, z)), "substituting"),
+                    (product_of(transpose(z), matrix, z), "by symmetry and idempotence"),
+                )
 
     def _assumed(self) -> Text:
         """The assumed equations between matrices that the quantity has, as a clause."""
