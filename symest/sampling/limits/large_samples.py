@@ -35,7 +35,7 @@ from symest.algebra.calculus import differentiate
 from symest.algebra.calculus.branching import Case
 from symest.algebra.calculus.regions import SWITCHES, switch_of
 from symest.algebra.calculus.splitting import by_cases
-from symest.algebra.expr.binders import BINDERS, bind, free_names, rebuild, rewrite, substitute
+from symest.algebra.expr.binders import BINDERS, bind, free_names, fresh_index, rebuild, rewrite, substitute
 from symest.algebra.expr.conditions import Indicator, Whole
 from symest.algebra.expr.extended import INFINITIES
 from symest.algebra.expr.reductions import Median
@@ -62,7 +62,7 @@ from symest.model.quantities import (
 )
 from symest.model.variables import Variable, draws_in, stated_law, variables_in
 from symest.results.records import Question, Result
-from symest.results.steps import Equation, Remark, Step, equations, say
+from symest.results.steps import Equation, Remark, Step, equations, listing, say
 from symest.results.unevaluated import Factors, Over, Raised
 from symest.sampling.limits.growth import must_grow
 
@@ -176,6 +176,8 @@ def delta_method(question: Question) -> Result | None:
     def explain() -> Iterator[Step]:
         for result in asked.values():
             yield from result.explain()
+        means = parts if counted else {mean: _mean_of(term, n) for mean, term in parts.items()}
+        yield from _without_switches(question, function, means, centres, n, slopes.conditions)
         words = (
             "Near their limits, {} is a smooth function of sample means. To first order it is a constant plus {} {}."
         )
@@ -187,6 +189,35 @@ def delta_method(question: Question) -> Result | None:
 
     result = Result.resting_on([*asked.values(), spread, *tails], spread.value, explain)
     return replace(result, conditions=(*result.conditions, *slopes.conditions))
+
+
+def _mean_of(term: Expr, n: Symbol) -> Expr:
+    """The sample mean of the terms like this one, which is at the first draw."""
+    index = fresh_index(term, n)
+    return bind(Sum, substitute(term, {draw: draw.base[index] for draw in draws_in(term)}), (index, S.One, n)) / n
+
+
+def _without_switches(
+    question: Question,
+    function: Expr,
+    means: dict[Symbol, Expr],
+    centres: dict[Symbol, Expr],
+    n: Symbol,
+    conditions: tuple[Boolean, ...],
+) -> Iterator[Step]:
+    """Why a truncation, an absolute value or a case split has no bearing on the limit law."""
+    if not any(free_names(switch) & set(means) for switch in function.atoms(*SWITCHES)):
+        return
+    plain = by_cases(lambda case: _NearTheCentres(centres, n, case).plain(function), question.domain.given(*conditions))
+    # A condition on the means only says that the formula is defined, as it is near their limits.
+    needed = [c for c in dict.fromkeys((*conditions, *plain.conditions)) if free_names(c).isdisjoint(means)]
+    limits = listing((say("{} tends in probability to {}", means[mean], centres[mean]) for mean in means), " and ")
+    provided = say(", provided that {},", listing(needed, " and ")) if needed else ""
+    words = (
+        "By the law of large numbers, {}. So{} the probability that {} equals {} tends to 1, and the two have the same "
+        "limit law."
+    )
+    yield Remark(say(words, limits, provided, question.written.statistic, substitute(plain.value, means)))
 
 
 def _heavy_tailed(terms: Iterable[Expr]) -> Iterator[Expr]:
