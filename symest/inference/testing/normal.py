@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Add, Basic, Expr, S, Symbol, Tuple, sqrt
+from sympy import Add, Basic, Eq, Expr, S, Symbol, Tuple, sqrt
 
 from symest.algebra.calculus import differentiate
 from symest.algebra.expr.binders import free_names
@@ -18,12 +18,12 @@ from symest.inference.intervals.normal_model import STANDARD_NORMAL, NormalLinea
 from symest.inference.intervals.pivots import Pivot, law_line, letter
 from symest.inference.linear.design import hat
 from symest.inference.testing.fits import tilde
-from symest.inference.testing.hypotheses import Hypotheses
+from symest.inference.testing.hypotheses import Edge, Hypotheses
 from symest.inference.testing.procedures import TailTest, by_noncentral_law, by_true_law
 from symest.model import families as f
 from symest.results.arithmetic import Arithmetic
 from symest.results.records import Result
-from symest.results.steps import Equation, Remark, Step, Text, say
+from symest.results.steps import Equation, Remark, Step, say
 from symest.results.testing import NULL
 from symest.results.unevaluated import Over, Terms
 from symest.sampling.laws.identify_family import Placed
@@ -73,7 +73,7 @@ def _of_a_mean(model: NormalLinearModel, hypotheses: Hypotheses, gap: Expr, esti
         pivot.at(edge.point),
         pivot.law,
         hypotheses.side() * edge.direction,
-        _supposing(pivot.basis, say("{} = {}", estimand, edge.point), edge.conditions),
+        _supposing(pivot.basis, estimand, edge, _least_favourable(hypotheses, pivot.name, estimand, edge)),
         hypotheses.domain,
         power,
         UNBIASED if _is_unrestricted(model) else "",
@@ -81,9 +81,23 @@ def _of_a_mean(model: NormalLinearModel, hypotheses: Hypotheses, gap: Expr, esti
     )
 
 
-def _supposing(basis: Result, edge: Text, conditions: tuple[Basic, ...]) -> Result:
-    told = Remark(say("To find the distribution of the test statistic under {}, take {}.", NULL, edge))
-    return replace(basis, conditions=(*conditions, *basis.conditions), explain=lambda: (told, *basis.explain()))
+def _supposing(basis: Result, estimand: Expr, edge: Edge, why: list[Step]) -> Result:
+    words = "To find the distribution of the test statistic under {}, take {} = {}."
+    told, conditions = Remark(say(words, NULL, estimand, edge.point)), (*edge.conditions, *basis.conditions)
+    return replace(basis, conditions=conditions, explain=lambda: (told, *basis.explain(), *why))
+
+
+def _least_favourable(hypotheses: Hypotheses, name: Symbol, estimand: Expr, edge: Edge) -> list[Step]:
+    """Why a one-sided null is tested at its edge, for a statistic that is stochastically increasing in the estimand."""
+    side = hypotheses.side() * edge.direction
+    if not side or isinstance(hypotheses.null, Eq) or not hypotheses.holds_at_its_edge():
+        return []
+    size, moves = ("Large", "rises") if side > 0 else ("Small", "falls")
+    words = (
+        "{} values of {} grow likelier as {} {}, so within {} they are likeliest at the boundary {} = {}. That is the "
+        "least favourable value."
+    )
+    return [Remark(say(words, size, name, estimand, moves, NULL, estimand, edge.point), again="")]
 
 
 def scale_test(pivot: Pivot, hypotheses: Hypotheses) -> TailTest:
@@ -101,6 +115,7 @@ def scale_test(pivot: Pivot, hypotheses: Hypotheses) -> TailTest:
         shown = statistic if pivot.numerator is None else pivot.numerator
         shown = shown if pivot.numerator is None or edge.point == 1 else Over(shown, edge.point)
         yield from law_line(pivot.name, shown, pivot.law, say("when {} = {}", pivot.estimand, edge.point))
+        yield from _least_favourable(hypotheses, pivot.name, pivot.estimand, edge)
 
     power = by_true_law(Placed(pivot.law, scale=stretch), hypotheses.domain)
     basis = replace(pivot.basis, conditions=(*edge.conditions, *pivot.basis.conditions), explain=explain)
