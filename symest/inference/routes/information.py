@@ -17,9 +17,7 @@ from sympy import (
     S,
     Sum,
     Symbol,
-    Tuple,
     factor_terms,
-    polygamma,
 )
 
 from symest.algebra.calculus import differentiate
@@ -71,7 +69,6 @@ def by_the_second_derivative(goal: Goal) -> Working | None:
         Equation(ell, log, "the log-likelihood", role="definition"),
         Equation(Derivative(ell, name), score, "the score"),
         Equation(Derivative(ell, (name, 2)), second, "differentiating again"),
-        *_digamma(score),
         Remark(
             say(
                 "The support is free of {}, so the information is the mean of {}.",
@@ -131,7 +128,6 @@ def by_the_second_derivatives(goal: Goal) -> Working | None:
     scores = {name: _derivative(log, name) for name in names}
     steps: Working = [Equation(ell, log, "the log-likelihood", role="definition")]
     steps += [Equation(Derivative(ell, name), score, say("the score for {}", name)) for name, score in scores.items()]
-    steps += _digamma(Tuple(*scores.values()))
     steps.append(
         Remark("The support is free of the parameters, so each entry is the mean of minus a second derivative.")
     )
@@ -163,10 +159,6 @@ def _mean_of(statistic: Expr, goal: Goal) -> Working:
             chance = goal.question.ask(Probability(substitute(term.condition, {index: S.One})))
             return [chance, Remark(say("That is the mean of each indicator {}.", statistic.args[0]), again="")]
     return [goal.question.ask(Expectation(statistic))]
-
-
-def _digamma(score: Basic) -> list[Remark]:
-    return [Remark("The digamma function ψ is the derivative of ln Γ.", again="")] if score.has(polygamma) else []
 
 
 def _is_a_moment(statistic: Expr) -> bool:

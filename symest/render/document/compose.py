@@ -1,6 +1,6 @@
 """From a record to the blocks of a document."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import pairwise
@@ -33,6 +33,7 @@ from symest.render.document.results import (
     stated,
     statistic_of,
 )
+from symest.render.document.special_functions import SpecialFunctions
 from symest.render.document.testing import conclusion
 from symest.render.document.working import is_unwieldy, worked
 from symest.render.formula.boxes import Prose, joined
@@ -129,7 +130,7 @@ def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -
         yield from worked((*solution.setting, *naming.definitions()))
         yield from (Paragraph(sentence(words)) for words in (forms.introductions() if forms else ()))
         answers = tuple(map(naming.answer, map(_without_idle_conditions, answers)))
-        answers = tuple(map(Abbreviations().answer, answers))
+        answers = tuple(_with_special_functions_named(map(Abbreviations().answer, answers)))
     requests = solution.problem.requests if solution.problem else [None] * len(answers)
     answers = tuple(map(_as_asked, answers if brief else _with_notes_said_once(answers), requests))
     headings = headings_of(solution.problem, answers) if solution.problem and answers and not brief else {}
@@ -140,6 +141,14 @@ def _parts(solution: Solution, brief: bool, forms: ReadersForms | None = None) -
             yield Statements(tuple(f"suppose {statement}" for statement in _supposed(answer, request)))
         yield from _sparing_the_rest(answer_blocks(answer, request, brief))
         yield from (_in_words(figure) for figure in solution.figures if figure.after == position)
+
+
+def _with_special_functions_named(answers: Iterable[Answer]) -> Iterator[Answer]:
+    functions = SpecialFunctions()
+    for answer in answers:
+        kept = copy(answer)
+        vars(kept).update(steps=tuple(functions.named_in(answer.steps, answer.value)))
+        yield kept
 
 
 def _with_notes_said_once(answers: Sequence[Answer]) -> Iterator[Answer]:
@@ -377,7 +386,8 @@ def _derivation(derivation: Derivation, brief: bool) -> Iterator[Block]:
     if not brief:
         naming = Naming([subject], [derivation.steps])
         subject = naming(subject)
-        yield from (*worked((*naming.definitions(), *naming(derivation.steps))), Paragraph((), "Answer.", "result"))
+        steps = SpecialFunctions().named_in((*naming.definitions(), *naming(derivation.steps)), value)
+        yield from (*worked(steps), Paragraph((), "Answer.", "result"))
     yield stated(subject, value, decimal_of(value), proviso(derivation.conditions))
     yield from (Paragraph(sentence(note)) for note in derivation.notes)
 
