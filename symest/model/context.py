@@ -40,7 +40,7 @@ from symest.model.families.formulas import ARGUMENT, LawByFormula
 from symest.model.law import Marginal
 from symest.model.quantities import Prior, Quantity, is_random
 from symest.model.sequences import Sequence
-from symest.model.variables import Shaped, Variable, label_of, unfold, variables_in
+from symest.model.variables import Definition, Sealed, Shaped, Variable, label_of, unfold, variables_in
 
 # The most choices of subscripts at which one fact is put into a domain.
 MAX_CASES = 64
@@ -194,6 +194,10 @@ def _implied_here(expr: Basic) -> Iterator[Boolean]:
         yield from _assumptions_of(expr)
     elif isinstance(expr, Variable):
         yield from _implied_by_variable(expr)
+    elif isinstance(expr, Sealed):
+        # An observed sequence is a sample too, so a name for its length counts at least one term.
+        sizes = (size for label in expr if isinstance(label, Definition) for size in label.shape if size.is_Symbol)
+        yield from (condition for size in sizes for condition in (Whole(size), size >= 1))
     elif isinstance(expr, Prior):
         yield from expr.args[1].conditions()
     elif isinstance(expr, Indexed):
