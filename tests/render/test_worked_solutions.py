@@ -73,6 +73,27 @@ CASES = [
         ["Let W have the law Poisson(c)"],
         [],
     ),
+    (SAMPLE + "Moments(mu, s^2, a, b); find Series(E(sqrt(svar(X))), n, 1)", ["where Z₁ has mean 0"], []),
+    (
+        "X in R^{n x p}; b in R^p; u in R^n ~ Moments(0, s^2 I); Y = X b + u; R = Y - X OLS(b); find E(R^T R)",
+        ["= (Iₙ − X(XᵀX)⁻¹Xᵀ)u", "symmetric and idempotent", "RᵀR = uᵀ(Iₙ − X(XᵀX)⁻¹Xᵀ)ᵀ(Iₙ − X(XᵀX)⁻¹Xᵀ)u"],
+        [],
+    ),
+    (
+        SAMPLE + "N(mu, 1); assume mu >= 0; find AsymptoticVar(MLE(mu))",
+        ["provided that μ > 0, the probability that μ̂ equals X̄ tends to 1"],
+        [],
+    ),
+    (SAMPLE + "Exponential(rate=l); assume l <= 2; find AsymptoticVar(MLE(l))", ["l < 2, the probability"], []),
+    (SAMPLE + "N(mu, 4); find Power(mu >= 5, mu < 5)", ["as μ falls", "μ = 5. That is the least favourable"], []),
+    (SAMPLE + "N(mu, s^2); find Power(s <= 1, s > 1)", ["as s² rises", "least favourable"], []),
+    (SAMPLE + "N(mu, 4); find Power(mu = 5, mu < 5)", [], ["least favourable"]),
+    (SAMPLE + "Exponential(mean=t); find E(log(sum(X)))", ["ψ is the digamma function", "Euler's constant"], []),
+    (
+        SAMPLE + "Exponential(mean=t); assume r <= n; Y_j = X_(j) for j = 1, ..., r; observe Y; find MLE(t)",
+        ["ΣYᵢ)/r"],
+        ["r ≠ 0"],
+    ),
 ]
 
 
