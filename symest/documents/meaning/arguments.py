@@ -15,6 +15,7 @@ from symest.documents.trees import (
     is_estimate,
     is_mean,
     is_term,
+    is_zero,
     listed_terms,
     moment_call,
     names_in,
@@ -182,7 +183,8 @@ def _is_of_another(function: FunctionMeaning, call: Call) -> bool:
 
 def defined_function(call: Call, scope: DocumentScope) -> tuple[FunctionMeaning, list[tuple[Node, Node]]] | None:
     functions = [function for function in scope.knowledge.functions(call.name) if not _is_of_another(function, call)]
-    found = ((function, _pairs(function, call)) for function in functions)
+    # With no range, g(θ) = 0 is a constraint or an equation to solve.
+    found = ((each, _pairs(each, call)) for each in functions if each.support or not is_zero(each.body))
     return next(((function, pairs) for function, pairs in found if pairs is not None), None)
 
 

@@ -169,7 +169,9 @@ def _of_own(call: Call, scope: DocumentScope, build: Builder) -> Basic | None:
     if _is_at_another_term(call):
         return _unknown(call, scope, build)
     if (implied := densities.implied(call, scope, build)) is not None:
-        is_lost = bool(implied.free_symbols) and is_argument_lost(implied, parts_of(call), build)
+        # A density may be flat in its point.
+        arguments = parts_of(call)[call.name.letter in letters.DENSITIES :]
+        is_lost = bool(implied.free_symbols) and is_argument_lost(implied, arguments, build)
         return _unknown(call, scope, build) if is_lost else implied
     if (product := samples.by_independence(call, scope)) is not None:
         return build(product)

@@ -147,7 +147,7 @@ class ChainChecker:
         if (
             self.run.attempt(self.signs[position].typed, "neighbours")
             or before == after
-            or (is_simple(after) and (is_simple(before) or has_slope(before)))
+            or _may_be_condition(before, after)
         ):
             return
         link = WrittenStep(before, after)
@@ -279,7 +279,7 @@ class ChainChecker:
         onward = self._evidence(position + 1) if out and out.counterexample else None
         if onward is None or before is None or onward.step.relation != "=" or before == onward.step.right:
             return None
-        if is_simple(onward.step.right) and (is_simple(before) or has_slope(before)):
+        if _may_be_condition(before, onward.step.right):
             return None
         if not self.checker.derivation(WrittenStep(before, onward.step.right)):
             return None
@@ -409,6 +409,12 @@ def _surviving_faults(judge: Callable[[], StepResult]) -> StepResult:
 def _is_only_named(side: Node) -> bool:
     """Whether a side is a name or one call of a function, which an edit would only turn into something else."""
     return is_simple(side) or (called(side) is not None and not moment_call(side))
+
+
+def _may_be_condition(first: Node, last: Node) -> bool:
+    """Whether a line between these two may be a formula that is set to a value, as in g(θ) = ... = 1."""
+    is_function = _is_only_named(first) and len(names_in(first)) > 1
+    return is_simple(last) and (is_simple(first) or has_slope(first) or is_function)
 
 
 def _is_alike(written: Node, edited: Node) -> bool:
