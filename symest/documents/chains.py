@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from string import ascii_lowercase
 
 from symest.documents.chain_forms import usual_sides
 from symest.documents.reading.clauses import Clause
@@ -146,7 +147,11 @@ class ChainParser:
             return term
         if subscript.kind == "given" and all(is_numbered(Name("", subscript=part)) for part in subscript.children):
             return node.with_children(marked(self.regular(base), "given"), Node("list", subscript.children))
-        return node.with_children(self.regular(base), _as_label(subscript)) if _is_label(subscript) else None
+        return (
+            node.with_children(self.regular(base), _as_label(subscript))
+            if _is_label(subscript, self.habits.summed)
+            else None
+        )
 
     def _of_family(self, name: Name) -> Node | None:
         """x_{2i} as term i of the second sequence, and the mean of x_2 as that of this sequence."""
@@ -177,7 +182,7 @@ class ChainParser:
     def _counts(self, script: Node, base: Node) -> bool:
         """Whether a superscript in brackets is a position. One such as (t + 1) may be a power of any other letter."""
         if script.kind in ("name", "number"):
-            return script.text in (*INDICES, *"nmrst0123456789", "ell")
+            return script.text in (*INDICES, *"nmrst0123456789", "ell", *self.habits.summed)
         terms = [items_of(term, "negative")[0] for term in items_of(script, "add")]
         is_shifted = len(terms) == 2 and terms[0].is_name(*COUNTERS, "ell", "L") and terms[1].text.isdigit()
         return is_shifted and names_in(base)[0].letter in self.habits.iterated
@@ -253,10 +258,13 @@ def _at_infinity(limit: Node) -> Node:
     return next((term for term in terms if any(part.is_name("oo") for part in (term, *term.children[:1]))), limit)
 
 
-def _is_label(subscript: Node) -> bool:
+def _is_label(subscript: Node, summed: frozenset[str]) -> bool:
+    """Whether it spells a word. Indices are usual ones, or follow a summed one in the alphabet."""
     parts = items_of(subscript, "juxtaposed")
-    letters = {part.text for part in parts}
-    return len(parts) > 2 and all(part.kind == "name" for part in parts) and not letters <= COUNTERS
+    if len(parts) < 3 or any(part.kind != "name" for part in parts):
+        return False
+    run = "".join(part.text for part in parts)
+    return not (set(run) <= COUNTERS or (run[0] in summed and run in ascii_lowercase))
 
 
 def _as_label(subscript: Node) -> Node:

@@ -53,6 +53,13 @@ import pytest
         r"Define $T(x) = \sum_i x_i^2$. Then $$T(X) = \sum_iX_i^2$$",
         r"Define $T(x) = \sum_i x_i^2$. Then $$T(y) = \sum_iy_i^2$$",
         r"Let $\gamma(h) = Cov(X_t,X_{t+h})$. Then $$2\gamma(k) = 2Cov(X_t,X_{t+k})$$",
+        r"$$\frac{\partial}{\partial\theta}\int\hat\theta f(x;\theta)dx = \int\hat\theta\frac{\partial}"
+        r"{\partial\theta}f(x;\theta)dx$$",
+        r"$$\int(\hat\theta-\theta)f(x;\theta)dx = \int\hat\theta f(x;\theta)dx-\theta\int f(x;\theta)dx$$",
+        r"$$\frac1B\sum_{b=1}^B(\hat\theta^{(b)}-\theta) = \frac1B\sum_{b=1}^B\hat\theta^{(b)}-\theta$$",
+        r"$$\int x_iK(x-x_i)dx = x_i\int K(x-x_i)dx$$",
+        r"$$\sum_{i=1}^n(x_i-x_{min}) = n\bar x-nx_{min}$$",
+        r"Let $X \sim \text{Uniform}(0, m)$. For $0 < x_1 < m$ and $0 < x_2 < m$, $$f_X(x_1)f_X(x_2) = 1/m^2$$",
     ],
 )
 def test_a_true_step_is_proved(text, verdicts):
@@ -147,6 +154,15 @@ def test_a_true_step_is_proved(text, verdicts):
         r"Let $m(X) = E[Y|X]$. Then $$2m(1) = 2E[Y]$$",
         r"Let $\hat\theta = \bar x$. Then $$2\hat\theta(y) = 2\hat\theta(x)$$",
         r"Let $\hat\beta = s/(1+\lambda)$. Then $$2\hat\beta(\lambda) = 2\hat\beta(\kappa)$$",
+        r"$$\int\theta_1p(\theta)d\theta = \theta_1\int p(\theta)d\theta$$",
+        r"$$\int x_jf(x)dx = x_j\int f(x)dx$$",
+        r"$$\int\hat\theta f(x)dx = \hat\theta\int f(x)dx$$",
+        r"Let $T$ be a statistic. Then $$\int Tf(x;\theta)dx = T\int f(x;\theta)dx$$",
+        r"$$\int\bar xf(x)dx = \bar x\int f(x)dx$$",
+        r"$$\sum_zz_kp(z) = z_k\sum_zp(z)$$",
+        r"$$\sum_{b=1}^B\hat\theta^{(b)} = B\hat\theta^{(b)}$$",
+        r"$$\sum_{g=1}^G\theta^{(g)} = G\theta^{(g)}$$",
+        r"$$\sum_{a=1}^Ay_{abc} = Ay_{abc}$$",
     ],
 )
 def test_a_false_step_is_not_proved(text, verdicts):

@@ -20,6 +20,7 @@ from symest.algebra.expr.conditions import Indicator
 from symest.documents.context import letters
 from symest.documents.context.statements import Theme
 from symest.documents.meaning import joint_densities, ranges
+from symest.documents.meaning.functions_of_point import functions_of_point
 from symest.documents.meaning.joint_variables import (
     MAIN_FAMILY,
     Item,
@@ -156,6 +157,8 @@ class JointModel:
 
         def term(points: Values) -> Expr:
             values = {spelling: sqrt(point) if of_square else point for spelling, point in points.items()}
+            for spelling, point in () if listed else points.items():
+                values = functions_of_point(node.children[2], spelling, point, self.scope, build) | values
             with self._at(values, build):
                 value = build.scalar(node.children[2]) * (1 if listed else self._within_range(node, names, build))
             if measure and is_distribution(measure):

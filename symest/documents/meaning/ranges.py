@@ -11,6 +11,7 @@ from symest.algebra.expr.binders import bind
 from symest.algebra.expr.values import Label
 from symest.documents.context import letters
 from symest.documents.meaning import extremes, joint_densities
+from symest.documents.meaning.functions_of_point import functions_of_point
 from symest.documents.meaning.opaque import atom
 from symest.documents.meaning.regular_model import is_whole_line
 from symest.documents.trees import (
@@ -229,7 +230,10 @@ def _weighted(node: Node, variable: str, collection: Node | None, scope: Documen
     scope.trace.opaque.setdefault(place, "the range of this sum or integral is not known")
     point = index if is_index else scope.unknown_function(f"point{label}", [index, *moving])
     weight = scope.unknown_function(f"weight{label}", [index, *moving])
-    with build.binding({variable: point}), scope.calling({**scope.values, variable: point}), build.gathering():
+    values = {variable: point}
+    if not is_index:
+        values |= functions_of_point(node.children[2], variable, point, scope, build)
+    with build.binding(values), scope.calling({**scope.values, variable: point}), build.gathering():
         body = build.scalar(node.children[2])
     limits = (index, S.One, Symbol("terms"))
     if node.text == "prod":

@@ -40,6 +40,7 @@ _TWO_INDICES = re.compile(_SUBSCRIPTED + r"(?!i,?t)[i-npKN]\s*,?\s*[i-nptKN]\s*\
 _LABELLED_ABOVE = re.compile(
     r"(?s)\A(?!.*(?:\(\s*1\s*-[^()]*\)\s*\^|!)).*?(?<![\\a-z])([YDM]|y(?=_)|\\theta|\\beta)(?:_\w|_\{[^{}]*\})?\^(?:0|\{0\})"
 )
+_SUMMED = re.compile(r"\\(?:sum|prod)\s*(?:\\limits\s*)?(?:\^\{[^{}]*\}|\^\w)?_\{?\s*([a-z])(?![a-z])")
 _UPRIGHT = re.compile(r"\\(?:text\w*|mbox|operatorname|mathrm|begin|end)\s*\{[^}]*\}|\\[A-Za-z]+")
 _CHOLESKY = re.compile(r"\bLL\s*(?:'|\^\{?\s*(?:\\\w+\s*\{?)?(?:T|\\top|\\intercal|\\prime|\*))")
 _SMALL_T = re.compile(r"([A-Z])\}?\^\{?t\}?\s*(?:\\\w+\{)?\1")
@@ -53,6 +54,7 @@ class Habits:
     E and P that are bold only before a bracket. The `iterated` letters are numbered from above, as in x^{(t)}.
     Each of the `families` names several sequences, as in x_{1i} and x_{2i}. The `arrays` are also written x_{ki}.
     A 0 or a 1 over the letters that are `labelled_above` is no exponent, as in the potential outcome Y^1.
+    The `summed` letters stand under a sum or a product.
     """
 
     words: frozenset[str]
@@ -65,6 +67,7 @@ class Habits:
     families: frozenset[str]
     arrays: frozenset[str]
     labelled_above: frozenset[str]
+    summed: frozenset[str]
 
 
 def habits_of(formulas: Sequence[str]) -> Habits:
@@ -80,7 +83,7 @@ def habits_of(formulas: Sequence[str]) -> Habits:
         any(map(_SMALL_T.search, formulas)),
         *(
             _letters_matching(pattern, formulas)
-            for pattern in (_COUNTED_ABOVE, _LABELLED, _TWO_INDICES, _LABELLED_ABOVE)
+            for pattern in (_COUNTED_ABOVE, _LABELLED, _TWO_INDICES, _LABELLED_ABOVE, _SUMMED)
         ),
     )
 
