@@ -14,6 +14,7 @@ from sympy import Basic, Expr, Function, S, Sum, Symbol, log
 
 from symest.algebra.expr.binders import bind
 from symest.documents.context import letters
+from symest.documents.meaning.functions_of_point import functions_of_point
 from symest.documents.trees import called, moment_call, names_in, template
 from symest.notation import Builder, Call, Name, Node, name_of
 from symest.notation.syntax.tree import bare, mistake
@@ -54,7 +55,7 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic | None:
     """The value of a moment, an integral over all the data, a density or a likelihood. None for any other node."""
     if node.kind == "integral" and (node.children[1].kind == "empty" or is_whole_line(node)):
         variable = names_in(node.children[3])[-1:]
-        return _integral(lambda point: build.scalar(node.children[2]), scope, variable)
+        return _integral(lambda point: _integrand(node.children[2], variable, point, scope, build), scope, variable)
     call = called(node)
     if call is None or call.primes or call.power:
         return None
@@ -69,6 +70,14 @@ def value_of(node: Node, scope: DocumentScope, build: Builder) -> Basic | None:
     density = _density(scope.values.get(_POINT, Symbol("data")), [*map(build.scalar, parameters)])
     build.require(density > 0)
     return log(density) if call.name.letter in letters.LOG_LIKELIHOODS else density
+
+
+def _integrand(body: Node, variables: Sequence[Name], point: Expr, scope: DocumentScope, build: Builder) -> Expr:
+    """The body at one point. A name that is random there is a statistic already."""
+    moving = {} if not variables else functions_of_point(body, variables[0].spelling, point, scope, build)
+    random = {name.spelling for name in names_in(body) if scope.symbols.is_random(name)}
+    with build.binding({spelling: value for spelling, value in moving.items() if spelling not in random}):
+        return build.scalar(body)
 
 
 def statistic(name: Name, scope: DocumentScope) -> Expr:
