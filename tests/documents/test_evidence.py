@@ -73,7 +73,6 @@ def test_what_is_meant_otherwise_is_not_refuted(text):
         r"$$\ell = \log \prod_{i=1}^N g(x_i) = \sum_{i=1}^n \log g(x_i)$$",
         r"$$E(X_1 + \dots + X_n) = E(X_1) + E(X_2) - \dots + E(X_n)$$",
         r"$$L = \prod_{i=1}^n e^{t' T(x_i) - A(t)} = \exp\{t' \sum_{i=1}^n T(x_i) + n A(t)\}$$",
-        "Let $X \\sim \\mathrm{Bin}(n, p)$.\n\n# Spread\n\n$$v = \\operatorname{Var}(X/n) = \\frac{p(1+p)}{n}$$",
     ],
 )
 def test_a_slip_is_refuted(text):

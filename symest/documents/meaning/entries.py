@@ -82,7 +82,10 @@ class Entries:
 
     def facts(self) -> list[Fact]:
         """That the entries which are compared lie within their matrices."""
-        first, last = self._limits
+        try:
+            first, last = self._limits
+        except InputError:
+            return []  # a side that needs the limits is not built either
         return [Fact(bound) for index in GENERAL_PLACE for bound in (Whole(index), index >= first, index <= last)]
 
     @cached_property

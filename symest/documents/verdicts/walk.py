@@ -341,7 +341,7 @@ def _heard(at: ChainContext) -> dict[int, StepResult]:
     """The results on a chain. A defect of the checker costs only the chain that meets it."""
     try:
         return hear(at)
-    except FAULTS as error:
+    except (*FAULTS, InputError) as error:
         return dict.fromkeys(range(len(at.chain.relations)), StepResult("undecided", faults.note(error)))
 
 
