@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
+from itertools import count
 from typing import TypeVar
 
 from sympy import Tuple
@@ -25,6 +26,7 @@ from symest.documents.trees import (
     key_of,
     moment_call,
     names_in,
+    nodes_in,
     number,
     parameter_name,
 )
@@ -32,7 +34,7 @@ from symest.documents.verdicts.evidence import Evidence
 from symest.documents.verdicts.fixes import EditKind, all_edits, fix_of, index_edits, likely_edits
 from symest.documents.verdicts.ladder import GUESSING
 from symest.documents.verdicts.patterns import MAX_EDITS_OF_PATTERN, broken_side, restores_pattern
-from symest.documents.verdicts.proved_mends import against_mend
+from symest.documents.verdicts.proved_mends import MAX_NODES_REREAD, against_mend
 from symest.documents.verdicts.run import CheckRun, has_slope, step_at
 from symest.documents.verdicts.step import StepChecker
 from symest.documents.verdicts.step_result import SignOfMistake, StepResult
@@ -258,10 +260,11 @@ class ChainChecker:
             return None
         evidence, leads_on = replace(evidence, signs_only=may_name), self._onward_test(position)
         found: list[StepResult] = []
+        tries, most_tries = count(), MAX_NODES_REREAD // len(nodes_in(self.checker.trees))
 
         def holds(tree: Node, kind: EditKind) -> bool:
             is_slip = leads_on(tree) if leads_on else evidence.is_slip_of_pen(kind, tree)
-            if is_slip and (result := against_mend(step, tree, self.checker)):
+            if is_slip and next(tries) < most_tries and (result := against_mend(step, tree, self.checker)):
                 found.append(result)
             return bool(found)
 

@@ -17,6 +17,8 @@ from symest.notation import Node
 
 # A proof that exists is mostly found soon, and most edits have none.
 MAX_EFFORT_OF_MEND = 3_000
+# Each edit has the whole chain read anew, so a long chain gets few of them.
+MAX_NODES_REREAD = 1_500
 
 
 def against_mend(step: WrittenStep, mended: Node, checker: StepChecker) -> StepResult | None:
