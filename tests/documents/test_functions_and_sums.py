@@ -60,6 +60,8 @@ import pytest
         r"$$\int x_iK(x-x_i)dx = x_i\int K(x-x_i)dx$$",
         r"$$\sum_{i=1}^n(x_i-x_{min}) = n\bar x-nx_{min}$$",
         r"Let $X \sim \text{Uniform}(0, m)$. For $0 < x_1 < m$ and $0 < x_2 < m$, $$f_X(x_1)f_X(x_2) = 1/m^2$$",
+        r"\section{A} Let $f_X(x) = 2x$. \section{B} Let $X \sim \text{Uniform}(0, m)$. For $0 < x < m$, $$2f_X(x)"
+        r" = 2/m$$",
     ],
 )
 def test_a_true_step_is_proved(text, verdicts):

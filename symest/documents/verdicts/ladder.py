@@ -41,7 +41,7 @@ from symest.documents.trees import (
 from symest.documents.verdicts.parts import variables_of
 from symest.model.quantities import Quantity
 from symest.model.variables import unfold
-from symest.notation import Node
+from symest.notation import Node, name_of
 from symest.notation.statements.facts import OF_MATRICES
 
 # These narrow what the names may be. Every other statement only says how to read them, and is kept on each rung.
@@ -192,7 +192,8 @@ class Ladder:
         known = self.background.knowledge
         formulas = [each for each in self.background.earlier if isinstance(each, Formula) and not each.provisional]
         general = [each for each in formulas if names_in(each.body) and each.source.part != self.background.here.part]
-        return [each for each in general if not any(known.about(kind, each.name) for kind in (StatedLaw, Nature))]
+        unsaid = (each for each in general if not any(known.about(kind, each.name) for kind in (StatedLaw, Nature)))
+        return [each for each in unsaid if not _is_density_of_other_law(each, known)]
 
     @cached_property
     def _essential(self) -> list[Statement]:
@@ -221,6 +222,13 @@ class Ladder:
             return False
         of_matrices = isinstance(statement, Property) and statement.word in OF_MATRICES
         return isinstance(statement, Shape) or of_matrices or any(map(shows_matrices, statement.trees))
+
+
+def _is_density_of_other_law(formula: Formula, known: Knowledge) -> bool:
+    """Whether it is an f_X, and X has been given a law since."""
+    owner = name_of(formula.name.subscript) if formula.name.subscript else None
+    law = known.about(StatedLaw, owner) if owner and formula.name.letter in letters.DENSITIES else None
+    return law is not None and law.line > formula.line
 
 
 def readings_of_matrices(step: WrittenStep, widest: Interpretation | None) -> Iterator[Reading]:
