@@ -133,6 +133,7 @@ def test_an_internal_error_is_noted_in_the_report(monkeypatch):
     "text",
     [
         r"$$E[D_i Y_i(1) D_i] = E[D_i Y_i(1)]$$",
+        r"Let $X \sim \text{Exponential}(1)$. Then $$v = E(2X - \ln X) = 2E(X) - E(\ln X) = 2 + \gamma$$",
         r"Let $\theta = (p_1, \ldots, p_m)$. We need $g(\theta) = 1$. Here $$g(\theta) = \sum_{i=1}^m p_i = 1$$",
         r"Let $\theta = (p_1, \ldots, p_m)$. We need $g(\theta) = 0$. Here $$g(\theta) = \sum_{i=1}^m p_i - 1 = 0$$",
         r"Let $f(x) = e^{-x}$. \section{Growth} For exponential growth, $$\log f(x) + c = x + c$$",

@@ -62,6 +62,7 @@ import pytest
         r"Let $X \sim \text{Uniform}(0, m)$. For $0 < x_1 < m$ and $0 < x_2 < m$, $$f_X(x_1)f_X(x_2) = 1/m^2$$",
         r"\section{A} Let $f_X(x) = 2x$. \section{B} Let $X \sim \text{Uniform}(0, m)$. For $0 < x < m$, $$2f_X(x)"
         r" = 2/m$$",
+        r"Let $X \sim \text{Exponential}(1)$. Then $$E(\ln X) + 1 = 1 - \gamma_{\mathrm{E}}$$",
     ],
 )
 def test_a_true_step_is_proved(text, verdicts):

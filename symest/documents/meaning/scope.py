@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Function, IndexedBase, Symbol, Tuple, sqrt
+from sympy import Basic, Eq, Expr, Function, IndexedBase, S, Symbol, Tuple, sqrt
 
 from symest.algebra.expr.binders import free_names, substitute
 from symest.algebra.expr.conditions import Indicator
@@ -53,6 +53,7 @@ from symest.documents.trees import (
     moment_call,
     name_in,
     names_in,
+    nodes_in,
     squared_name,
     subscript_letters,
     subscript_parts,
@@ -452,6 +453,8 @@ class DocumentScope(Scope):
     def _plain(self, name: Name, build: Builder) -> Basic | None:
         if name.spelling in ("oo", *self.symbols.numbers):
             return CONSTANTS[name.spelling]  # even beside a sequence of the same letter
+        if name.spelling == "gamma_E" and not {"ln", "log"}.isdisjoint(n.text for n in nodes_in(self.symbols.trees)):
+            return S.EulerGamma
         if name.spelling == self.symbols.imaginary_unit:
             self.trace.opaque.setdefault(name.node, "complex numbers are read only in plain algebra")
             return complex_numbers.UNIT

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count
 from typing import TypeVar
 
-from sympy import Tuple
+from sympy import S, Tuple
 
 from symest.algebra.expr.binders import free_names
 from symest.documents import faults
@@ -375,6 +375,8 @@ class ChainChecker:
     def _refuted(
         self, position: int, result: StepResult, reason: str, mend: Fix | None, evidence: SignOfMistake
     ) -> StepResult:
+        if _may_name_eulers_constant(result):
+            return result
         blame = self.run.manuscript.sources.span(self.sides[position + 1])
         difference = self._difference(position) if result.counterexample else ""
         return replace(
@@ -418,6 +420,14 @@ def _may_be_condition(first: Node, last: Node) -> bool:
     """Whether a line between these two may be a formula that is set to a value, as in g(θ) = ... = 1."""
     is_function = _is_only_named(first) and len(names_in(first)) > 1
     return is_simple(last) and (is_simple(first) or has_slope(first) or is_function)
+
+
+def _may_name_eulers_constant(result: StepResult) -> bool:
+    """Whether a counterexample gives some γ a value of its own, while a side has Euler's constant."""
+    found = result.counterexample
+    if found is None or not Tuple(found.left, found.right).has(S.EulerGamma):
+        return False
+    return any(str(name).startswith("gamma") for name in found.values)
 
 
 def _is_alike(written: Node, edited: Node) -> bool:
