@@ -143,7 +143,7 @@ def test_a_true_step_is_proved(text, verdicts):
         r"\\(E[Y_2])^2\\\vdots\\(E[Y_n])^2\end{bmatrix}$$",
         r"$$E\begin{bmatrix}Y_1\\Y_2\\\vdots\\Y_n\end{bmatrix} = \begin{bmatrix}Y_1\\Y_2\\\vdots\\Y_n\end{bmatrix"
         r"}$$",
-        r"$$\mathbf{a}^T\mathbf{b} = \sum_{i=1}^n a_i b_i = \sum_{i=1}^m b_i a_i = \mathbf{b}^T\mathbf{a}$$",
+        r"$$\mathbf{a}^T\mathbf{b} = \sum_{i=1}^n a_i b_i = \sum_{i=1}^m b_i a_i$$",
     ],
 )
 def test_a_false_step_is_not_proved(text, verdicts):
